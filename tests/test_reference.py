@@ -21,7 +21,8 @@ def validator(name):
     return Draft202012Validator(schema)
 
 
-def test_nothing_has_drifted():
+def test_nothing_has_drifted(monkeypatch):
+    monkeypatch.syspath_prepend(REFERENCE)
     made = runpy.run_path(REFERENCE / "generate.py")["files"]()
     stale = [name for name, text in made.items() if (REFERENCE / name).read_text(encoding="utf-8") != text]
     assert not stale, "run `make reference`"
@@ -53,6 +54,13 @@ def test_a_games_commands_and_events_fit_theirs(scenario):
 )
 def test_the_schema_knows_each_range(tables):
     assert not validator("venue").is_valid({"name": "vault", **tables})
+
+
+def test_the_schema_has_the_sheets_defaults_and_scales():
+    tables = validator("venue").schema["$defs"]
+    stake = tables["UrutskSentry"]["properties"]["stake"]
+    assert (stake["default"], stake["minimum"], stake["maximum"]) == (4, 1, 6)
+    assert tables["PalladiumSheet"]["properties"]["prowl"]["maximum"] == 98
 
 
 @pytest.mark.parametrize("page", ["venue.md", "commands.md", "events.md"])

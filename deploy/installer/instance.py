@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel
+from msgspec.structs import asdict
 
 from installer.machine import Machine
 from tocsin.cli.common import BadInput
 from tocsin.venue.loading import parse_venue, read_toml
+from tocsin.venue.table import Table
 
 _FOR_THE_DAEMON = 0o640, "root:tocsin"
 _HIDDEN_FROM_THE_DAEMON = ("/home", "/root", "/tmp", "/var/tmp")
@@ -91,8 +92,8 @@ def _paths_in(value: object) -> Iterator[Path]:
     match value:
         case Path():
             yield value
-        case BaseModel():
-            yield from _paths_in(dict(value))
+        case Table():
+            yield from _paths_in(asdict(value))
         case dict():
             for part in value.values():
                 yield from _paths_in(part)

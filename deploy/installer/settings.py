@@ -64,7 +64,7 @@ def with_our_password(settings: dict[str, str], mosquitto: Mosquitto) -> dict[st
 
 def _console(instance: Instance, venue: Venue) -> Address:
     """A board has no screen, so by default the console is on the network, at a port of its own."""
-    if "listen" in venue.console.model_fields_set:
+    if "listen" in venue.console.written:
         return venue.console.listen
     consoles = {
         other.name: Address.parse(address)

@@ -1,106 +1,19 @@
-"""Writes the JSON Schemas from the models, and the reference pages from the schemas: `make reference`."""
+"""Writes the JSON Schemas, and the reference pages from them: `make reference`."""
 
-import ast
-import inspect
 import json
 import re
-from itertools import pairwise
 from pathlib import Path
-from typing import get_args
 
-from pydantic import TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema
+from schemas import command_schema, event_schema, options_of, venue_schema
 
-from tocsin.engine.events import AnyEvent
-from tocsin.venue import Venue
-from tocsin.venue.broker import Broker
-from tocsin.venue.commands import Command
-from tocsin.venue.console import Address
-from tocsin.venue.fields import Table
-from tocsin.venue.units import spoken
+from tocsin.venue.problems import range_of
 
 HERE = Path(__file__).parent
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 WORDS = {"integer": "whole number", "string": "text", "boolean": "true or false", "object": "table"}
 FORMATS = {"time-span": "duration", "date-time": "time"}
-BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 TAGS = ("type", "kind", "system", "preset", "command")
 PLAN_KEYS = ("position", "facing", "cone", "reach", "area", "acts_as", "holds_for", "blind_for")
-
-
-class AsWritten(GenerateJsonSchema):
-    """Describes values as a user writes them, where pydantic would describe them as they are held."""
-
-    def field_title_should_be_set(self, schema):
-        return False
-
-    def function_before_schema(self, schema):
-        """A number that may also be given as a word keeps its range."""
-        if "json_schema_input_schema" in schema:
-            return {"anyOf": [self.generate_inner(schema["schema"]), {"type": "string"}]}
-        return super().function_before_schema(schema)
-
-    def generate_inner(self, schema):
-        """pydantic leaves a bound under its own name when a validator stands between it and its number."""
-        described = super().generate_inner(schema)
-        for ours in BOUNDS.keys() & described.keys():
-            described[BOUNDS[ours]] = described.pop(ours)
-        return described
-
-    def default_schema(self, schema):
-        described, default = self.generate_inner(schema["schema"]), schema.get("default")
-        if default is None or isinstance(default, Table):
-            return described
-        formats = {option.get("format") for option in options_of(described)}
-        if isinstance(default, Broker):
-            default = default.scheme
-        elif isinstance(default, Address):
-            default = str(default)
-        elif isinstance(default, int) and "time-span" in formats:
-            default = spoken(default).replace(" ", "")
-        elif isinstance(default, int) and "distance" in formats:
-            default = f"{default / 1000:g}m"
-        return {**described, "default": self.encode_default(default)}
-
-
-def options_of(schema):
-    options = schema.get("anyOf")
-    return [leaf for option in options for leaf in options_of(option)] if options else [schema]
-
-
-def meanings_in(event):
-    """Each field and the string under it. Those cost a running daemon nothing, since Python drops them."""
-    for kind in event.__mro__[:-1]:
-        for field, below in pairwise(ast.parse(inspect.getsource(kind)).body[0].body):
-            if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr):
-                yield field.target.id, below.value.value
-
-
-def event_schema():
-    schema = TypeAdapter(AnyEvent).json_schema(mode="serialization", schema_generator=AsWritten)
-    for event in get_args(AnyEvent):
-        shape = schema["$defs"][event.__name__]
-        for key, meaning in meanings_in(event):
-            shape["properties"][key]["description"] = meaning
-        shape["properties"] = {
-            "type": {"const": event.type},
-            "time": {"type": "string", "format": "date-time"},
-            **shape["properties"],
-        }
-        shape["required"] = list(shape["properties"])
-        shape["description"] = " ".join(event.__doc__.split())
-    return schema
-
-
-def range_of(schema):
-    def figure(bound):
-        return f"{schema[bound]:,f}".rstrip("0").rstrip(".")
-
-    if "exclusiveMinimum" in schema:
-        return f", above {figure('exclusiveMinimum')} and up to {figure('maximum')}"
-    if "minimum" in schema:
-        return f", {figure('minimum')} " + (f"to {figure('maximum')}" if "maximum" in schema else "or more")
-    return ""
 
 
 class Page:
@@ -222,8 +135,7 @@ def union_page(schema, heading, intro, hidden, **options):
 
 
 def files():
-    venue = Venue.model_json_schema(schema_generator=AsWritten)
-    commands, events = TypeAdapter(Command).json_schema(schema_generator=AsWritten), event_schema()
+    venue, commands, events = venue_schema(), command_schema(), event_schema()
     about_commands = (
         'Each is a JSON object such as `{"command": "arm", "zone": "hall"}`, and may have a `ref` (text or a'
         " whole number) that\nits answer repeats. See [MQTT](../mqtt.md#commands) for how to send one."

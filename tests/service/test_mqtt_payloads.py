@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from tocsin.service.mqtt_inputs.payloads import Absent, Garbled, Reader, is_online
 from tocsin.venue.mqtt_input import MqttInput
+from tocsin.venue.reading import read
 
 
 def reader(**keys):
-    return Reader(MqttInput.model_validate({"type": "mqtt", "topic": "t", **keys}))
+    return Reader(read(MqttInput, {"type": "mqtt", "topic": "t", **keys}))
 
 
 @pytest.mark.parametrize(

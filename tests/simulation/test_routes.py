@@ -4,6 +4,7 @@ import math
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from support.games import venue_of
 from support.plans import PIR, museum, room, room_text
@@ -41,7 +42,7 @@ def safest(venue, start, goal):
 )
 def test_route_odds_agree_with_simulated_walks(names, path, pace):
     venue, runs = museum(), 1500
-    venue = venue.model_copy(update={"characters": {name: venue.characters[name] for name in names}})
+    venue = replace(venue, characters={name: venue.characters[name] for name in names})
     steps = [{"at": "0s", "walk": name, "path": path, "pace": pace} for name in names]
     scenario = parse_scenario({"step": steps}, venue)
     cues = timeline(venue, scenario)

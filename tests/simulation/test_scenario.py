@@ -53,7 +53,7 @@ def test_a_reset_stops_the_walk_before_the_new_game_starts():
         ('walk = "ada", path = [[1, 1], [8, 1]]', r"step\[1\].path: .* meets a wall at \[5, 1\]"),
         ('walk = "ada", path = [1, 1]', r"should be a point in metres, such as \[4, 1.5\]"),
         ('walk = "ada", path = [[1, 1, 1]]', "should be a point"),
-        ('walk = "ada", path = [[1, nan]]', "finite"),
+        ('walk = "ada", path = [[1, nan]]', "should be a number from -100,000 to 100,000, not nan"),
         ('walk = "ada", path = [[1, 1]], pace = "sneek"', "did you mean 'sneak'"),
         ('walk = "ada", path = [[1, 1], [1, 99000]]', "more than the limit of 360 min"),
         ('noise = "adda"', "did you mean 'ada'"),

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from pydantic_core import to_json
+import msgspec
 
 from tocsin import __version__
 from tocsin.engine import Engine
@@ -29,7 +29,11 @@ def record(state, venue, steps, *, seed=1, number=1, until=None):
 
     def step(at, message):
         time = iso_time(began + timedelta(milliseconds=at))
-        events = [to_json(item.spelt(time)) for item in engine.handle(at, message) if isinstance(item, Event)]
+        events = [
+            msgspec.json.encode(item.spelt(time))
+            for item in engine.handle(at, message)
+            if isinstance(item, Event)
+        ]
         lines.append(step_line(at, message, events))
 
     for at, message in [(0, Started(f"run{number}")), *cues, (scenario.ends, Tick())]:

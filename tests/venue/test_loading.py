@@ -6,6 +6,7 @@ from support.games import hall, venue_of
 from tocsin.venue import BadFile, load_venue
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import parse_command
+from tocsin.venue.model import VenueFile
 from tocsin.venue.problems import MOST_LONG_SEARCHES
 from tocsin.venue.units import parse_distance, parse_duration
 
@@ -76,7 +77,7 @@ gear = ["heat-sheild-good"]
         (hall().replace("[zones.hall]", "[[zones]]"), "zones: should be a table"),
         (hall(more='[zones."a+b"]'), "cannot be part of a topic"),
         (hall(more='[zones.attic]\n[zones." attic"]'), "zones.' attic':"),
-        (hall("strikes = true"), "should be a number, not true"),
+        (hall("strikes = true"), "should be a whole number from 1 to 100, not true"),
         (hall("strikes = 1.5"), "game.strikes: should be"),
         (hall('round = "0s"'), "more than zero"),
         (hall('round = "2m"'), "did you mean"),
@@ -89,7 +90,10 @@ gear = ["heat-sheild-good"]
         (hall("tl = 7", more='[characters.ada]\ngear = "quiet-boots-good"'), "needs a TL8 game"),
         (hall(sensor='detects = ["gas"]'), "only a chemical sensor"),
         (hall(sensor='distance = "1,5m"'), "decimals with a point"),
-        (hall().replace("pin = 17", "pin = 40"), "inputs.pir.pin: should be less than or equal to 27"),
+        (
+            hall().replace("pin = 17", "pin = 40"),
+            "inputs.pir.pin: should be a whole number from 0 to 27, not 40",
+        ),
         (hall().replace("pin = 17", "pin = 2"), "fixed pull-up"),
         (hall(more='[outputs.siren]\npin = 17\nwhen = "alarm"'), "already used by inputs.pir"),
         (hall(more="[outputs.siren]\npin = 27"), "outputs.siren.when: is required"),
@@ -123,7 +127,9 @@ def test_case_spaces_a_byte_order_mark_and_crlf_give_the_clean_result(tmp_path):
     }.items():
         typed = typed.replace(plain, as_typed)
     (tmp_path / "venue.toml").write_text(typed, encoding="utf-8-sig", newline="\r\n")
-    assert dict(load_venue(tmp_path / "venue.toml")) == dict(venue_of(clean))
+    loaded, expected = load_venue(tmp_path / "venue.toml"), venue_of(clean)
+    for key in VenueFile.__struct_fields__:
+        assert getattr(loaded, key) == getattr(expected, key)
 
 
 @pytest.mark.parametrize(

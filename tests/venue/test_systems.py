@@ -5,14 +5,11 @@ import sys
 from typing import get_args
 
 import pytest
-from pydantic import TypeAdapter
 
 from support.games import hall, venue_of
 from tocsin.rules import new_era, palladium
 from tocsin.venue import BadFile
-from tocsin.venue.characters import Character
 from tocsin.venue.commands import BadCommand, SearchAction, parse_command
-from tocsin.venue.watchers import AnySentry
 
 
 def sentry(system, keys=""):
@@ -31,7 +28,7 @@ def errors(more, **tables):
         (sentry("gurps"), "sentries.guard.system:", "yags, new-era, go-action, palladium, urutsk"),
         (sentry("urutsk", "iq = 12"), "sentries.guard.iq: unknown key", "roll, modifier, stake"),
         (sentry("urutsk", "stake = 7"), "sentries.guard.stake:", "from 1 to 6, not 7"),
-        (sentry("urutsk", "stake = true"), "sentries.guard.stake:", "should be a number"),
+        (sentry("urutsk", "stake = true"), "sentries.guard.stake:", "should be a whole number from 1 to 6"),
         (sentry("yags", 'cover = "haf"'), "sentries.guard.cover:", "did you mean 'half'?"),
         (sentry("palladium", 'powers = ["x-ray"]'), "sentries.guard.powers[1]:", "advanced-sight"),
         (
@@ -87,13 +84,6 @@ def test_a_palladium_sentry_faces_in_the_rules_and_has_a_heading_on_the_plan():
 
 def test_own_gear_can_take_a_built_in_items_place():
     assert venue_of(hall(more="[gear.ghosting]\ncamouflage = 10")).item("ghosting").camouflage == 10
-
-
-def test_the_schema_for_editors_has_the_sheets_defaults_and_scales():
-    tables = TypeAdapter(tuple[AnySentry, Character]).json_schema()["$defs"]
-    stake = tables["UrutskSentry"]["properties"]["stake"]
-    assert (stake["default"], stake["minimum"], stake["maximum"]) == (4, 1, 6)
-    assert tables["Character"]["properties"]["palladium"]["properties"]["prowl"]["maximum"] == 98
 
 
 @pytest.mark.parametrize(

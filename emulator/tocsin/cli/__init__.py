@@ -1,7 +1,6 @@
 """The command line. Each command has a module, which imports what it needs only when it runs."""
 
 import importlib
-import os
 
 import click
 
@@ -51,5 +50,3 @@ class _Commands(click.Group):
 def main(context: click.Context) -> None:
     """The alarm systems of tabletop games, for real rooms. Start with `tocsin demo`."""
     context.color = colour()
-    # Looking for plug-ins reads the metadata of every installed package.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

@@ -12,8 +12,8 @@ from tocsin.cli import common
 @click.option("--list", "listing", is_flag=True, help="List the examples.")
 def init(example: str, listing: bool) -> None:
     """Copy an example venue and its scenario here. It never overwrites."""
-    from tocsin.venue.fields import fold
     from tocsin.venue.problems import quoted, suggest
+    from tocsin.venue.scope import fold
 
     folders = {file.parent.name: file.parent for file in sorted(common.examples().rglob("venue.toml"))}
     if listing:

@@ -1,6 +1,6 @@
 """Options that name something in a venue."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,15 +14,12 @@ difficulty_option = click.option("--difficulty", metavar="PRESET", help="In plac
 
 def named(venue: "Venue", kind: str, given: str) -> str:
     """As the venue spells it."""
-    from pydantic import TypeAdapter, ValidationError
-
-    from tocsin.venue.fields import reference
-    from tocsin.venue.problems import problems_in
+    from tocsin.venue.problems import Unknown, suggest
 
     try:
-        return str(TypeAdapter(Annotated[str, reference(kind)]).validate_python(given, context=venue.scope))
-    except ValidationError as error:
-        raise BadInput(problems_in(error)[0].message) from None
+        return venue.scope.resolve(kind, given)
+    except Unknown as unknown:
+        raise BadInput(f"{unknown}; {suggest(given, unknown.choices)}") from None
 
 
 def preset(venue: "Venue", given: str | None) -> str:

@@ -37,8 +37,8 @@ def node(venue_file: Path, name: str, mock: bool, broker: "Broker | None") -> No
 
 
 def as_the_venue_spells(name: str, venue: "Venue") -> str:
-    from tocsin.venue.fields import fold
     from tocsin.venue.problems import quoted, suggest
+    from tocsin.venue.scope import fold
 
     nodes = venue.nodes
     if name in nodes:

@@ -55,9 +55,7 @@ def _keys() -> dict[str, list[str]]:
 
     union, one_of = get_args(Command)
     return {
-        command: [
-            field.alias or key for key, field in model.model_fields.items() if key not in ("command", "ref")
-        ]
+        command: [key for key in model.__struct_encode_fields__ if key not in ("command", "ref")]
         for command, model in one_of.choices(union).items()
     }
 
@@ -71,8 +69,8 @@ def _field(given: str) -> tuple[str, Any]:
 
 
 def _keyed(command: str, values: list[str], taken: dict[str, Any]) -> dict[str, str]:
-    from tocsin.venue.fields import fold
     from tocsin.venue.problems import quoted, suggest
+    from tocsin.venue.scope import fold
 
     commands = _keys()
     keys = next((keys for name, keys in commands.items() if fold(name) == fold(command)), None)

@@ -77,7 +77,7 @@ def tune(
     _show(tuning, venue, difficulty)
     if tuning.finding is not Finding.REACHED:
         raise click.ClickException(_why_not(tuning, target) + " Nothing was written." * bool(name))
-    tables = tuning.preset.model_dump(exclude_defaults=True, exclude={"label"})
+    tables = tuning.preset.changes()
     if tuning.steps:
         click.echo("\n" + tomlkit.dumps({"difficulty": {name or "tuned": tables}}))
     if name:
@@ -102,15 +102,15 @@ def _keeps_one_difficulty(scenario: "Scenario") -> None:
 
 def _preset_name(venue: "Venue", given: str, replace: bool) -> str:
     """Checked before the search, which takes a while."""
-    from pydantic import TypeAdapter, ValidationError
-
-    from tocsin.venue.fields import Name, fold
-    from tocsin.venue.problems import problems_in
+    from tocsin.venue.fields import Name
+    from tocsin.venue.problems import Misfit
+    from tocsin.venue.reading import read
+    from tocsin.venue.scope import fold
 
     try:
-        TypeAdapter(Name).validate_python(given)
-    except ValidationError as error:
-        raise click.BadParameter(problems_in(error)[0].message, param_hint="--write") from None
+        read(Name, given)
+    except Misfit as misfit:
+        raise click.BadParameter(str(misfit), param_hint="--write") from None
     name = next((name for name in venue.presets if fold(name) == fold(given)), given)
     if name in venue.difficulty and not replace:
         raise common.BadInput(f"the venue already has [difficulty.{name}]: give another name, or --replace.")
@@ -119,7 +119,9 @@ def _preset_name(venue: "Venue", given: str, replace: bool) -> str:
 
 def _adding(venue_file: Path, name: str, tables: dict[str, Any]) -> dict[tuple[str, ...], object]:
     """From the file as it is now: it may have gained a preset during the search."""
-    if "difficulty" in common.venue_from(venue_file).model_fields_set:
+    from tocsin.venue.scope import fold
+
+    if "difficulty" in map(fold, common.venue_from(venue_file).source):
         return {("difficulty", name): tables}
     return {("difficulty",): {name: tables}}
 

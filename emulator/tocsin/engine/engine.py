@@ -6,11 +6,9 @@
 - All that it knows is in `state`, so a restored snapshot plays on exactly as the original would.
 """
 
-from functools import cache
 from typing import Any, Self
 
-from pydantic import TypeAdapter
-from pydantic_core import to_jsonable_python
+import msgspec
 
 from tocsin.engine import orders
 from tocsin.engine.clock import Timer
@@ -32,11 +30,11 @@ class Engine(Parts):
     @classmethod
     def restore(cls, venue: Venue, snapshot: dict[str, Any]) -> Self:
         """Go on from a snapshot. If the venue has been edited since, what still applies is kept."""
-        state = _states().validate_python(snapshot)
+        state = msgspec.convert(snapshot, State)
         return cls(venue, state.seed, state=state)
 
     def snapshot(self) -> dict[str, Any]:
-        snapshot: dict[str, Any] = to_jsonable_python(self.state)
+        snapshot: dict[str, Any] = msgspec.to_builtins(self.state)
         return snapshot
 
     def deadline(self) -> int | None:
@@ -136,8 +134,3 @@ class Engine(Parts):
             troubles.pop(source, None)
         else:
             troubles[source] = reason
-
-
-@cache
-def _states() -> TypeAdapter[State]:
-    return TypeAdapter(State)

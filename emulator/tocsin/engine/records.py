@@ -5,13 +5,10 @@ A `step` is written only after the engine has dealt with its message, so replayi
 reruns a message that crashed it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
-from pydantic import TypeAdapter
-from pydantic_core import from_json, to_json
+import msgspec
 
 from tocsin.engine.messages import Blank, Condition, Message, Reading, Started, Tick, Trouble, Unreadable
 from tocsin.venue import Venue
@@ -88,7 +85,7 @@ class Step:
         try:
             if self.type == "command":
                 return parse_command(self.fields, venue.scope)
-            message: Message = _adapter(_MESSAGES[self.type]).validate_python(self.fields)
+            message: Message = msgspec.convert(self.fields, _MESSAGES[self.type])
         except (BadCommand, KeyError, ValueError) as error:
             raise DamagedRecord(f"its {self.type} makes no sense: {str(error).splitlines()[0]}") from None
         if isinstance(message, Reading | Condition | Blank) and message.input not in venue.inputs:
@@ -106,30 +103,27 @@ _RECORDS: dict[str, type[Record]] = {
 
 
 def line(record: Start | Snapshot | Delivered) -> bytes:
-    return to_json({"kind": type(record).__name__.lower(), **record.__dict__}) + b"\n"
+    return msgspec.json.encode({"kind": type(record).__name__.lower(), **record.__dict__}) + b"\n"
 
 
 def step_line(at: int, message: Message, events: list[bytes]) -> bytes:
     """Takes the events already encoded, as the broker gets them, to encode each only once."""
     if isinstance(message, Order):
-        name, fields = b"command", to_json(message.spelt())
+        name, fields = b"command", msgspec.json.encode(message.spelt())
     else:
-        name, fields = _NAMES[type(message)], to_json(message)
+        name, fields = _NAMES[type(message)], msgspec.json.encode(message)
     layout = b'{"kind":"step","at":%d,"type":"%b","fields":%b,"events":[%b]}\n'
     return layout % (at, name, fields, b",".join(events))
 
 
 def read_record(text: bytes) -> Record:
     try:
-        fields = from_json(text)
+        fields = msgspec.json.decode(text)
         if fields["kind"] == "start" and fields["format"] > FORMAT:
             raise NewerFormat(
                 f"it has format {fields['format']}, from a later Tocsin; this one reads {FORMAT}"
             )
-        record: Record = _adapter(_RECORDS[fields["kind"]]).validate_python(fields)
-    except (ValueError, KeyError, TypeError):
+        record: Record = msgspec.convert(fields, _RECORDS[fields["kind"]])
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise DamagedRecord("it is not a journal record") from None
     return record
-
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -29,7 +29,7 @@ class Intruder:
         return self.sheet.label or self.name or "a stranger"
 
 
-STRANGER = Intruder(None, False, (), frozenset(), Character.model_construct(), Gear())
+STRANGER = Intruder(None, False, (), frozenset(), Character(), Gear())
 
 
 def intruder(venue: Venue, name: str, record: CharacterRecord | None = None) -> Intruder:

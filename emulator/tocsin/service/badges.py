@@ -27,7 +27,7 @@ class Badges:
             if character := self._owners.get(tag):
                 self._last_shown[badge.input] = character, stamp_ms
                 if reader.zone:
-                    yield Place.model_construct(command="place", character=character, zone=reader.zone)
+                    yield Place(command="place", character=character, zone=reader.zone)
                 return
             if prop := reader.props.get(tag):
                 yield from self._grants(stamp_ms, badge.input, prop)
@@ -43,9 +43,7 @@ class Badges:
         else:
             characters = [holder] if holder and stamp_ms - shown_ms <= BADGE_LASTS_MS else []
         for character in characters:
-            yield Grant.model_construct(
-                command="grant", character=character, gear=prop.gear, for_ms=prop.for_ms
-            )
+            yield Grant(command="grant", character=character, gear=prop.gear, for_ms=prop.for_ms)
         if not characters:
             yield Unreadable(f"nobody gains {prop.gear}: show a character's badge to {reader} first", "grant")
 

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from queue import SimpleQueue
 
-from pydantic_core import to_json
+import msgspec
 
 from tocsin.engine.records import DamagedRecord, Position, Step, read_record
 from tocsin.service.errors import CannotRun
@@ -139,7 +139,7 @@ class Journal:
                     return events, here
                 with contextlib.suppress(DamagedRecord):
                     if not text.endswith(b'"events":[]}\n') and isinstance(step := read_record(text), Step):
-                        events += [(here, event["type"], to_json(event)) for event in step.events]
+                        events += [(here, event["type"], msgspec.json.encode(event)) for event in step.events]
                 here = Position(number, here.offset + len(text))
         return events, Position(number + 1, 0)
 

@@ -8,6 +8,8 @@ import contextlib
 import sys
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tocsin.service.devices import Devices
 from tocsin.venue import BadFile, Venue
 from tocsin.venue.loading import parse_venue, read_toml
@@ -19,7 +21,7 @@ def turn_off(venue: Venue, node: str | None, *, mock: bool = False) -> list[str]
     on_pins = {
         name: table for name, table in venue.outputs.items() if table.pin is not None and table.port is None
     }
-    only_those = venue.model_copy(update={"inputs": {}, "outputs": on_pins})
+    only_those = replace(venue, inputs={}, outputs=on_pins)
     failures = []
     with contextlib.closing(Devices(only_those, {}, lambda *_: None, mock=mock, node=node)) as devices:
         for name, output in devices.outputs.items():

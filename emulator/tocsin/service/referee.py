@@ -9,7 +9,7 @@ from pathlib import Path
 from time import time_ns
 from typing import NamedTuple
 
-from pydantic_core import to_json
+import msgspec
 
 from tocsin import __version__
 from tocsin.engine import Engine
@@ -159,7 +159,7 @@ class Referee:
         news = engine.handle(at, message)
         born_ms, time = at - self._offset, wall_time()
         letters = [
-            Letter(item.type, to_json(item.spelt(time)), born_ms, position)
+            Letter(item.type, msgspec.json.encode(item.spelt(time)), born_ms, position)
             for item in news
             if isinstance(item, Event)
         ]

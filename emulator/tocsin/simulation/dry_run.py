@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import partial
 
+from msgspec.structs import replace
+
 from tocsin.engine import Engine
 from tocsin.engine.roster import Intruder
 from tocsin.engine.watchers import Contest, Scene
@@ -25,9 +27,9 @@ def odds_by_round(
     venue: Venue, cues: Iterable[Cue], until_ms: int, *, suspicious: bool = False
 ) -> dict[str, list[Fraction]]:
     """For each watcher that rolls, its odds at the worst moment of each round. No preset is applied."""
-    game = venue.game.model_copy(update={"difficulty": "normal"})
+    game = replace(venue.game, difficulty="normal")
     # A copy has watchers of its own, which no other game shares.
-    engine = Engine(venue.model_copy(update={"game": game, "difficulty": {}}), seed=0)
+    engine = Engine(replace(venue, game=game, difficulty={}), seed=0)
     worst: dict[str, dict[int, Fraction]] = defaultdict(dict)
 
     def note(name: str, real: _Contests, present: tuple[Intruder, ...], scene: Scene) -> Contest | None:

@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, model_validator
+from msgspec import Meta, field
 
 from tocsin.simulation.plan.floor import floor_of
 from tocsin.simulation.plan.room import NOISE_MS, Room, time_to_walk
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue import BadFile, Problem, Venue
-from tocsin.venue.commands import Command, command_from
-from tocsin.venue.fields import CharacterName, InputName, Level, Table, Whole, Word, ZoneName, fold
+from tocsin.venue.commands import Command
+from tocsin.venue.fields import CharacterName, InputName, Level, ZoneName
 from tocsin.venue.loading import read_toml
+from tocsin.venue.marks import ReadBy
 from tocsin.venue.plan import Point
-from tocsin.venue.problems import problems_in
+from tocsin.venue.problems import Misfit
+from tocsin.venue.reading import read
+from tocsin.venue.scope import Scope, fold
+from tocsin.venue.table import Table
 from tocsin.venue.units import Distance, Duration, Span, spoken
 from tocsin.venue.zones import ZoneState
 
@@ -24,7 +28,8 @@ NO_PLAN = "the venue has no floor plan: give its zones an `outline` and its sens
 
 
 class Timed(Table):
-    at: Duration = Field(description="When, from the start.")
+    at: Duration
+    """When, from the start."""
 
     @property
     def ends(self) -> int:
@@ -34,10 +39,14 @@ class Timed(Table):
 class InputStep(Timed):
     """Set an input as its device would."""
 
-    input: InputName = Field(description="The input.")
-    level: Level = Field(1, description="0 still, 1 soft, 2 loud.")
-    distance: Distance | None = Field(None, description="The range, as if the input had measured it.")
-    for_ms: Span | None = Field(None, alias="for", description="Leave out to hold the level.")
+    input: InputName
+    """The input."""
+    level: Level = 1
+    """0 still, 1 soft, 2 loud."""
+    distance: Distance | None = None
+    """The range, as if the input had measured it."""
+    for_ms: Span | None = field(default=None, name="for")
+    """Leave out to hold the level."""
 
     @property
     def ends(self) -> int:
@@ -47,11 +56,12 @@ class InputStep(Timed):
 class WalkStep(Timed):
     """Move a character over the floor plan."""
 
-    walk: CharacterName = Field(description="The character.")
-    path: tuple[Point, ...] = Field(
-        min_length=1, max_length=1000, description="Points in metres. The character starts at the first."
-    )
-    pace: Annotated[Pace, Word] = Field(Pace.WALK, description="How fast, and so how loud.")
+    walk: CharacterName
+    """The character."""
+    path: Annotated[tuple[Point, ...], Meta(min_length=1, max_length=1000)]
+    """Points in metres. The character starts at the first."""
+    pace: Pace = Pace.WALK
+    """How fast, and so how loud."""
 
     @property
     def ends(self) -> int:
@@ -67,7 +77,8 @@ class WalkStep(Timed):
 class NoiseStep(Timed):
     """Have a character shout, or drop something, where they stand."""
 
-    noise: CharacterName = Field(description="The character.")
+    noise: CharacterName
+    """The character."""
 
     @property
     def ends(self) -> int:
@@ -82,13 +93,6 @@ class CommandStep(Timed):
 
     command: Command
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _with_its_fields_inline(cls, given: Any, _: Any, info: ValidationInfo) -> "CommandStep":
-        timing = {key: value for key, value in given.items() if fold(key) == "at"}
-        command = command_from({key: given[key] for key in given if key not in timing}, info.context)
-        return cls.model_construct(at=Timed.model_validate(timing).at, command=command)
-
     @property
     def ends(self) -> int:
         return self.at + (getattr(self.command, "for_ms", None) or 0)
@@ -97,28 +101,28 @@ class CommandStep(Timed):
 class Expectation(Table):
     """What should hold."""
 
-    zone: ZoneName | None = Field(None, description="By default, the venue as a whole.")
-    state: Annotated[ZoneState, Word] | None = Field(None, description="The state that it should be in.")
-    alarms: Annotated[Whole, Field(ge=0)] | None = Field(None, description="Alarms raised so far.")
+    zone: ZoneName | None = None
+    """By default, the venue as a whole."""
+    state: ZoneState | None = None
+    """The state that it should be in."""
+    alarms: Annotated[int, Meta(ge=0)] | None = None
+    """Alarms raised so far."""
 
-    @model_validator(mode="after")
-    def _expects_something(self) -> "Expectation":
+    def vet(self) -> None:
         if self.state is None and self.alarms is None:
             raise ValueError("give `state` or `alarms`")
-        return self
 
 
 class ExpectStep(Timed):
     """Fail the run unless the game stands as expected."""
 
-    expect: Expectation = Field(description="What should hold.")
+    expect: Expectation
+    """What should hold."""
 
 
 Move = WalkStep | NoiseStep
 Step = InputStep | Move | CommandStep | ExpectStep
-# A command may have an `input` field, so `command` is looked for first.
 _STEPS: dict[str, type[Step]] = {
-    "command": CommandStep,
     "expect": ExpectStep,
     "input": InputStep,
     "walk": WalkStep,
@@ -126,21 +130,27 @@ _STEPS: dict[str, type[Step]] = {
 }
 
 
-def _step(given: Any, info: ValidationInfo) -> Step:
+def _step(given: Any, scope: Scope | None) -> Step:
     keys = set(map(fold, given)) if isinstance(given, dict) else set()
+    if "command" in keys:  # first, since a command may have an `input`
+        timing = {key: value for key, value in given.items() if fold(key) == "at"}
+        command = read(Command, {key: given[key] for key in given if key not in timing}, scope)
+        return CommandStep(at=read(Timed, timing, scope).at, command=command)
     for key, step in _STEPS.items():
         if key in keys:
-            return step.model_validate(given, context=info.context)
-    raise ValueError(f"a step needs one of {', '.join(_STEPS)}")
+            return read(step, given, scope)
+    raise ValueError(f"a step needs one of command, {', '.join(_STEPS)}")
 
 
 class Scenario(Table):
     """A scenario file."""
 
-    until: Duration | None = Field(None, description="By default, when the last step has ended.")
-    steps: tuple[Annotated[Step, PlainValidator(_step)], ...] = Field(
-        (), alias="step", max_length=MOST_STEPS, description="The steps, in any order."
+    until: Duration | None = None
+    """By default, when the last step has ended."""
+    steps: Annotated[tuple[Annotated[Step, ReadBy(_step)], ...], Meta(max_length=MOST_STEPS)] = field(
+        default=(), name="step"
     )
+    """The steps, in any order."""
 
     @property
     def ends(self) -> int:
@@ -171,9 +181,9 @@ def load_scenario(path: Path | str, venue: Venue) -> Scenario:
 
 def parse_scenario(tables: dict[str, Any], venue: Venue, *, source: object = "the scenario") -> Scenario:
     try:
-        scenario = Scenario.model_validate(tables, context=venue.scope)
-    except ValidationError as error:
-        raise BadFile(source, problems_in(error)) from None
+        scenario = read(Scenario, tables, venue.scope)
+    except Misfit as misfit:
+        raise BadFile(source, misfit.problems()) from None
     if problems := list(scenario.problems(venue)):
         raise BadFile(source, problems)
     return scenario

@@ -6,10 +6,11 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+from msgspec import Meta
 
-from tocsin.venue.fields import Whole, refusal
-from tocsin.venue.problems import Problem
+from tocsin.venue.marks import After, Before, InScope
+from tocsin.venue.problems import Problem, refusal
+from tocsin.venue.scope import Scope
 from tocsin.venue.wiring import Wired
 
 if TYPE_CHECKING:
@@ -17,29 +18,34 @@ if TYPE_CHECKING:
 
 MOST_PINS_ON_A_BRIDGE = 24
 LAST_GPIO = 27
+_COM_PORT = r"COM\d+"
 
 
-def _port(given: str, info: ValidationInfo) -> str:
+def _port(given: str) -> str:
     name = given.strip()
     if not name or not name.isprintable():
         raise ValueError('should name a serial port, such as "/dev/ttyUSB0" or "COM3"')
-    if re.fullmatch(r"COM\d+", name, re.IGNORECASE):
-        return name.upper()
-    beside_the_file = info.context and info.context.folder and not name.startswith(("/", "\\"))
-    return str(info.context.folder / name) if info.context and beside_the_file else name
+    return name.upper() if re.fullmatch(_COM_PORT, name, re.IGNORECASE) else name
+
+
+def _beside_the_file(port: str, scope: Scope) -> str:
+    is_relative = not (port.startswith(("/", "\\")) or re.fullmatch(_COM_PORT, port))
+    return str(scope.folder / port) if scope.folder and is_relative else port
 
 
 def _number(given: Any) -> Any:
     return re.sub(r"(?i)^(GPIO|BCM|D)", "", given.strip()) if isinstance(given, str) else given
 
 
-SerialPort = Annotated[str, Field(max_length=300), AfterValidator(_port)]
-EitherPin = Annotated[Whole, Field(ge=0, le=255), BeforeValidator(_number, json_schema_input_type=int | str)]
-EITHER_PIN = "The GPIO (BCM) number or, with `port`, the Arduino's digital pin."
+SerialPort = Annotated[str, Meta(max_length=300), After(_port), InScope(_beside_the_file)]
+EitherPin = Annotated[int, Meta(ge=0, le=255), Before(_number, also=str)]
 
 
 class Bridgeable(Wired):
-    port: SerialPort | None = Field(None, description="The serial port of the bridge that it is wired to.")
+    """On the board itself or, with a `port`, on a bridge."""
+
+    if TYPE_CHECKING:
+        port: str | None = None
 
     def pin_name(self, pin: int) -> str:
         return f"GPIO{pin}" if self.port is None else f"pin {pin} of {self.port}"

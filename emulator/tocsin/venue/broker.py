@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, PlainSerializer, PlainValidator
-
-from tocsin.venue.fields import FilePath, Table
+from tocsin.venue.fields import FilePath
+from tocsin.venue.marks import Parsed
+from tocsin.venue.table import Table
 
 LOOPBACK = "127.0.0.1"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -50,13 +50,11 @@ class Broker:
 class Mqtt(Table):
     """Where the broker is, and how to log in."""
 
-    broker: Annotated[
-        Broker, PlainValidator(Broker.parse, json_schema_input_type=str), PlainSerializer(str)
-    ] = Field(Broker(), description="`embedded`, `embedded:PORT`, `mqtt://HOST:PORT` or `mqtts://HOST:PORT`.")
-    username: str | None = Field(None, description="The login. `TOCSIN_MQTT_USERNAME` overrules it.")
-    password_file: FilePath | None = Field(
-        None, description="A file that holds the password. `TOCSIN_MQTT_PASSWORD` overrules it."
-    )
-    ca_file: FilePath | None = Field(
-        None, description="The authority that signed a TLS broker's certificate. By default, the system's."
-    )
+    broker: Annotated[Broker, Parsed(Broker.parse)] = Broker()
+    """`embedded`, `embedded:PORT`, `mqtt://HOST:PORT` or `mqtts://HOST:PORT`."""
+    username: str | None = None
+    """The login. `TOCSIN_MQTT_USERNAME` overrules it."""
+    password_file: FilePath | None = None
+    """A file that holds the password. `TOCSIN_MQTT_PASSWORD` overrules it."""
+    ca_file: FilePath | None = None
+    """The authority that signed a TLS broker's certificate. By default, the system's."""

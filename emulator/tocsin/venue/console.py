@@ -5,10 +5,10 @@ from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field, PlainSerializer, PlainValidator
-
 from tocsin.venue.broker import LOOPBACK
-from tocsin.venue.fields import FilePath, Table
+from tocsin.venue.fields import FilePath
+from tocsin.venue.marks import Parsed
+from tocsin.venue.table import Table
 
 _FORMS = "write HOST:PORT, such as 127.0.0.1:8470 for this machine or 0.0.0.0:8470 for the network"
 
@@ -46,11 +46,8 @@ class Address:
 class Console(Table):
     """The game master's console, the players' screen and the HTTP API, which share one port."""
 
-    listen: Annotated[
-        Address, PlainValidator(Address.parse, json_schema_input_type=str), PlainSerializer(str)
-    ] = Field(Address(), description="`HOST:PORT`. `0.0.0.0:8470` lets phones on the network in.")
-    token_file: FilePath | None = Field(
-        None,
-        description="A file that holds the token. `TOCSIN_TOKEN` overrules it. With neither, one is made "
-        "and kept in the state folder.",
-    )
+    listen: Annotated[Address, Parsed(Address.parse)] = Address()
+    """`HOST:PORT`. `0.0.0.0:8470` lets phones on the network in."""
+    token_file: FilePath | None = None
+    """A file that holds the token. `TOCSIN_TOKEN` overrules it. With neither, one is made and kept in the
+    state folder."""

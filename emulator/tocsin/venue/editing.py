@@ -9,9 +9,9 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from tocsin.venue.fields import fold
 from tocsin.venue.loading import load_venue, parse_venue
 from tocsin.venue.problems import BadFile, Problem
+from tocsin.venue.scope import fold
 
 BYTE_ORDER_MARK = "\ufeff"
 

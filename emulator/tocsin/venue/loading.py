@@ -9,13 +9,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from msgspec.structs import asdict, replace
 
 from tocsin.rules.yags_gear import GEAR
 from tocsin.venue.difficulty import BUILT_IN
-from tocsin.venue.fields import PATH_ADVICE, Scope, fold
-from tocsin.venue.model import Venue
-from tocsin.venue.problems import BadFile, KeyPath, Problem, path_of, problems_in, quoted
+from tocsin.venue.fields import PATH_ADVICE
+from tocsin.venue.model import Venue, VenueFile
+from tocsin.venue.problems import BadFile, KeyPath, Misfit, Problem, quoted
+from tocsin.venue.reading import read
+from tocsin.venue.scope import Scope, fold
 
 LARGEST_FILE = 4 * 2**20
 DEEPEST_NESTING = 32
@@ -85,12 +87,13 @@ def parse_venue(tables: dict[str, Any], *, folder: Path | None = None, source: o
     scope = _scope_of(tables, folder)
     problems = []
     try:
-        venue = Venue.model_validate(tables, context=scope)
-    except ValidationError as error:
-        problems = problems_in(error)
-        venue = _sound_part(tables, scope)
-    venue._scope = scope
-    venue._source = {key: value for key, value in tables.items() if fold(key) not in _TABLES_WITH_SECRETS}
+        file = read(VenueFile, tables, scope)
+    except Misfit as misfit:
+        problems = list(misfit.problems())
+        file = _sound_part(tables, scope)
+    source_tables = {key: value for key, value in tables.items() if fold(key) not in _TABLES_WITH_SECRETS}
+    file = replace(file, zones={name: zone.under(file.game) for name, zone in file.zones.items()})
+    venue = Venue(**asdict(file), scope=scope, source=source_tables)
     reported = {problem.path for problem in problems}
     between_tables = chain(_lacking(scope), venue.problems(venue))
     problems += [problem for problem in between_tables if problem.path not in reported]
@@ -132,14 +135,14 @@ def _lacking(scope: Scope) -> Iterator[Problem]:
             yield Problem((key,), f"a venue needs at least one {kind}, such as [{key}.{example}]")
 
 
-def _sound_part(tables: dict[str, Any], scope: Scope) -> Venue:
+def _sound_part(tables: dict[str, Any], scope: Scope) -> VenueFile:
     """The venue less whatever is in error, in which to look for clashes between the other tables."""
     tables = {fold(key): copy.deepcopy(value) for key, value in tables.items()} | {"name": "sound-part"}
     while True:
         try:
-            return Venue.model_validate(tables, context=scope)
-        except ValidationError as error:
-            for table, key in [_deepest(tables, path_of(detail)) for detail in error.errors()]:
+            return read(VenueFile, tables, scope)
+        except Misfit as misfit:
+            for table, key in [_deepest(tables, path) for path, _ in misfit.slips]:
                 table.pop(key, None)
 
 

@@ -1,44 +1,57 @@
 """The venue: one file's tables, and what must hold between them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Any
-
-from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
+from typing import Annotated, Any
 
 from tocsin.rules.yags_gear import GEAR, Gear
 from tocsin.venue.broker import Mqtt
 from tocsin.venue.characters import Character
 from tocsin.venue.console import Console
 from tocsin.venue.difficulty import BUILT_IN, Preset
-from tocsin.venue.fields import Label, Lazily, Name, Named, OnDemand, OneOf, Scope, Table
-from tocsin.venue.inputs import Input, Usual
+from tocsin.venue.fields import Label, Name, Named
+from tocsin.venue.inputs import Microphone, Pir, Switch, Virtual
 from tocsin.venue.links import HomeAssistant, Http, Link
+from tocsin.venue.marks import OneOf
+from tocsin.venue.mqtt_input import MqttInput
+from tocsin.venue.objects import AnyObject, OwnGear
+from tocsin.venue.outputs import Output
 from tocsin.venue.plan import Plan
 from tocsin.venue.problems import KeyPath, Problem
+from tocsin.venue.scope import Scope
+from tocsin.venue.serial_inputs import LD2410, LD2450, Rfid
+from tocsin.venue.signal_inputs import Analog, BridgeContact, Pulses
+from tocsin.venue.table import Table
 from tocsin.venue.watchers import AnySensor, AnySentry, WatcherTable
 from tocsin.venue.wiring import Wired
 from tocsin.venue.zones import Game, Zone
 
-if TYPE_CHECKING:
-    from tocsin.venue.objects import AnyObject, OwnGear
-    from tocsin.venue.outputs import Output
-else:
-    AnyObject = Annotated[Table, Lazily("tocsin.venue.objects", "AnyObject")]
-    OwnGear = Annotated[Table, Lazily("tocsin.venue.objects", "OwnGear")]
-    Output = Annotated[Table, Lazily("tocsin.venue.outputs", "Output")]
+AnyInput = Annotated[
+    Pir
+    | Switch
+    | Microphone
+    | Virtual
+    | MqttInput
+    | Pulses
+    | Analog
+    | BridgeContact
+    | LD2410
+    | LD2450
+    | Rfid,
+    OneOf("type"),
+]
 
-AnyInput = Annotated[Input, Lazily("tocsin.venue.input_types", "AnyInput", usual=(OneOf("type"), Usual))]
 
-
-class Venue(Table):
+class VenueFile(Table):
     """A room or a site: its zones, what senses and watches them, and who comes to rob it."""
 
-    name: Name = Field(description="Topics start with `tocsin/<name>`.")
-    label: Label | None = Field(None, description="Free text for people.")
-    game: Annotated[Game, OnDemand] = Game.model_construct()
-    mqtt: Annotated[Mqtt, OnDemand] = Mqtt.model_construct()
-    console: Annotated[Console, OnDemand] = Console.model_construct()
-    plan: Annotated[Plan, OnDemand] = Plan.model_construct()
+    name: Name
+    """Topics start with `tocsin/<name>`."""
+    label: Label | None = None
+    """Free text for people."""
+    game: Game = Game()
+    mqtt: Mqtt = Mqtt()
+    console: Console = Console()
+    plan: Plan = Plan()
     zones: Named[Zone] = {}
     inputs: Named[AnyInput] = {}
     sensors: Named[AnySensor] = {}
@@ -49,31 +62,20 @@ class Venue(Table):
     outputs: Named[Output] = {}
     difficulty: Named[Preset] = {}
     links: Named[Link] = {}
-    http: Annotated[Http, OnDemand] = Http.model_construct()
-    home_assistant: Annotated[HomeAssistant, OnDemand] | None = None
+    http: Http = Http()
+    home_assistant: HomeAssistant | None = None
 
-    _scope: Scope = PrivateAttr()
-    _source: Mapping[str, Any] = PrivateAttr()
 
-    # A venue is itself and no other, so that what is worked out from one can be cached cheaply.
-    __hash__ = object.__hash__
-    __eq__ = object.__eq__
+class Venue(VenueFile, eq=False):
+    """A venue is itself and no other, so that what is worked out from one can be cached cheaply."""
 
-    @field_validator("zones")
-    @classmethod
-    def _inherit_conduct(cls, zones: dict[str, Zone], info: ValidationInfo) -> dict[str, Zone]:
-        game = info.data.get("game")
-        return zones if game is None else {name: zone.under(game) for name, zone in zones.items()}
+    scope: Scope
+    """In which to read a command or a scenario for this venue."""
+    source: Mapping[str, Any]
+    """The file's tables as written, less those that may hold a secret. `parse_venue` reads them."""
 
-    @property
-    def scope(self) -> Scope:
-        """The context in which to validate a command or a scenario for this venue."""
-        return self._scope
-
-    @property
-    def source(self) -> Mapping[str, Any]:
-        """The file's tables as written, less those that may hold a secret. `parse_venue` reads them."""
-        return self._source
+    def __repr__(self) -> str:
+        return f"<Venue {self.name}>"
 
     @property
     def watchers(self) -> dict[str, WatcherTable]:
@@ -132,7 +134,7 @@ class Venue(Table):
                 yield Problem(("inputs", name), "no watcher reads it")
 
     def _tables(self) -> Iterator[tuple[KeyPath, Table]]:
-        for key in type(self).model_fields:
+        for key in VenueFile.__struct_fields__:
             value = getattr(self, key)
             if isinstance(value, Table):
                 yield (key,), value

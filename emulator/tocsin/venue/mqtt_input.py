@@ -1,13 +1,14 @@
 """An input that another device publishes: ESPHome, Tasmota, Zigbee2MQTT or a prop of one's own."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from msgspec import Meta
 
-from tocsin.venue.fields import Many, Number, Word, refusal
+from tocsin.venue.fields import Many
 from tocsin.venue.inputs import ActiveLevel, Input
-from tocsin.venue.problems import Problem
+from tocsin.venue.marks import Before
+from tocsin.venue.problems import Problem, refusal
 from tocsin.venue.topic import Topic
 from tocsin.venue.units import Duration, Span
 
@@ -30,14 +31,14 @@ def _words(given: Any) -> Any:
 
 
 JsonPath = Annotated[
-    tuple[Annotated[str, Field(min_length=1)], ...],
-    Field(min_length=1, max_length=20),
-    BeforeValidator(_keys, json_schema_input_type=str | list[str]),
+    tuple[Annotated[str, Meta(min_length=1)], ...],
+    Meta(min_length=1, max_length=20),
+    Before(_keys, also=str),
 ]
 Words = Annotated[
     tuple[str, ...],
-    Field(min_length=1, max_length=100),
-    BeforeValidator(_words, json_schema_input_type=str | bool | float | list[str | bool | float]),
+    Meta(min_length=1, max_length=100),
+    Before(_words, also=str),
 ]
 
 
@@ -45,48 +46,51 @@ class MqttInput(Input):
     """A device that publishes a word, a number or JSON on the venue's broker."""
 
     type: Literal["mqtt"]
-    topic: Topic = Field(description="Where the device publishes.")
-    field: JsonPath | None = Field(
-        None, description="The value's place in a JSON payload: `Switch1.Action`, or a list of keys."
-    )
-    on: Words | None = Field(None, description="What means active. By default ON, true, yes or 1.")
-    off: Words | None = Field(
-        None, description="What means still. By default OFF, false, no or 0; with `on`, anything else."
-    )
-    level: ActiveLevel = Field(1, description="The level while on: 1 soft, 2 loud.")
-    soft: Number | None = Field(None, description="For a number: level 1 from here.")
-    loud: Number | None = Field(None, description="For a number: level 2 from here.")
-    below: bool = Field(False, description="True if it is a low number that is active.")
-    hold: Span | None = Field(
-        None, description="For a device that never says off: how long each message keeps it active."
-    )
-    distance_topic: Topic | None = Field(None, description="Where it publishes a distance, if apart.")
-    distance_field: JsonPath | None = Field(None, description="The distance's place in a JSON payload.")
-    distance_unit: Annotated[Literal["m", "cm", "mm", "ft", "in"], Word] | None = Field(
-        None, description="The unit of that distance."
-    )
-    availability: Many[Topic] = Field(
-        (), max_length=10, description="Topics that must all say `online`, or it is a fault."
-    )
-    silent_after: Span | None = Field(
-        None, description="For a device that reports regularly: no reading for this long is a fault."
-    )
-    warm_up: Duration | None = Field(
-        None,
-        description="Time with no checks after the device or the broker returns. By default 3 s, or until "
-        "the device says that it is still.",
-    )
+    topic: Topic
+    """Where the device publishes."""
+    field: JsonPath | None = None
+    """The value's place in a JSON payload: `Switch1.Action`, or a list of keys."""
+    on: Words | None = None
+    """What means active. By default ON, true, yes or 1."""
+    off: Words | None = None
+    """What means still. By default OFF, false, no or 0; with `on`, anything else."""
+    level: ActiveLevel = 1
+    """The level while on: 1 soft, 2 loud."""
+    soft: float | None = None
+    """For a number: level 1 from here."""
+    loud: float | None = None
+    """For a number: level 2 from here."""
+    below: bool = False
+    """True if it is a low number that is active."""
+    hold: Span | None = None
+    """For a device that never says off: how long each message keeps it active."""
+    distance_topic: Topic | None = None
+    """Where it publishes a distance, if apart."""
+    distance_field: JsonPath | None = None
+    """The distance's place in a JSON payload."""
+    distance_unit: Literal["m", "cm", "mm", "ft", "in"] | None = None
+    """The unit of that distance."""
+    availability: Annotated[Many[Topic], Meta(max_length=10)] = ()
+    """Topics that must all say `online`, or it is a fault."""
+    silent_after: Span | None = None
+    """For a device that reports regularly: no reading for this long is a fault."""
+    warm_up: Duration | None = None
+    """Time with no checks after the device or the broker returns. By default 3 s, or until the device says
+    that it is still."""
 
     @property
     def is_numeric(self) -> bool:
         return self.soft is not None or self.loud is not None
 
-    @model_validator(mode="after")
-    def _reads_one_way(self) -> Self:
+    def vet(self) -> None:
+        self._vet_levels()
+        self._vet_distance()
+
+    def _vet_levels(self) -> None:
         if self.node is not None:
             raise refusal("node", "the referee reads it from the broker, so it is on no node")
         if self.is_numeric:
-            for key in sorted({"on", "off", "level"} & self.model_fields_set):
+            for key in sorted({"on", "off", "level"} & self.written):
                 raise refusal(key, "is for words: a number's levels come from `soft` and `loud`")
         elif self.below:
             raise refusal("below", "needs a threshold: give `soft` or `loud`")
@@ -99,10 +103,8 @@ class MqttInput(Input):
             raise refusal("on", "is required beside `off`")
         for word in set(self.on or ()) & set(self.off or ()):
             raise refusal("off", f"{word!r} cannot mean both on and off")
-        return self
 
-    @model_validator(mode="after")
-    def _distance_is_whole(self) -> Self:
+    def _vet_distance(self) -> None:
         measured = bool(self.distance_topic or self.distance_field)
         if measured and not self.distance_unit:
             raise refusal("distance_unit", "is required with a distance: m, cm, mm, ft or in")
@@ -110,7 +112,6 @@ class MqttInput(Input):
             raise refusal("distance_unit", "needs `distance_field` or `distance_topic`")
         if self.distance_field and not (self.field or self.distance_topic):
             raise refusal("field", "is required, since `distance_field` says that the payload is JSON")
-        return self
 
     def topics(self) -> Iterator[tuple[str, str]]:
         """Every topic that it reads, each with the key that names it."""

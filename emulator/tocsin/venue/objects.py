@@ -4,30 +4,37 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
+from msgspec import Meta
 
 from tocsin.rules.yags_gear import Gear
-from tocsin.venue.fields import GearName, Label, Many, SensorName, Table, Whole, ZoneName
+from tocsin.venue.fields import GearName, Label, Many, SensorName, ZoneName
 from tocsin.venue.problems import Problem
 from tocsin.venue.sheets import SheetTable, from_systems
+from tocsin.venue.table import Table
 from tocsin.venue.units import Distance
 from tocsin.venue.zones import TechLevel
 
 if TYPE_CHECKING:
     from tocsin.venue.model import Venue
 
-Bonus = Annotated[Whole, Field(ge=0, le=1000)]
+Bonus = Annotated[int, Meta(ge=0, le=1000)]
 
 
 class HiddenObject(SheetTable):
     """What every game's hidden objects have. `sheet` holds the rest."""
 
     system: str
-    label: Label | None = Field(None, description="Free text for people.")
-    zone: ZoneName = Field(description="The zone that it is hidden in.")
-    distance: Distance = Field(0, description="How near a searcher can come to it.")
-    reveals: Many[SensorName] = Field((), description="Sensors that its finder comes to know of.")
-    grants: Many[GearName] = Field((), description="Gear that its finder gains.")
+    """The game whose rules it follows."""
+    label: Label | None = None
+    """Free text for people."""
+    zone: ZoneName
+    """The zone that it is hidden in."""
+    distance: Distance = 0
+    """How near a searcher can come to it."""
+    reveals: Many[SensorName] = ()
+    """Sensors that its finder comes to know of."""
+    grants: Many[GearName] = ()
+    """Gear that its finder gains."""
 
     def problems(self, venue: "Venue") -> Iterable[Problem]:
         return venue.unavailable("grants", self.grants)
@@ -39,12 +46,18 @@ AnyObject = Annotated[HiddenObject, from_systems("OBJECT")]
 class OwnGear(Table):
     """An item of the venue's own. With the name of a built-in item, it takes that item's place."""
 
-    label: Label | None = Field(None, description="Free text for people.")
-    tremor: Bonus = Field(0, description="Added to Stealth against a tremor sensor that the wearer knows of.")
-    life: Bonus = Field(0, description="Added to a life sensor's difficulty.")
-    heat: Bonus = Field(0, description="Added to a heat sensor's difficulty.")
-    camouflage: Whole = Field(1, ge=1, le=1000, description="Multiplies the distance from a YAGS sentry.")
-    from_tl: TechLevel = Field(0, description="The first tech level at which it exists.")
+    label: Label | None = None
+    """Free text for people."""
+    tremor: Bonus = 0
+    """Added to Stealth against a tremor sensor that the wearer knows of."""
+    life: Bonus = 0
+    """Added to a life sensor's difficulty."""
+    heat: Bonus = 0
+    """Added to a heat sensor's difficulty."""
+    camouflage: Annotated[int, Meta(ge=1, le=1000)] = 1
+    """Multiplies the distance from a YAGS sentry."""
+    from_tl: TechLevel = 0
+    """The first tech level at which it exists."""
 
     @cached_property
     def item(self) -> Gear:

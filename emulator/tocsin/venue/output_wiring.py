@@ -1,13 +1,11 @@
 """Where an output is connected: a pin, a bridge's pin, or the speaker."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
-from pydantic import Field, model_validator
-
-from tocsin.venue.bridged import EITHER_PIN, Bridgeable, EitherPin
-from tocsin.venue.fields import ExistingFile, refusal
-from tocsin.venue.problems import Problem
+from tocsin.venue.bridged import Bridgeable, EitherPin, SerialPort
+from tocsin.venue.fields import ExistingFile, Label, Name
+from tocsin.venue.problems import Problem, refusal
 
 if TYPE_CHECKING:
     from tocsin.venue.model import Venue
@@ -16,13 +14,22 @@ BOOT_LOADERS_LAMP = 13
 
 
 class OutputWiring(Bridgeable):
-    pin: EitherPin | None = Field(None, description=f"{EITHER_PIN} Give this or `sound`.")
-    active_low: bool = Field(False, description="True if a low pin turns it on, as on most relay boards.")
-    sound: ExistingFile | None = Field(None, description="A sound file to play through the speaker.")
-    device: str | None = Field(None, description="Part of the speaker's name. By default, the system's own.")
+    label: Label | None = None
+    """Free text for people."""
+    node: Name | None = None
+    """The board that it is wired to, if not the referee's."""
+    port: SerialPort | None = None
+    """The serial port of the bridge that it is wired to."""
+    pin: EitherPin | None = None
+    """The GPIO (BCM) number or, with `port`, the Arduino's digital pin. Give this or `sound`."""
+    active_low: bool = False
+    """True if a low pin turns it on, as on most relay boards."""
+    sound: ExistingFile | None = None
+    """A sound file to play through the speaker."""
+    device: str | None = None
+    """Part of the speaker's name. By default, the system's own."""
 
-    @model_validator(mode="after")
-    def _goes_one_way(self) -> Self:
+    def vet(self) -> None:
         if (self.pin is None) == (self.sound is None):
             raise refusal("pin", "give either `pin` or `sound`")
         if self.device is not None and self.sound is None:
@@ -31,7 +38,6 @@ class OutputWiring(Bridgeable):
             self.check_pin(self.pin)
         elif self.port is not None:
             raise refusal("port", "a bridge cannot play a `sound`")
-        return self
 
     def claims(self) -> Iterable[tuple[str, str]]:
         return [] if self.pin is None else [("pin", self.pin_name(self.pin))]

@@ -1,13 +1,13 @@
 """Outputs: sirens, lamps, relays and sounds that follow the game."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field, model_validator
+from msgspec import field
 
-from tocsin.venue.fields import InputName, Many, Word, ZoneName, refusal
+from tocsin.venue.fields import InputName, Many, ZoneName
 from tocsin.venue.output_wiring import OutputWiring
-from tocsin.venue.problems import Problem
+from tocsin.venue.problems import Problem, refusal
 from tocsin.venue.units import Span, spoken
 from tocsin.venue.zones import ZoneState
 
@@ -26,38 +26,33 @@ _LASTING = {ZoneState.DISARMED, ZoneState.ARMED, ZoneState.SUSPICIOUS}
 class Output(OutputWiring):
     """A siren, a lamp, a relay or a sound that follows the game."""
 
-    when: Many[Annotated[Cause, Word]] = Field((), description="Zone states and events that turn it on.")
-    zone: ZoneName | None = Field(None, description="The zone that it follows. By default, any.")
-    mode: Annotated[Literal["steady", "blink", "pulse", "suspicion"], Word] = Field(
-        "steady", description="`pulse` is on once as its cause begins; `suspicion` dims a lamp to match."
-    )
-    for_ms: Span | None = Field(
-        None,
-        alias="for",
-        description="How long a pulse or an event lasts. By default 1 s, or the whole sound.",
-    )
-    period: Span = Field(1000, description="One blink, on and off.")
-    max_on: Span | None = Field(
-        None,
-        description="It goes off after this, whatever the game says. By default 60 s, or 2 h for a quiet "
-        "output that shows `disarmed`, `armed`, `suspicious` or suspicion.",
-    )
-    noisy: bool | None = Field(
-        None,
-        description="Whether microphones are ignored while it is on. By default they are, except for a pin "
-        "that shows `disarmed`, `armed`, `suspicious` or suspicion.",
-    )
-    blanks: Many[InputName] = Field((), description="Other inputs to ignore for a second as it switches.")
+    when: Many[Cause] = ()
+    """Zone states and events that turn it on."""
+    zone: ZoneName | None = None
+    """The zone that it follows. By default, any."""
+    mode: Literal["steady", "blink", "pulse", "suspicion"] = "steady"
+    """`pulse` is on once as its cause begins; `suspicion` dims a lamp to match."""
+    for_ms: Span | None = field(default=None, name="for")
+    """How long a pulse or an event lasts. By default 1 s, or the whole sound."""
+    period: Span = 1000
+    """One blink, on and off."""
+    max_on: Span | None = None
+    """It goes off after this, whatever the game says. By default 60 s, or 2 h for a quiet output that shows
+    `disarmed`, `armed`, `suspicious` or suspicion."""
+    noisy: bool | None = None
+    """Whether microphones are ignored while it is on. By default they are, except for a pin that shows
+    `disarmed`, `armed`, `suspicious` or suspicion."""
+    blanks: Many[InputName] = ()
+    """Other inputs to ignore for a second as it switches."""
 
-    @model_validator(mode="after")
-    def _follows_something(self) -> Self:
+    def vet(self) -> None:
+        super().vet()
         if self.mode == "suspicion" and (self.when or self.sound):
             raise refusal("mode", "`suspicion` is for a lamp on a pin, with no `when`")
         if self.mode != "suspicion" and not self.when:
             raise refusal("when", 'is required: say what turns it on, such as when = ["alarm"]')
         if self.period < SHORTEST_PERIOD_MS:
             raise refusal("period", f"should be at least {SHORTEST_PERIOD_MS} ms")
-        return self
 
     @property
     def is_lasting(self) -> bool:

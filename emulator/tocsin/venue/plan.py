@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from msgspec import Meta
 
-from tocsin.venue.fields import Number, Table, Word
+from tocsin.venue.marks import Before
 from tocsin.venue.problems import Problem, quoted
+from tocsin.venue.table import Table
 from tocsin.venue.units import Duration, Reach
 
 if TYPE_CHECKING:
@@ -22,51 +23,41 @@ def _pair(given: Any) -> Any:
     return given
 
 
-Coordinate = Annotated[Number, Field(ge=-100_000, le=100_000)]
-Point = Annotated[tuple[Coordinate, Coordinate], BeforeValidator(_pair)]
-Polygon = Annotated[tuple[Point, ...], Field(min_length=3, max_length=200)]
+Coordinate = Annotated[float, Meta(ge=-100_000, le=100_000)]
+Point = Annotated[tuple[Coordinate, Coordinate], Before(_pair)]
+Polygon = Annotated[tuple[Point, ...], Meta(min_length=3, max_length=200)]
 Part = Literal["pir", "microphone", "radar", "thermopile", "tremor", "mat", "sniffer", "camera"]
-
-
-class Outlined(Table):
-    outline: Polygon | None = Field(
-        None, description="The corners of the zone on the plan, as `[x, y]` in metres."
-    )
-
-
-class Standing(Table):
-    position: Point | None = Field(None, description="Where the character starts on the plan.")
 
 
 class Placed(Table):
     """A device on the plan. What a sensor gives here is the default for each of its inputs."""
 
-    position: Point | None = Field(None, description="Where it is on the plan, as `[x, y]` in metres.")
-    facing: Number | None = Field(
-        None, description="Degrees anticlockwise from the x axis. With none, it senses all round."
-    )
-    cone: Number | None = Field(None, gt=0, le=360, description="The width of its view, in degrees.")
-    reach: Reach | None = Field(None, description="How far the device senses.")
-    area: Polygon | None = Field(
-        None, description="The corners of the floor that it covers, in place of a cone: a mat, a beam."
-    )
-    acts_as: Annotated[Part, Word] | None = Field(
-        None, description="The part that simulation imitates. By default, from its type and its sensor."
-    )
-    holds_for: Duration | None = Field(
-        None, description="In simulation, how long it stays active after it last sensed anyone."
-    )
-    blind_for: Duration | None = Field(None, description="In simulation, how long it is blind after that.")
+    position: Point | None = None
+    """Where it is on the plan, as `[x, y]` in metres."""
+    facing: float | None = None
+    """Degrees anticlockwise from the x axis. With none, it senses all round."""
+    cone: Annotated[float, Meta(gt=0, le=360)] | None = None
+    """The width of its view, in degrees."""
+    reach: Reach | None = None
+    """How far the device senses."""
+    area: Polygon | None = None
+    """The corners of the floor that it covers, in place of a cone: a mat, a beam."""
+    acts_as: Part | None = None
+    """The part that simulation imitates. By default, from its type and its sensor."""
+    holds_for: Duration | None = None
+    """In simulation, how long it stays active after it last sensed anyone."""
+    blind_for: Duration | None = None
+    """In simulation, how long it is blind after that."""
 
 
 class Plan(Table):
     """What stands on the floor plan besides zones and devices."""
 
-    walls: tuple[Annotated[tuple[Point, ...], Field(min_length=2, max_length=200)], ...] = Field(
-        (),
-        max_length=MOST_WALL_PIECES,
-        description="Each is a line through two or more points. A door is a gap.",
-    )
+    walls: Annotated[
+        tuple[Annotated[tuple[Point, ...], Meta(min_length=2, max_length=200)], ...],
+        Meta(max_length=MOST_WALL_PIECES),
+    ] = ()
+    """Each is a line through two or more points. A door is a gap."""
 
     def problems(self, venue: "Venue") -> Iterable[Problem]:
         if (pieces := sum(len(wall) - 1 for wall in self.walls)) > MOST_WALL_PIECES:
@@ -81,8 +72,8 @@ class Plan(Table):
 
 def placement(tables: Iterable[Placed]) -> Placed:
     """Each key from the first table that gives it: an input's own, and then its watchers'."""
-    given = [(key, getattr(table, key)) for table in tables for key in Placed.model_fields]
-    return Placed.model_construct(**{key: value for key, value in reversed(given) if value is not None})
+    given = [(key, getattr(table, key)) for table in tables for key in Placed.__struct_fields__]
+    return Placed(**{key: value for key, value in reversed(given) if value is not None})
 
 
 def readers_of(venue: "Venue") -> dict[str, list["WatcherTable"]]:

@@ -1,17 +1,27 @@
 """What is wrong with a file or a command, in words that say how to mend it."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+import msgspec
 
 KeyPath = tuple[str | int, ...]
+Slip = tuple[KeyPath, ValueError]
+MOST_ERRORS_IN_A_LINE = 5
 MOST_CHOICES_LISTED = 40
 MOST_LONG_SEARCHES = 10
 """A "did you mean" among thousands of names is slow, so only a file's first few errors get one."""
+_NOUNS = {
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+    "boolean": "true or false",
+    "array": "a list",
+    "null": "null",
+}
 
 
 @dataclass(frozen=True)
@@ -40,19 +50,37 @@ class BadFile(Exception):
         super().__init__("\n  ".join([f"{source} has {count}:", *map(str, self.problems)]))
 
 
-class StrayKey:
-    """Stands in for the value of a key that is unknown, or is a second spelling of the key `twin`."""
+class Unknown(ValueError):
+    """A word or name that is none of its choices. `Misfit` adds what may have been meant."""
 
-    def __init__(self, known: Collection[str], twin: str | None) -> None:
-        self.known, self.twin = known, twin
+    def __init__(self, fault: str, given: object, choices: Collection[str]) -> None:
+        super().__init__(fault)
+        self.given, self.choices = given, choices
 
 
-class UnknownName(ValueError):
-    """A reference to nothing. `problems_in` adds what may have been meant."""
+class Misfit(ValueError):
+    """Something written that does not fit its type, in one or more places."""
 
-    def __init__(self, kind: str, given: str, names: Collection[str]) -> None:
-        super().__init__(f"no {kind} is named {quoted(given)}")
-        self.given, self.names = given, names
+    def __init__(self, slips: list[Slip]) -> None:
+        self.slips = slips
+
+    def problems(self) -> Iterator[Problem]:
+        long_searches = 0
+        for path, cause in self.slips:
+            message = str(cause)
+            if isinstance(cause, Unknown):
+                long_searches += (is_long := len(cause.choices) > MOST_CHOICES_LISTED)
+                if not is_long or long_searches <= MOST_LONG_SEARCHES:
+                    message += f"; {suggest(cause.given, cause.choices)}"
+            yield Problem(path, message)
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, islice(self.problems(), MOST_ERRORS_IN_A_LINE)))
+
+
+def refusal(key: str, message: str) -> Misfit:
+    """An error that a table raises against one of its keys."""
+    return Misfit([((key,), ValueError(message))])
 
 
 def quoted(value: object) -> str:
@@ -66,12 +94,12 @@ def suggest(given: object, choices: Collection[str]) -> str:
     if not choices:
         return "there are none"
     listed = ", ".join(islice(choices, MOST_CHOICES_LISTED)) + ", ..." * (len(choices) > MOST_CHOICES_LISTED)
-    if close := _likeliest(given, choices):
+    if close := likeliest(given, choices):
         return f"did you mean {close!r}?" + f" (choose from {listed})" * (len(choices) > 1)
     return f"choose from {listed}"
 
 
-def _likeliest(given: object, choices: Collection[str]) -> str | None:
+def likeliest(given: object, choices: Collection[str]) -> str | None:
     from difflib import get_close_matches
 
     word = str(given)[:80].lower()
@@ -79,56 +107,36 @@ def _likeliest(given: object, choices: Collection[str]) -> str | None:
     return next(iter(begun if len(begun) == 1 else get_close_matches(word, choices, n=1)), None)
 
 
-def problems_in(error: ValidationError) -> list[Problem]:
-    details, problems, long_searches = error.errors(include_url=False), [], 0
-    lacking = {detail["loc"][:-1] for detail in details if detail["type"] == "missing"}
-    misspelt = {
-        (*detail["loc"][:-1], _likeliest(detail["loc"][-1], detail["input"].known))
-        for detail in details
-        if detail["type"] == "extra_forbidden" and detail["loc"][:-1] in lacking
-    }
-    for detail in details:
-        if detail["type"] == "missing" and detail["loc"] in misspelt:
-            continue  # one slip, one error
-        message = _plain(detail)
-        if isinstance(cause := detail.get("ctx", {}).get("error"), UnknownName):
-            long_searches += (is_long := len(cause.names) > MOST_CHOICES_LISTED)
-            if not is_long or long_searches <= MOST_LONG_SEARCHES:
-                message += f"; {suggest(cause.given, cause.names)}"
-        problems.append(Problem(path_of(detail), message))
-    return problems
+def expected(kind: object, given: object) -> str:
+    """Why a value is not of this plain type, or not within its limits."""
+    shape = msgspec.json.schema(kind)
+    for held, unit, counted in (
+        (list, "Items", ""),
+        (dict, "Properties", ""),
+        (str, "Length", " characters"),
+    ):
+        if isinstance(given, held) and len(given) > (most := shape.get(f"max{unit}", len(given))):
+            return f"has more than the limit of {most}{counted}"
+        if isinstance(given, held) and len(given) < (least := shape.get(f"min{unit}", 0)):
+            return f"needs at least {least}, and has {len(given)}" if given else "should not be empty"
+    if shape.get("type") == "object":  # what stands in a table's place may be a password
+        return "should be a table of keys and values"
+    options = (_NOUNS[option["type"]] + range_of(option) for option in shape.get("anyOf", [shape]))
+    return f"should be {' or '.join(options)}, not {quoted(given)}"
 
 
-def path_of(detail: ErrorDetails) -> KeyPath:
-    return tuple(part for part in detail["loc"] if part != "[key]")
+def range_of(shape: Mapping[str, Any]) -> str:
+    """The bounds in a number's JSON Schema, to follow its noun."""
+
+    def figure(bound: str) -> str:
+        return f"{shape[bound]:,f}".rstrip("0").rstrip(".")
+
+    if "exclusiveMinimum" in shape:
+        return f" above {figure('exclusiveMinimum')} and up to {figure('maximum')}"
+    if "minimum" in shape:
+        return f" from {figure('minimum')}" + (f" to {figure('maximum')}" if "maximum" in shape else " up")
+    return ""
 
 
 def _key(key: str) -> str:
     return key if re.fullmatch(r"[\w-]{1,64}", key) else quoted(key)
-
-
-def _plain(detail: ErrorDetails) -> str:
-    given, context = detail["input"], detail.get("ctx", {})
-    match detail["type"]:
-        case "value_error":
-            return str(context["error"])
-        case "missing":
-            return "is required"
-        case "extra_forbidden" if given.twin:
-            return f"{quoted(given.twin)} is given twice, in two spellings"
-        case "extra_forbidden":
-            return f"unknown key; {suggest(detail['loc'][-1], given.known)}"
-        case "enum" | "literal_error":
-            choices = [word.strip("'") for word in re.split(", | or ", context["expected"])]
-            return f"{quoted(given)} is not allowed; {suggest(given, choices)}"
-        case "model_type" | "dict_type" | "dataclass_type":
-            return "should be a table of keys and values"
-        case "path_type":
-            return "should be a file's path, in quotes"
-        case "too_short":
-            return f"needs at least {context['min_length']}, and has {context['actual_length']}"
-        case "too_long":
-            return f"has more than the limit of {context['max_length']}"
-        case _:
-            wanted = re.sub(r"^\w+ |, (unable|got) .*", "", detail["msg"]).replace("tuple", "list")
-            return f"{wanted}, not {quoted(given)}"

@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
-from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, field_validator
+from msgspec import Meta, field
 
 from tocsin.venue.bridged import SerialPort, on_bridge
-from tocsin.venue.fields import MOST_ENTRIES, CharacterName, GearName, Table, Whole, ZoneName
+from tocsin.venue.fields import MOST_ENTRIES, CharacterName, GearName, ZoneName
 from tocsin.venue.inputs import Input
+from tocsin.venue.marks import After
 from tocsin.venue.problems import Problem, quoted
+from tocsin.venue.table import Table
 from tocsin.venue.units import Duration, Span
 
 if TYPE_CHECKING:
     from tocsin.venue.model import Venue
 
-Baud = Annotated[Whole, Field(ge=300, le=4_000_000)]
-BAUD = "The line's speed, if the device has been set to another."
+Baud = Annotated[int, Meta(ge=300, le=4_000_000)]
 
 
 def _tag(given: str) -> str:
@@ -29,11 +30,12 @@ def _tag(given: str) -> str:
     return tag
 
 
-Tag = Annotated[str, AfterValidator(_tag)]
+Tag = Annotated[str, After(_tag)]
 
 
 class SerialInput(Input):
-    port: SerialPort = Field(description="Its serial port. A name in /dev/serial/by-id survives a replug.")
+    port: SerialPort
+    """Its serial port. A name in /dev/serial/by-id survives a replug."""
 
     def claims(self) -> Iterable[tuple[str, str]]:
         return [("port", self.port)]
@@ -44,10 +46,10 @@ class SerialInput(Input):
 
 
 class Radar(SerialInput):
-    baud: Baud = Field(256_000, description=BAUD)
-    warm_up: Duration = Field(
-        10_000, description="Time with no checks after the radar is first heard, or heard again."
-    )
+    baud: Baud = 256_000
+    """The line's speed, if the device has been set to another."""
+    warm_up: Duration = 10_000
+    """Time with no checks after the radar is first heard, or heard again."""
 
     def wiring(self) -> str:
         return f"{self.port} at {self.baud} baud" + (f", up to {self.reach / 1000:g} m" if self.reach else "")
@@ -57,31 +59,30 @@ class LD2410(Radar):
     """A radar that sees even a still person, and measures the distance. It ignores anyone past `reach`."""
 
     type: Literal["ld2410"]
-    still: bool = Field(True, description="Whether someone who keeps still counts. False suits `motion`.")
-    loud: Whole | None = Field(
-        None, ge=1, le=100, description="Level 2 from this energy of movement. By default, never."
-    )
+    still: bool = True
+    """Whether someone who keeps still counts. False suits `motion`."""
+    loud: Annotated[int, Meta(ge=1, le=100)] | None = None
+    """Level 2 from this energy of movement. By default, never."""
 
 
 class LD2450(Radar):
     """A radar that tracks up to three people, and gives the nearest. It ignores anyone past `reach`."""
 
     type: Literal["ld2450"]
-    loud: Whole | None = Field(
-        None, ge=1, le=1000, description="Level 2 from this speed to or from it, in cm/s. By default, never."
-    )
+    loud: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    """Level 2 from this speed to or from it, in cm/s. By default, never."""
 
 
 class Prop(Table):
     """A tagged prop, and the gear that it stands for."""
 
-    gear: GearName = Field(description="The item that it grants.")
-    character: CharacterName | None = Field(
-        None,
-        description="Who gains it. By default, whoever has just shown a badge to this reader or, in a venue "
-        "with no badges, everyone.",
-    )
-    for_ms: Span | None = Field(None, alias="for", description="By default, until a reset.")
+    gear: GearName
+    """The item that it grants."""
+    character: CharacterName | None = None
+    """Who gains it. By default, whoever has just shown a badge to this reader or, in a venue with no badges,
+    everyone."""
+    for_ms: Span | None = field(default=None, name="for")
+    """By default, until a reset."""
 
 
 class Rfid(SerialInput):
@@ -89,23 +90,14 @@ class Rfid(SerialInput):
 
     gives_levels: ClassVar[bool] = False
     type: Literal["rfid"]
-    baud: Baud = Field(9600, description=BAUD)
-    zone: ZoneName | None = Field(
-        None, description="Where a badge places its character. By default, it stays."
-    )
-    badges: dict[Tag, CharacterName] = Field(
-        {},
-        max_length=MOST_ENTRIES,
-        description="Whose each tag is. Every reader knows every reader's badges.",
-    )
-    props: dict[Tag, Prop] = Field({}, max_length=MOST_ENTRIES, description="What each tag grants here.")
-
-    @field_validator("badges", "props", mode="wrap")
-    @classmethod
-    def _each_tag_once(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        if len(tags := validate(given)) < len(given):
-            raise ValueError("a tag is given twice, in two spellings")
-        return tags
+    baud: Baud = 9600
+    """The line's speed, if the device has been set to another."""
+    zone: ZoneName | None = None
+    """Where a badge places its character. By default, it stays."""
+    badges: Annotated[dict[Tag, CharacterName], Meta(max_length=MOST_ENTRIES)] = {}
+    """Whose each tag is. Every reader knows every reader's badges."""
+    props: Annotated[dict[Tag, Prop], Meta(max_length=MOST_ENTRIES)] = {}
+    """What each tag grants here."""
 
     def wiring(self) -> str:
         return self.port + (f", places badges in {self.zone}" if self.zone else "")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from msgspec import Meta
 
-from tocsin.venue.bridged import EITHER_PIN, Bridgeable, EitherPin, SerialPort, on_board
-from tocsin.venue.fields import Number, Whole, Word, refusal
-from tocsin.venue.inputs import PINS_WITH_FIXED_PULL_UPS, STUCK_AFTER, Contact, Input, Pull, check_pull
-from tocsin.venue.problems import Problem
+from tocsin.venue.bridged import Bridgeable, EitherPin, SerialPort, on_board
+from tocsin.venue.inputs import PINS_WITH_FIXED_PULL_UPS, Contact, Input, Pull, check_pull
+from tocsin.venue.marks import Before
+from tocsin.venue.problems import Problem, refusal
 from tocsin.venue.units import Duration, Span, SpanOrNever, spoken
 
 if TYPE_CHECKING:
@@ -23,9 +23,9 @@ def _channel(given: Any) -> Any:
     return given.strip().upper().removeprefix("CH").removeprefix("A") if isinstance(given, str) else given
 
 
-Edges = Annotated[Whole, Field(ge=1, le=1000)]
-Percent = Annotated[Number, Field(gt=0, le=100)]
-Channel = Annotated[Whole, Field(ge=0, le=255), BeforeValidator(_channel, json_schema_input_type=int | str)]
+Edges = Annotated[int, Meta(ge=1, le=1000)]
+Percent = Annotated[float, Meta(gt=0, le=100)]
+Channel = Annotated[int, Meta(ge=0, le=255), Before(_channel, also=str)]
 
 
 def _check_order(soft: float, loud: float | None) -> None:
@@ -37,17 +37,17 @@ class BridgeContact(Bridgeable, Contact):
     """A PIR or a switch on a digital pin of an Arduino bridge."""
 
     type: Literal["bridge"]
-    port: SerialPort = Field(description="The bridge's serial port.")
-    pin: EitherPin = Field(description="The Arduino's digital pin.")
-    active_low: bool = Field(False, description="True if the pin is low when the device is active.")
-    pull: Annotated[Literal["up", "none"], Word] | None = Field(
-        None, description="The pin's resistor. By default `up` if it is active low. An AVR cannot pull down."
-    )
-    warm_up: Duration | None = Field(
-        None,
-        description="Time after the bridge starts with no checks. By default 60 s, as a PIR needs, or none "
-        "for a pin that is pulled up, as a switch's is.",
-    )
+    port: SerialPort
+    """The bridge's serial port."""
+    pin: EitherPin
+    """The Arduino's digital pin."""
+    active_low: bool = False
+    """True if the pin is low when the device is active."""
+    pull: Literal["up", "none"] | None = None
+    """The pin's resistor. By default `up` if it is active low. An AVR cannot pull down."""
+    warm_up: Duration | None = None
+    """Time after the bridge starts with no checks. By default 60 s, as a PIR needs, or none for a pin that is
+    pulled up, as a switch's is."""
 
     @property
     def resistor(self) -> Literal["up", "none"]:
@@ -64,14 +64,19 @@ class Pulses(Bridgeable, Input):
     """A module that gives bursts of pulses, such as an SW-420 for tremors or a KY-038 for sound."""
 
     type: Literal["pulses"]
-    pin: EitherPin = Field(description=EITHER_PIN)
-    pull: Annotated[Pull, Word] | None = Field(
-        None, description="The pin's resistor. By default `down` on the board and `none` on a bridge."
-    )
-    soft: Edges = Field(2, description="Level 1 from this many edges in a window. A pulse has two.")
-    loud: Edges | None = Field(None, description="Level 2 from this many. By default, never.")
-    window: Span = Field(500, description="The time over which edges are counted.")
-    stuck_after: SpanOrNever = Field(1_800_000, description=STUCK_AFTER)
+    port: SerialPort | None = None
+    """The serial port of the bridge that it is wired to."""
+    pin: EitherPin
+    """The GPIO (BCM) number or, with `port`, the Arduino's digital pin."""
+    pull: Pull | None = None
+    """The pin's resistor. By default `down` on the board and `none` on a bridge."""
+    soft: Edges = 2
+    """Level 1 from this many edges in a window. A pulse has two."""
+    loud: Edges | None = None
+    """Level 2 from this many. By default, never."""
+    window: Span = 500
+    """The time over which edges are counted."""
+    stuck_after: SpanOrNever = 1_800_000
 
     @property
     def resistor(self) -> Pull:
@@ -79,15 +84,13 @@ class Pulses(Bridgeable, Input):
             "none" if self.port else "up" if self.pin in PINS_WITH_FIXED_PULL_UPS else "down"
         )
 
-    @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def vet(self) -> None:
         self.check_pin(self.pin)
         _check_order(self.soft, self.loud)
         if self.port is None:
             check_pull(self.pin, self.resistor)
         elif self.pull == "down":
             raise refusal("pull", "a bridge cannot pull a pin down: fit a resistor, and leave this out")
-        return self
 
     def claims(self) -> Iterable[tuple[str, str]]:
         return [("pin", self.pin_name(self.pin))]
@@ -101,25 +104,31 @@ class Analog(Bridgeable, Input):
     """A voltage, read by an MCP3008 or a bridge and judged against a baseline that follows its drift."""
 
     type: Literal["analog"]
-    channel: Channel = Field(description="The MCP3008's channel or, with `port`, the Arduino's: 0 for A0.")
-    chip: Whole = Field(0, ge=0, le=1, description="The MCP3008's select line: 0 for CE0, 1 for CE1.")
-    rate: Whole = Field(50, ge=1, le=1000, description="How often the MCP3008 is read, in hertz.")
-    soft: Percent = Field(5, description="Level 1 this far from the baseline, in percent of the full range.")
-    loud: Percent | None = Field(None, description="Level 2 this far from it. By default, never.")
-    direction: Annotated[Literal["up", "down", "both"], Word] = Field(
-        "both", description="Which way from the baseline counts."
-    )
-    drift: Span = Field(60_000, description="The baseline's time constant: a slower change is not noticed.")
-    warm_up: Duration = Field(60_000, description="Time after start with no checks, as a gas sensor needs.")
+    port: SerialPort | None = None
+    """The serial port of the bridge that it is wired to."""
+    channel: Channel
+    """The MCP3008's channel or, with `port`, the Arduino's: 0 for A0."""
+    chip: Annotated[int, Meta(ge=0, le=1)] = 0
+    """The MCP3008's select line: 0 for CE0, 1 for CE1."""
+    rate: Annotated[int, Meta(ge=1, le=1000)] = 50
+    """How often the MCP3008 is read, in hertz."""
+    soft: Percent = 5
+    """Level 1 this far from the baseline, in percent of the full range."""
+    loud: Percent | None = None
+    """Level 2 this far from it. By default, never."""
+    direction: Literal["up", "down", "both"] = "both"
+    """Which way from the baseline counts."""
+    drift: Span = 60_000
+    """The baseline's time constant: a slower change is not noticed."""
+    warm_up: Duration = 60_000
+    """Time after start with no checks, as a gas sensor needs."""
 
-    @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def vet(self) -> None:
         _check_order(self.soft, self.loud)
         if self.port is None and self.channel >= MCP3008_CHANNELS:
             raise refusal("channel", f"an MCP3008 has channels 0 to {MCP3008_CHANNELS - 1}")
-        if self.port is not None and (keys := sorted({"chip", "rate"} & self.model_fields_set)):
+        if self.port is not None and (keys := sorted({"chip", "rate"} & self.written)):
             raise refusal(keys[0], "is for an MCP3008, and with `port` the bridge reads the voltage")
-        return self
 
     def claims(self) -> Iterable[tuple[str, str]]:
         if self.port is None:

@@ -5,11 +5,11 @@ from functools import lru_cache, partial, reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
-from pydantic import Field
+from msgspec import field
 
 from tocsin.rules import go_action, new_era, palladium, urutsk, yags_sight
 from tocsin.rules.sheet import Sheet
-from tocsin.venue.fields import Number, OneOf
+from tocsin.venue.marks import OneOf
 from tocsin.venue.objects import HiddenObject
 from tocsin.venue.problems import Problem
 from tocsin.venue.sheets import SheetTable, with_sheet
@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 
 class _FacingSentry(Sentry):
     # Palladium has its own use for the key `facing`.
-    facing: Number | None = Field(
-        None, alias="heading", description="On the plan, degrees anticlockwise from the x axis."
-    )
+    facing: float | None = field(default=None, name="heading")
+    """On the plan, degrees anticlockwise from the x axis."""
 
 
 class _PooledSentry(Sentry):
@@ -46,7 +45,8 @@ class _PooledObject(HiddenObject):
 
 
 class ExaminedObject(HiddenObject):
-    side: Distance = Field(0, description="Its longest side. Over 4 ft, it is too large to examine.")
+    side: Distance = 0
+    """Its longest side. Over 4 ft, it is too large to examine."""
 
 
 def _oversized_pool(
@@ -79,7 +79,7 @@ def _by_system(noun: str, *systems: tuple[str, type[SheetTable], type[Sheet]]) -
             sheet,
             system.title().replace("-", "") + noun.title().replace(" ", ""),
             f"A {noun} under the rules of `{system}`.",
-            system=(Literal[system], Field(description="The game whose rules it follows.")),
+            system=Literal[system],
         )
         for system, base, sheet in systems
     ]

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator
+from tocsin.venue.marks import After
 
 LONGEST_TOPIC = 500
 
@@ -19,4 +19,4 @@ def _topic(given: str) -> str:
     return topic
 
 
-Topic = Annotated[str, AfterValidator(_topic)]
+Topic = Annotated[str, After(_topic)]

@@ -4,8 +4,9 @@ import re
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, PlainSerializer, PlainValidator, WithJsonSchema
+from msgspec import Meta
 
+from tocsin.venue.marks import After, Parsed
 from tocsin.venue.problems import quoted, suggest
 
 _QUANTITY = re.compile(r"\s*(\d{1,15}(?:\.\d{0,15})?|\.\d{1,15})\s*([a-z]*)\s*", re.IGNORECASE | re.ASCII)
@@ -68,6 +69,14 @@ parse_distance = _LENGTH.parse
 parse_duration = _TIME.parse
 
 
+def spelt_distance(mm: int) -> str:
+    return f"{mm}mm" if mm % 1000 else f"{mm // 1000}m"
+
+
+def spelt_duration(ms: int) -> str:
+    return f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"
+
+
 def spoken(ms: int) -> str:
     """A duration for people: `90 s`, `2 min`."""
     if ms >= 60_000 and ms % 60_000 == 0:
@@ -86,26 +95,21 @@ def _positive(value: int) -> int:
     return value
 
 
-Distance = Annotated[
-    int,
-    PlainValidator(parse_distance),
-    PlainSerializer(lambda mm: f"{mm}mm" if mm % 1000 else f"{mm // 1000}m"),
-    WithJsonSchema({"type": "string", "format": "distance", "examples": ["4m", "13ft"]}),
-]
-Duration = Annotated[
-    int,
-    PlainValidator(parse_duration),
-    PlainSerializer(lambda ms: f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"),
-    WithJsonSchema({"type": "string", "format": "time-span", "examples": ["250ms", "10s", "2min"]}),
-]
-Span = Annotated[Duration, AfterValidator(_positive)]
+def _text(form: str, *examples: str) -> Any:
+    return Annotated[str, Meta(examples=list(examples), extra_json_schema={"format": form})]
+
+
+_DISTANCE, _DURATION = _text("distance", "4m", "13ft"), _text("time-span", "250ms", "10s", "2min")
+Distance = Annotated[int, Parsed(parse_distance, _DISTANCE)]
+Duration = Annotated[int, Parsed(parse_duration, _DURATION)]
+Span = Annotated[Duration, After(_positive)]
 """A duration above zero."""
-Reach = Annotated[Distance, AfterValidator(_positive)]
+Reach = Annotated[Distance, After(_positive)]
 """A distance above zero."""
 
 
-def duration_or(word: str) -> PlainValidator:
-    """Validates a duration above zero, or one fixed word in its place."""
+def duration_or(word: str) -> Parsed:
+    """Marks a duration above zero, or one fixed word in its place."""
 
     def parse(value: object) -> Any:
         if str(value).strip().lower() == word:
@@ -115,7 +119,7 @@ def duration_or(word: str) -> PlainValidator:
         except ValueError as error:
             raise ValueError(f'{error}; or write "{word}"') from None
 
-    return PlainValidator(parse, json_schema_input_type=Duration | Literal[word])
+    return Parsed(parse, _DURATION | Literal[word])
 
 
 SpanOrNever = Annotated[int | Literal["never"], duration_or("never")]

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
+from msgspec import Meta
 
 from tocsin.rules import yags_long_range
 from tocsin.rules.yags_sensors import AWARENESS_GRADES, PERCEPTION_GRADES, Suite
-from tocsin.venue.fields import InputName, Label, Many, Number, OneOf, Whole, Word, ZoneName, graded
+from tocsin.venue.fields import InputName, Label, Many, ZoneName, graded
+from tocsin.venue.marks import After, OneOf
 from tocsin.venue.plan import Placed
 from tocsin.venue.problems import Problem
+from tocsin.venue.scope import fold
 from tocsin.venue.sheets import SheetTable, from_systems
 from tocsin.venue.units import Distance, Reach
 from tocsin.venue.zones import TechLevel
@@ -17,17 +19,21 @@ from tocsin.venue.zones import TechLevel
 if TYPE_CHECKING:
     from tocsin.venue.model import Venue
 
-Rating = Annotated[Whole, Field(ge=0, le=100)]
+Rating = Annotated[int, Meta(ge=0, le=100)]
 Perception = Annotated[Rating, graded(PERCEPTION_GRADES)]
 Awareness = Annotated[Rating, graded(AWARENESS_GRADES)]
-Substance = Annotated[Label, Word]
+Substance = Annotated[Label, After(fold)]
 
 
 class WatcherTable(Placed):
-    label: Label | None = Field(None, description="Free text for people.")
-    zone: ZoneName = Field(description="The zone that it guards.")
-    inputs: Many[InputName] = Field(min_length=1, description="The inputs that make it roll.")
-    distance: Distance = Field(0, description="The range to the intruder, when no input measures one.")
+    label: Label | None = None
+    """Free text for people."""
+    zone: ZoneName
+    """The zone that it guards."""
+    inputs: Annotated[Many[InputName], Meta(min_length=1)]
+    """The inputs that make it roll."""
+    distance: Distance = 0
+    """The range to the intruder, when no input measures one."""
 
     def summary(self, venue: "Venue") -> str:
         """What it is, in a few words."""
@@ -37,12 +43,18 @@ class WatcherTable(Placed):
 class Sensor(WatcherTable):
     """One of the six suites of YAGS."""
 
-    kind: Suite = Field(description="What it senses.")
-    perception: Perception = Field(3, description="The hardware: `typical` 3, `complete` 5, `extensive` 7.")
-    awareness: Awareness = Field(4, description="The software: `off-the-shelf` 4, `good` 8, `top-end` 12.")
-    tl: TechLevel | None = Field(None, description="Its tech level. By default, the game's.")
-    falloff: bool | None = Field(None, description="Whether range counts. By default, for motion and sound.")
-    detects: Many[Substance] = Field((), description="A chemical sensor's substances. By default, people.")
+    kind: Suite
+    """What it senses."""
+    perception: Perception = 3
+    """The hardware: `typical` 3, `complete` 5, `extensive` 7."""
+    awareness: Awareness = 4
+    """The software: `off-the-shelf` 4, `good` 8, `top-end` 12."""
+    tl: TechLevel | None = None
+    """Its tech level. By default, the game's."""
+    falloff: bool | None = None
+    """Whether range counts. By default, for motion and sound."""
+    detects: Many[Substance] = ()
+    """A chemical sensor's substances. By default, people."""
 
     def tl_in(self, venue: "Venue") -> int:
         return venue.game.tl if self.tl is None else self.tl
@@ -62,18 +74,18 @@ class Sensor(WatcherTable):
 class LongRangeSensor(WatcherTable):
     """A radar or thermal sensor of YAGS, which sweeps kilometres once a minute."""
 
-    kind: yags_long_range.Kind = Field(description="What it senses.")
-    perception: Annotated[Rating, graded(yags_long_range.PERCEPTION_GRADES)] = Field(
-        3, description="The hardware: `civilian` 3, `military` or `scientific` 5."
-    )
-    awareness: Awareness = Field(4, description="The software: `off-the-shelf` 4, `good` 8, `top-end` 12.")
-    volume: Number = Field(
-        yags_long_range.STANDARD_VOLUME, ge=1e-6, le=1e12, description="Its size in cubic metres."
-    )
-    increment: Reach | None = Field(None, description="The distance increment. By default, from `volume`.")
-    environment: Annotated[yags_long_range.Environment, Word] = Field(
-        "standard", description="How cluttered the view is, which multiplies the increment."
-    )
+    kind: yags_long_range.Kind
+    """What it senses."""
+    perception: Annotated[Rating, graded(yags_long_range.PERCEPTION_GRADES)] = 3
+    """The hardware: `civilian` 3, `military` or `scientific` 5."""
+    awareness: Awareness = 4
+    """The software: `off-the-shelf` 4, `good` 8, `top-end` 12."""
+    volume: Annotated[float, Meta(ge=1e-6, le=1e12)] = yags_long_range.STANDARD_VOLUME
+    """Its size in cubic metres."""
+    increment: Reach | None = None
+    """The distance increment. By default, from `volume`."""
+    environment: yags_long_range.Environment = "standard"
+    """How cluttered the view is, which multiplies the increment."""
 
     def summary(self, venue: "Venue") -> str:
         return f"{self.kind}, {self.perception}x{self.awareness}, {self.environment} environment"
@@ -83,6 +95,7 @@ class Sentry(SheetTable, WatcherTable):
     """What every game's sentries have. `sheet` holds the rest."""
 
     system: str
+    """The game whose rules it follows."""
 
     def summary(self, venue: "Venue") -> str:
         return f"{self.system} sentry"

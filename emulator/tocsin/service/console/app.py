@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import parse_qs
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json, to_jsonable_python
+import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -32,7 +31,7 @@ from tocsin.service.referee import wall_time
 from tocsin.service.topics import message_from
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue.commands import LARGEST_COMMAND
-from tocsin.venue.problems import problems_in
+from tocsin.venue.reading import from_json, read
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon
@@ -138,8 +137,9 @@ class Api:
         self._daemon, self._referee, self._access = daemon, daemon.referee, access
         self._audience, self._emulation, self._errands = audience, emulation, Errands()
         options = daemon.options
-        self._layout = to_json(layout(self._referee.venue, mock=options.mock, scripted=bool(options.feed)))
-        self._actions: TypeAdapter[Action] = TypeAdapter(Action)
+        self._layout = msgspec.json.encode(
+            layout(self._referee.venue, mock=options.mock, scripted=bool(options.feed))
+        )
         # Each connection waits for one job at most, so none is ever dropped.
         self._jobs: Lane[Callable[[], object]] = Lane(
             daemon.loop, lambda _, job: job(), hold=MOST_CONNECTIONS
@@ -201,9 +201,9 @@ class Api:
             raise HTTPException(409, "the room is emulated only under --mock")
         body = await body_of(request, LARGEST_COMMAND)
         try:
-            action = self._actions.validate_json(body, context=self._referee.venue.scope)
-        except ValidationError as error:
-            raise HTTPException(400, str(problems_in(error)[0])) from None
+            action = read(Action, from_json(body), self._referee.venue.scope)
+        except ValueError as error:
+            raise HTTPException(400, str(error)) from None
         await self._ask(partial(self._emulation.act, action))
         return answer({})
 
@@ -220,7 +220,7 @@ class Api:
                 else [each for each in table.inputs if each not in idle]
                 for name, table in self._referee.venue.watchers.items()
             }
-            return {"difficulty": state.difficulty, "party": to_jsonable_python(party), "reading": reading}
+            return {"difficulty": state.difficulty, "party": msgspec.to_builtins(party), "reading": reading}
 
         only, pace = request.query_params.get("character"), request.query_params.get("pace", Pace.SNEAK)
         if only not in (None, *self._referee.venue.characters) or pace not in list(Pace):

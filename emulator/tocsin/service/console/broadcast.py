@@ -8,7 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic_core import to_json
+import msgspec
 
 from tocsin.engine import events
 from tocsin.engine.events import Event
@@ -50,7 +50,7 @@ class Viewer:
 
 def frame(kind: str, data: object) -> bytes:
     """One server-sent event."""
-    return b"event: %b\ndata: %b\n\n" % (kind.encode(), to_json(data))
+    return b"event: %b\ndata: %b\n\n" % (kind.encode(), msgspec.json.encode(data))
 
 
 def _events_in(bulletins: Iterable[Bulletin]) -> list[Json]:
@@ -70,7 +70,9 @@ def events_before(journal: Path, end: int) -> list[Json]:
 
 
 def _plainly(spelt: Iterable[Json]) -> bytes:
-    return b"".join(b"id: %b\ndata: %b\n\n" % (event["id"].encode(), to_json(event)) for event in spelt)
+    return b"".join(
+        b"id: %b\ndata: %b\n\n" % (event["id"].encode(), msgspec.json.encode(event)) for event in spelt
+    )
 
 
 class _Siren:
@@ -128,7 +130,7 @@ class Broadcast:
             case Channel.SCREEN:
                 if viewer.zone not in self._sirens:
                     self._sirens[viewer.zone] = siren = _Siren(lambda: self._sound.within(GATHER_MS))
-                    table = Output.model_construct(when=("alarm",), zone=viewer.zone, noisy=True)
+                    table = Output(when=("alarm",), zone=viewer.zone, noisy=True)
                     self._daemon.outputs.add(f"screen/{viewer.zone}", table, siren)
                 self._sound.after(0)
         self._viewers.append(viewer)

@@ -4,7 +4,8 @@ from collections import deque
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
+from msgspec import Meta
+from msgspec.structs import replace
 
 from tocsin.engine.herald import Refusal
 from tocsin.engine.messages import Reading
@@ -17,9 +18,11 @@ from tocsin.simulation.plan.senses import Pace
 from tocsin.venue import Venue
 from tocsin.venue.characters import Character
 from tocsin.venue.commands import Reset
-from tocsin.venue.fields import InputName, Level, OneOf, Table
+from tocsin.venue.fields import InputName, Level
 from tocsin.venue.inputs import Microphone
+from tocsin.venue.marks import OneOf
 from tocsin.venue.plan import Point
+from tocsin.venue.table import Table
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon
@@ -32,7 +35,7 @@ LONGEST_TRAIL = 500
 class Walk(Table):
     action: Literal["walk"]
     character: str
-    path: tuple[Point, ...] = Field(min_length=1, max_length=100)
+    path: Annotated[tuple[Point, ...], Meta(min_length=1, max_length=100)]
     pace: Pace = Pace.WALK
     then: bool = False
     """Whether it goes on from the last path, as the rest of a drag does."""
@@ -58,8 +61,8 @@ Action = Annotated[Walk | Noise | Press | Replay, OneOf("action")]
 
 def with_a_walker(venue: Venue) -> Venue:
     """A venue with no characters is robbed by a stranger, who needs a body too."""
-    stranger = {"stranger": Character.model_construct(label="Stranger")}
-    return venue if venue.characters else venue.model_copy(update={"characters": stranger})
+    stranger = {"stranger": Character(label="Stranger")}
+    return venue if venue.characters else replace(venue, characters=stranger)
 
 
 class Emulation:
@@ -151,7 +154,7 @@ class Emulation:
         self._advance()
         daemon.referee.submit(Reset(command="reset"))
         steps = tuple(step for step in scenario.steps if not isinstance(step, ExpectStep))
-        scenario = scenario.model_copy(update={"steps": steps, "until": scenario.ends})
+        scenario = replace(scenario, steps=steps, until=scenario.ends)
         Feed(daemon.referee, daemon.devices, scenario).begin()
         self._shadow(scenario)
 

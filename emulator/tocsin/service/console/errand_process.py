@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-from pydantic_core import to_json
+import msgspec
+from msgspec.structs import replace
 
 from tocsin.venue import BadFile
 
@@ -27,16 +27,13 @@ def odds(order: dict[str, Any]) -> bytes:
 
     venue = venue_at(parse_venue(order["venue"]), order["difficulty"])
     working = {
-        kind: {
-            name: table.model_copy(update={"inputs": tuple(order["reading"][name])})
-            for name, table in tables.items()
-        }
+        kind: {name: replace(table, inputs=tuple(order["reading"][name])) for name, table in tables.items()}
         for kind, tables in (("sensors", venue.sensors), ("sentries", venue.sentries))
     }
-    venue = venue.model_copy(update=working)
-    records = TypeAdapter(dict[str, CharacterRecord]).validate_python(order["party"])
+    venue = replace(venue, **working)
+    records = msgspec.convert(order["party"], dict[str, CharacterRecord])
     party = tuple(intruder(venue, name, record) for name, record in records.items())
-    return to_json(overlay(venue, party, Pace(order["pace"])))
+    return msgspec.json.encode(overlay(venue, party, Pace(order["pace"])))
 
 
 def past_games(order: dict[str, Any]) -> bytes:
@@ -44,7 +41,7 @@ def past_games(order: dict[str, Any]) -> bytes:
     from tocsin.service.archive import games_in
 
     past = list(games_in(Path(order["state"])).items())[:-1][-GAMES_LISTED:]
-    return to_json(
+    return msgspec.json.encode(
         [{"number": number, "time": 1000 * files[-1].stat().st_mtime} for number, files in past[::-1]]
     )
 

@@ -8,7 +8,7 @@ import asyncio
 import sys
 from subprocess import PIPE
 
-from pydantic_core import to_json
+import msgspec
 from starlette.exceptions import HTTPException
 
 from tocsin.service.console.errand_process import REFUSED
@@ -27,7 +27,9 @@ class Errands:
             command = [sys.executable, "-P", "-m", "tocsin.service.console.errand_process"]
             child = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
             try:
-                output, _ = await asyncio.wait_for(child.communicate(to_json(order)), PATIENCE_S)
+                output, _ = await asyncio.wait_for(
+                    child.communicate(msgspec.json.encode(order, enc_hook=str)), PATIENCE_S
+                )
             except TimeoutError:
                 child.kill()
                 raise HTTPException(503, f"it took over {PATIENCE_S} s: use the command line") from None

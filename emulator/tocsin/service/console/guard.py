@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from pydantic_core import to_json
+import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -25,7 +25,7 @@ _HEADERS = {
 
 
 def answer(data: object, status: int = 200) -> Response:
-    return Response(to_json(data), status, media_type="application/json")
+    return Response(msgspec.json.encode(data), status, media_type="application/json")
 
 
 async def body_of(request: Request, largest: int) -> bytes:

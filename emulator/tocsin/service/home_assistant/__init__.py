@@ -5,7 +5,9 @@ import logging
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, ValidationError
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from tocsin.service.home_assistant.entities import Config, components_of, discovery, ghost
 from tocsin.service.loop import Lane, Wakeup
@@ -21,11 +23,11 @@ HAUNT_MS = 3000
 Platform = Literal["alarm_control_panel", "binary_sensor", "button", "event", "select", "sensor"]
 
 
-class _Component(BaseModel):
+class _Component(Struct):
     platform: Platform
 
 
-class _Announced(BaseModel):
+class _Announced(Struct, kw_only=True):
     """As much of an earlier discovery message as it takes to remove its entities."""
 
     format: Literal[1] = 1
@@ -73,10 +75,10 @@ class Announcer:
             self._births.put(None)
 
     def _recall(self, _stamp: int, earlier: bytes) -> None:
-        with suppress(ValidationError):
-            for key, component in _Announced.model_validate_json(earlier).components.items():
+        with suppress(ValueError, RecursionError):
+            for key, component in msgspec.json.decode(earlier, type=_Announced).components.items():
                 if key not in self._present:
-                    self._gone[key] = component.model_dump()
+                    self._gone[key] = asdict(component)
         self._gone = dict(list(self._gone.items())[-MOST_GONE:])
         self._announce(self._gone)
 
@@ -97,7 +99,7 @@ class Announcer:
         message = discovery(self._venue, gone | self._present)
         self._outbox.retain(self._topic, json.dumps(message))
         self._outbox.flush()
-        self._save(_Announced.model_validate(message).model_dump_json().encode())
+        self._save(msgspec.json.encode(msgspec.convert(message, _Announced)))
 
     def _save(self, announced: bytes) -> None:
         if announced != self._saved:

@@ -1,10 +1,9 @@
 """What a device's payload means."""
 
+import json
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-from pydantic_core import from_json
 
 from tocsin.venue.mqtt_input import MqttInput, as_word
 from tocsin.venue.problems import quoted, suggest
@@ -101,8 +100,8 @@ def _decoded(payload: bytes, field: Sequence[str] | None) -> Any:
     if not field and not text.startswith(("{", '"')):
         return text
     try:
-        return from_json(text)
-    except ValueError:
+        return json.loads(text)  # which takes NaN, as some devices send for a reading that they lack
+    except (ValueError, RecursionError):
         raise Garbled(f"says {quoted(text)}, which is not JSON") from None
 
 

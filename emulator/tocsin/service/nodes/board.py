@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 
+import msgspec
+
 from tocsin.engine.messages import Condition, Health, Reading
 from tocsin.service.connection import Connection
 from tocsin.service.daemon import show_dead_workers, stop_on_signals
@@ -82,7 +84,7 @@ class Node:
         self._statuses: Lane[bool] = Lane(loop, self._hear_status)
         self._warned = False
 
-        goodbye = protocol.REPORTS.dump_json(Goodbye(self._line.name)).decode()
+        goodbye = msgspec.json.encode(Goodbye(self._line.name)).decode()
         self.connection = Connection(loop, login, Will(self._reports, goodbye))
         self.connection.subscribe(protocol.topic(venue, name, "order"), self._read_order)
         self.connection.subscribe(f"tocsin/{venue.name}/status", self._read_status)
@@ -157,11 +159,11 @@ class Node:
         stale = changes and self._reported_ms - self._oldest_ms > protocol.STALE_MS
         session = self.connection.session
         if session and session.in_flight < MOST_IN_FLIGHT and not stale:
-            session.publish(self._reports, protocol.REPORTS.dump_json(report))
+            session.publish(self._reports, msgspec.json.encode(report))
 
     def _read_order(self, _topic: str, payload: bytes, retained: bool) -> None:
         if payload and not retained:
-            self._orders.put(protocol.read(protocol.ORDERS, payload))
+            self._orders.put(protocol.read(Order, payload))
 
     def _read_status(self, _topic: str, payload: bytes, retained: bool) -> None:
         if not retained:

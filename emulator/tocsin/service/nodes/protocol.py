@@ -8,17 +8,20 @@ time that both messages spent on the way, which the receiver can read off its ow
 import json
 import re
 import secrets
+from abc import ABC
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+import msgspec
+from msgspec import Meta
 
 from tocsin.engine.messages import Condition, Reading
 from tocsin.service.loop import now_ms
 from tocsin.service.ports import Badge
 from tocsin.venue import Venue
-from tocsin.venue.fields import fold
+from tocsin.venue.scope import fold
 
 BEAT_MS = 1000
 STALE_MS = 2000
@@ -31,23 +34,30 @@ _MOST_PEERS = 16
 T = TypeVar("T")
 
 
-def _possible(reading: Reading) -> Reading:
-    if not (0 <= reading.level <= 2 and 0 <= (reading.distance_mm or 0) < 10**15):
-        raise ValueError("out of range")
-    return reading
+if TYPE_CHECKING:
+    Change = Reading | Condition | Badge
+else:
+
+    class Change(ABC):  # noqa: B024
+        """They have no tag by which msgspec could tell them apart, so it hands each to `_change`."""
+
+    for _kind in (Reading, Condition, Badge):
+        Change.register(_kind)
 
 
-def _legible(badge: Badge) -> Badge:
-    if not re.fullmatch("[0-9A-F]{10}", badge.tag):
-        raise ValueError("not a tag")
-    return badge
+def _change(_: type, fields: dict[str, Any]) -> Change:
+    if "level" in fields:
+        reading = msgspec.convert(fields, Reading)
+        if 0 <= reading.level <= 2 and 0 <= (reading.distance_mm or 0) < 10**15:
+            return reading
+    elif "health" in fields:
+        return msgspec.convert(fields, Condition)
+    elif re.fullmatch("[0-9A-F]{10}", (badge := msgspec.convert(fields, Badge)).tag):
+        return badge
+    raise ValueError("out of range")
 
 
-Change = Annotated[
-    Annotated[Reading, AfterValidator(_possible)] | Condition | Annotated[Badge, AfterValidator(_legible)],
-    Field(union_mode="left_to_right"),
-]
-Meter = tuple[Annotated[float, Field(allow_inf_nan=False)] | None, tuple[tuple[int, int], ...]]
+Meter = tuple[float | None, tuple[tuple[int, int], ...]]
 """An input's raw measure, and its targets' positions."""
 
 
@@ -104,22 +114,18 @@ class Order:
     """From the referee: every output's value or, while it does not trust the node, none."""
 
     envelope: Envelope
-    outputs: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
+    outputs: dict[str, Annotated[float, Meta(ge=0, le=1)]] | None = None
     refusal: str | None = None
 
 
-REPORTS: TypeAdapter[Report | Goodbye] = TypeAdapter(
-    Annotated[Report | Goodbye, Field(union_mode="left_to_right")]
-)
-ORDERS = TypeAdapter(Order)
 UNREADABLE = "a message cannot be read: check that every board has the same version of Tocsin"
 
 
-def read(kind: TypeAdapter[T], payload: bytes) -> T | None:
-    try:
-        return kind.validate_json(payload) if len(payload) <= LARGEST_MESSAGE else None
-    except ValidationError:
-        return None
+def read(kind: type[T], payload: bytes) -> T | None:
+    if len(payload) <= LARGEST_MESSAGE:
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(payload, type=kind, dec_hook=_change)
+    return None
 
 
 def topic(venue: Venue, node: str, leaf: Literal["report", "order"]) -> str:

@@ -8,6 +8,8 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import msgspec
+
 from tocsin.engine.messages import Condition, Health, Reading
 from tocsin.service.connection import Connection
 from tocsin.service.loop import Lane, Wakeup
@@ -77,7 +79,7 @@ class RemoteNode:
 
     def _read(self, _topic: str, payload: bytes, retained: bool) -> None:
         if payload and not retained:
-            self._reports.put(protocol.read(protocol.REPORTS, payload))
+            self._reports.put(protocol.read(Report, payload) or protocol.read(Goodbye, payload))
 
     def _hear(self, stamp_ms: int, message: Report | Goodbye | None) -> None:
         match message:
@@ -177,7 +179,7 @@ class RemoteNode:
     def _order(self, peer: Peer | None, refusal: str | None = None) -> None:
         values = self.values if peer and peer is self._trusted else None
         order = Order(self._line.envelope(peer), values, refusal)
-        self._referee.outbox.send(self._orders, protocol.ORDERS.dump_json(order))
+        self._referee.outbox.send(self._orders, msgspec.json.encode(order))
 
     def _warn_once(self, warning: str) -> None:
         if warning not in self._warned:

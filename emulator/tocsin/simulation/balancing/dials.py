@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from tocsin.engine.messages import Reading
 from tocsin.rules.yags_sensors import AWARENESS_GRADES, PERCEPTION_GRADES
 from tocsin.simulation.timeline import Cue
@@ -40,7 +42,7 @@ def dials_of(venue: Venue, base: Preset, cues: Iterable[Cue], kinds: Collection[
     for name, sensor in venue.sensors.items():
         if stirred.isdisjoint(sensor.inputs):
             continue
-        given = base.sensors[name].model_dump(exclude_none=True) if name in base.sensors else {}
+        given = base.ratings_of(name)
         if "ratings" in kinds:
             for key, grades in (("awareness", AWARENESS_GRADES), ("perception", PERCEPTION_GRADES)):
                 start = given.get(key, getattr(sensor, key))
@@ -65,9 +67,9 @@ def turned(base: Preset, dials: Iterable[Dial], setting: Setting) -> Preset:
         if steps and dial.sensor is None:
             changes[dial.key] = dial.value(steps)
         elif steps:
-            ratings = changes["sensors"].get(dial.sensor) or Ratings.model_construct()
-            changes["sensors"][dial.sensor] = ratings.model_copy(update={dial.key: dial.value(steps)})
-    return base.model_copy(update=changes)
+            ratings = changes["sensors"].get(dial.sensor) or Ratings()
+            changes["sensors"][dial.sensor] = replace(ratings, **{dial.key: dial.value(steps)})
+    return replace(base, **changes)
 
 
 def differences(before: Venue, after: Venue) -> Iterator[tuple[str, str, int, int]]:

@@ -19,6 +19,8 @@ from itertools import accumulate, chain
 from time import perf_counter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tocsin.engine import Engine
 from tocsin.engine.events import Alarm
 from tocsin.engine.messages import Message, Tick
@@ -89,10 +91,8 @@ def cores() -> int:
 
 def starting_at(venue: Venue, name: str, preset: Preset | None = None) -> Venue:
     """The venue with another difficulty at first start: one of its own, or a new `preset`."""
-    game = venue.game.model_copy(update={"difficulty": name})
-    return venue.model_copy(
-        update={"game": game, "difficulty": venue.difficulty | ({name: preset} if preset else {})}
-    )
+    game = replace(venue.game, difficulty=name)
+    return replace(venue, game=game, difficulty=venue.difficulty | ({name: preset} if preset else {}))
 
 
 class Batch(NamedTuple):

@@ -4,11 +4,11 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from pydantic import TypeAdapter
+import msgspec
 
 from tocsin.engine import Engine
 from tocsin.engine.events import AnyEvent, Event
@@ -114,7 +114,7 @@ class Recording:
     def _entry(self, step: Step, venue: Venue) -> Entry:
         message = step.message(venue)
         try:
-            events = [_adapter(event["type"]).validate_python(event) for event in step.events]
+            events = [msgspec.convert(event, _EVENTS[event["type"]]) for event in step.events]
             time = _moment(step.events[0]["time"]) if events else None
         except (KeyError, TypeError, ValueError, OverflowError):
             raise DamagedRecord("one of its events makes no sense") from None
@@ -129,8 +129,3 @@ class Recording:
 
 def _moment(text: str) -> datetime:
     return datetime.fromisoformat(text).astimezone()
-
-
-@cache
-def _adapter(kind: str) -> TypeAdapter[Event]:
-    return TypeAdapter(_EVENTS[kind])

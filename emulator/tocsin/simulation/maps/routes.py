@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from tocsin.engine.roster import Intruder
 from tocsin.simulation.dry_run import odds_by_round
 from tocsin.simulation.plan.floor import floor_of, spelt
@@ -64,10 +66,8 @@ def route_along(
     if time_to_walk(path, pace) > MOST_WALKING_MS:
         raise NoRoute(f"the walk takes more than the limit of {spoken(MOST_WALKING_MS)}")
     stage = _stage(venue, party)
-    walks = (
-        WalkStep.model_construct(at=0, walk=name, path=tuple(path), pace=pace) for name in stage.characters
-    )
-    scenario = Scenario.model_construct(steps=tuple(walks))
+    walks = (WalkStep(at=0, walk=name, path=tuple(path), pace=pace) for name in stage.characters)
+    scenario = Scenario(steps=tuple(walks))
     rounds = odds_by_round(stage, timeline(stage, scenario), scenario.ends, suspicious=suspicious)
     return Route(tuple(path), pace, rounds, floor_of(venue).unplaced)
 
@@ -84,12 +84,8 @@ def require_on_the_plan(venue: Venue, points: Sequence[Point]) -> None:
 
 
 def _stage(venue: Venue, party: tuple[Intruder, ...]) -> Venue:
-    return venue.model_copy(
-        update={
-            "zones": {name: zone.model_copy(update={"start": "armed"}) for name, zone in venue.zones.items()},
-            "characters": {
-                who.name or "stranger": who.sheet.model_copy(update={"sneaking": who.sneaking})
-                for who in party
-            },
-        }
+    return replace(
+        venue,
+        zones={name: replace(zone, start="armed") for name, zone in venue.zones.items()},
+        characters={who.name or "stranger": replace(who.sheet, sneaking=who.sneaking) for who in party},
     )

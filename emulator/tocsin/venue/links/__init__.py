@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from pydantic import AfterValidator, Field
-
-from tocsin.venue.fields import FilePath, Lazily, Table, ZoneName
+from tocsin.venue.fields import FilePath, ZoneName
+from tocsin.venue.marks import After, Elsewhere
 from tocsin.venue.problems import Problem
+from tocsin.venue.table import Table
 from tocsin.venue.units import Span, spoken
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class LinkTable(Table):
         return [Problem((), f"a venue has at most {MOST_LINKS} links")] * is_last
 
 
-Link = Annotated[LinkTable, Lazily("tocsin.venue.links.kinds", "AnyLink")]
+Link = Annotated[LinkTable, Elsewhere("tocsin.venue.links.kinds", "AnyLink")]
 
 
 def unshared_broker(venue: "Venue") -> Iterator[Problem]:
@@ -56,13 +56,14 @@ def _prefix(given: str) -> str:
 class Http(Table):
     """What room software may ask on the console's port, without the console's token."""
 
-    poll: bool = Field(False, description="Whether `GET /status` answers `triggered` or `not_triggered`.")
-    zone: ZoneName | None = Field(None, description="The zone that `/status` tells of. By default, any.")
-    hold: Span = Field(10_000, description="How long `/status` says `triggered`, however short the alarm.")
-    secret_file: FilePath | None = Field(
-        None,
-        description="A file that holds the secret for commands by GET. `TOCSIN_URL_SECRET` overrules it.",
-    )
+    poll: bool = False
+    """Whether `GET /status` answers `triggered` or `not_triggered`."""
+    zone: ZoneName | None = None
+    """The zone that `/status` tells of. By default, any."""
+    hold: Span = 10_000
+    """How long `/status` says `triggered`, however short the alarm."""
+    secret_file: FilePath | None = None
+    """A file that holds the secret for commands by GET. `TOCSIN_URL_SECRET` overrules it."""
 
     def is_polled(self, venue: "Venue") -> bool:
         return self.poll or any(link.polls for link in venue.links.values())
@@ -85,9 +86,8 @@ class Http(Table):
 class HomeAssistant(Table):
     """Turns on Home Assistant's MQTT discovery. It may be empty."""
 
-    prefix: Annotated[str, AfterValidator(_prefix)] = Field(
-        "homeassistant", description="The discovery prefix, if it was changed there."
-    )
+    prefix: Annotated[str, After(_prefix)] = "homeassistant"
+    """The discovery prefix, if it was changed there."""
 
     def wiring(self) -> str:
         return f"discovery under {self.prefix}/device/"

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Annotated
 from urllib.parse import quote, unquote, urlsplit
 
-from pydantic import AfterValidator, PlainSerializer, PlainValidator
-
 from tocsin.venue.links.templates import FIELD
+from tocsin.venue.marks import After, Parsed
 
 _PORTS = {"http": 80, "https": 443, "osc": None}
 _FORMS = "write http://HOST:PORT/PATH, https://HOST/PATH or osc://HOST:PORT/ADDRESS"
@@ -67,5 +66,5 @@ def _path(path: str) -> str:
     return f"/{name}"
 
 
-Endpoint = Annotated[Url, PlainValidator(Url.parse, json_schema_input_type=str), PlainSerializer(str)]
-UrlPath = Annotated[str, AfterValidator(_path)]
+Endpoint = Annotated[Url, Parsed(Url.parse)]
+UrlPath = Annotated[str, After(_path)]

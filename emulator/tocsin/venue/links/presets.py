@@ -8,14 +8,16 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import quote
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from msgspec import Meta
 
-from tocsin.venue.fields import Many, Table, Whole, Word, ZoneName
+from tocsin.venue.fields import Many, ZoneName
 from tocsin.venue.links import LinkTable, unshared_broker
 from tocsin.venue.links.addresses import Url
 from tocsin.venue.links.moments import Moment
 from tocsin.venue.links.wires import Wire, kind_of
+from tocsin.venue.marks import After, Before
 from tocsin.venue.problems import Problem
+from tocsin.venue.reading import read
 from tocsin.venue.topic import Topic
 
 if TYPE_CHECKING:
@@ -54,12 +56,11 @@ def _not_active(moment: str) -> str:
     return moment
 
 
-Host = Annotated[str, AfterValidator(_host)]
-Port = Annotated[Whole, Field(ge=1, le=65535)]
-Title = Annotated[Topic, AfterValidator(_fixed)]
-Cue = Annotated[str, BeforeValidator(_cue, json_schema_input_type=str | float)]
-Commands = Many[Annotated[Literal["reset", "enable", "disable", "trigger"], Word]]
-_COMMANDS = "Paths to serve, each called with `?key=SECRET`. `trigger` means solved, and so disarms."
+Host = Annotated[str, After(_host)]
+Port = Annotated[int, Meta(ge=1, le=65535)]
+Title = Annotated[Topic, After(_fixed)]
+Cue = Annotated[str, Before(_cue, also=float)]
+Commands = Many[Literal["reset", "enable", "disable", "trigger"]]
 
 
 class LinkPreset(LinkTable):
@@ -68,18 +69,20 @@ class LinkPreset(LinkTable):
         raise NotImplementedError
 
     def wires(self, venue: "Venue") -> Iterable[Wire]:
-        return [kind_of(row).model_validate(row) for row in self.rows(venue)]
+        return [read(kind_of(row), row) for row in self.rows(venue)]
 
 
-class Zoned(Table):
-    zone: ZoneName | None = Field(None, description="The zone that the prop stands for. By default, all.")
+class Zoned(LinkPreset):
+    zone: ZoneName | None = None
+    """The zone that the prop stands for. By default, all."""
 
 
-class M3(Zoned, LinkPreset):
+class M3(Zoned):
     """Plain topics with a heartbeat, as props for Mythric's M3 and Node-RED rooms use."""
 
     preset: Literal["m3"]
-    prop: Title | None = Field(None, description="What its topics start with. By default, the venue's name.")
+    prop: Title | None = None
+    """What its topics start with. By default, the venue's name."""
 
     def rows(self, venue: "Venue") -> Iterator[Row]:
         prop, yes_no = self.prop or venue.name, {"payload": "Yes", "otherwise": "No"}
@@ -97,14 +100,18 @@ class M3(Zoned, LinkPreset):
         return f"M3 topics under {self.prop or 'the name of the venue'}: solve, input<N>, heartbeat, set/..."
 
 
-class Houdini(Zoned, LinkPreset):
+class Houdini(Zoned):
     """Houdini MC, which is called with a term for each event."""
 
     preset: Literal["houdini"]
-    host: Host = Field(description="The computer that runs it.")
-    port: Port = Field(14999, description="Its port for incoming requests.")
-    prop: Title | None = Field(None, description="What each term starts with. By default, the venue's name.")
-    commands: Commands = Field((), description=_COMMANDS)
+    host: Host
+    """The computer that runs it."""
+    port: Port = 14999
+    """Its port for incoming requests."""
+    prop: Title | None = None
+    """What each term starts with. By default, the venue's name."""
+    commands: Commands = ()
+    """Paths to serve, each called with `?key=SECRET`. `trigger` means solved, and so disarms."""
 
     def rows(self, venue: "Venue") -> Iterator[Row]:
         start = f"http://{self.host}:{self.port}/{quote(self.prop or venue.name, safe='')}"
@@ -122,7 +129,8 @@ class EscapeRoomMaster(LinkPreset):
 
     polls = True
     preset: Literal["escape-room-master"]
-    commands: Commands = Field((), description=_COMMANDS)
+    commands: Commands = ()
+    """Paths to serve, each called with `?key=SECRET`. `trigger` means solved, and so disarms."""
 
     def rows(self, venue: "Venue") -> Iterator[Row]:
         for word in self.commands:
@@ -132,15 +140,16 @@ class EscapeRoomMaster(LinkPreset):
         return "Escape Room Master: GET /status" + "".join(f", /{word}" for word in self.commands)
 
 
-class QLab(Zoned, LinkPreset):
+class QLab(Zoned):
     """QLab, which starts cues by OSC."""
 
     preset: Literal["qlab"]
-    host: Host = Field(description="The Mac that runs it.")
-    port: Port = Field(53000, description="Its UDP port for OSC.")
-    cues: dict[Annotated[Moment, Word, AfterValidator(_not_active)], Cue] = Field(
-        min_length=1, description='The cue to start for each state or event: `{ alarm = "12" }`.'
-    )
+    host: Host
+    """The Mac that runs it."""
+    port: Port = 53000
+    """Its UDP port for OSC."""
+    cues: Annotated[dict[Annotated[Moment, After(_not_active)], Cue], Meta(min_length=1)]
+    """The cue to start for each state or event: `{ alarm = "12" }`."""
 
     def rows(self, venue: "Venue") -> Iterator[Row]:
         for moment, cue in self.cues.items():
@@ -151,12 +160,14 @@ class QLab(Zoned, LinkPreset):
         return f"QLab at {self.host}:{self.port}: {cues}"
 
 
-class Xcape(Zoned, LinkPreset):
+class Xcape(Zoned):
     """A prop's inbox and outbox for xcape.io Room."""
 
     preset: Literal["xcape"]
-    room: Title = Field(description="The room's name, as Room has it.")
-    prop: Title | None = Field(None, description="The prop's name. By default, the venue's.")
+    room: Title
+    """The room's name, as Room has it."""
+    prop: Title | None = None
+    """The prop's name. By default, the venue's."""
 
     def rows(self, venue: "Venue") -> Iterator[Row]:
         prop = f"Room/{self.room}/Props/{self.prop or venue.name}"

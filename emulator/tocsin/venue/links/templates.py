@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from pydantic import PlainValidator
+from tocsin.venue.marks import Parsed
 
 Values = Mapping[str, object]
 Escape = Callable[[str], str]
@@ -89,5 +89,5 @@ def _payload(given: object) -> object:
 
 Payload = Annotated[
     object,
-    PlainValidator(_payload, json_schema_input_type=str | float | bool | list[Any] | dict[str, Any]),
+    Parsed(_payload, written_as=str | float | bool | list[Any] | dict[str, Any]),
 ]

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema, model_validator
+from msgspec import Meta
+from msgspec.structs import asdict, replace
 
 from tocsin.venue.commands import Command
-from tocsin.venue.fields import InputName, Many, WatcherName, Word, ZoneName, refusal
+from tocsin.venue.fields import InputName, Many, WatcherName, ZoneName
 from tocsin.venue.links import LinkTable
 from tocsin.venue.links.addresses import Endpoint, UrlPath
 from tocsin.venue.links.moments import GAME_FIELDS, LASTING, MOMENT_FIELDS, Moment, shared_fields
 from tocsin.venue.links.templates import Payload, fields_in
-from tocsin.venue.problems import suggest
+from tocsin.venue.marks import Before, Parsed
+from tocsin.venue.problems import refusal, suggest
 from tocsin.venue.topic import Topic
 from tocsin.venue.units import Span, spoken
 
@@ -40,38 +42,36 @@ def _spelt_out(given: object) -> object:
     return {"command": given} if isinstance(given, str) else given
 
 
-# Commands have a schema of their own, which this would repeat in full.
-_WORD_OR_TABLE = WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object", "required": ["command"]}]})
-
-
 class Outgoing(LinkTable):
     """A link that sends an MQTT message, an HTTP request or an OSC message."""
 
-    when: Many[Annotated[Moment, Word]] = Field((), description="The states and events that fire it.")
-    every: Span | None = Field(None, description="Also fire it this often, as a heartbeat.")
-    zone: ZoneName | None = Field(None, description="Only for this zone. By default, any.")
-    watcher: WatcherName | None = Field(None, description="Only for this watcher.")
-    input: InputName | None = Field(None, description="Only for this input. `active` needs one.")
-    topic: Topic | None = Field(None, description="The MQTT topic, a template. Give this or `url`.")
-    url: Endpoint | None = Field(
-        None, description="`http://`, `https://` or `osc://HOST:PORT/ADDRESS`. After the host, a template."
-    )
-    payload: Payload | None = Field(
-        None,
-        description="A template: text, a table or list to send as JSON, or the arguments of an OSC message. "
-        "By default MQTT, POST and PUT send every field as JSON.",
-    )
-    otherwise: Payload | None = Field(
-        None, description="Makes it follow a state: this is sent when no state in `when` holds any longer."
-    )
-    retain: bool = Field(False, description="Whether the broker keeps the last of `payload` and `otherwise`.")
-    method: Annotated[Literal["GET", "POST", "PUT"], Word] | None = Field(
-        None, description="By default GET, or POST if there is a payload."
-    )
-    headers: Annotated[dict[str, str], PlainValidator(_headers, json_schema_input_type=dict[str, str])] = (
-        Field({}, description="Fixed HTTP headers.", repr=False)
-    )
-    timeout: Span = Field(3000, description="How long an HTTP endpoint has to answer.")
+    when: Many[Moment] = ()
+    """The states and events that fire it."""
+    every: Span | None = None
+    """Also fire it this often, as a heartbeat."""
+    zone: ZoneName | None = None
+    """Only for this zone. By default, any."""
+    watcher: WatcherName | None = None
+    """Only for this watcher."""
+    input: InputName | None = None
+    """Only for this input. `active` needs one."""
+    topic: Topic | None = None
+    """The MQTT topic, a template. Give this or `url`."""
+    url: Endpoint | None = None
+    """`http://`, `https://` or `osc://HOST:PORT/ADDRESS`. After the host, a template."""
+    payload: Payload | None = None
+    """A template: text, a table or list to send as JSON, or the arguments of an OSC message. By default MQTT,
+    POST and PUT send every field as JSON."""
+    otherwise: Payload | None = None
+    """Makes it follow a state: this is sent when no state in `when` holds any longer."""
+    retain: bool = False
+    """Whether the broker keeps the last of `payload` and `otherwise`."""
+    method: Literal["GET", "POST", "PUT"] | None = None
+    """By default GET, or POST if there is a payload."""
+    headers: Annotated[dict[str, str], Parsed(_headers, written_as=dict[str, str])] = {}
+    """Fixed HTTP headers."""
+    timeout: Span = 3000
+    """How long an HTTP endpoint has to answer."""
 
     @property
     def follows(self) -> bool:
@@ -88,15 +88,13 @@ class Outgoing(LinkTable):
         of_events = [] if self.follows or self.every else shared_fields(self.when)
         return list(dict.fromkeys([*of_events, *filters, *GAME_FIELDS]))
 
-    @model_validator(mode="after")
-    def _is_sound(self) -> Self:
+    def vet(self) -> None:
         for key, message in (*self._bad_causes(), *self._bad_following(), *self._bad_route()):
             raise refusal(key, message)
         target = self.url.target if self.url else None
         _know_fields(
             self.fields, topic=self.topic, url=target, payload=self.payload, otherwise=self.otherwise
         )
-        return self
 
     def _bad_causes(self) -> Iterator[tuple[str, str]]:
         if not self.when and not self.every:
@@ -124,7 +122,7 @@ class Outgoing(LinkTable):
         if (self.topic is None) == (self.url is None):
             yield "topic", "give either `topic` or `url`"
         elif self.url is None or self.url.scheme == "osc":
-            for key in sorted(self.model_fields_set & {"method", "headers", "timeout"}):
+            for key in sorted(self.written & {"method", "headers", "timeout"}):
                 yield key, "is only for an http:// or https:// `url`"
             for key in ("payload", "otherwise") if self.url else ():
                 if not all(map(_fits_osc, as_arguments(getattr(self, key)))):
@@ -148,37 +146,37 @@ class Outgoing(LinkTable):
 class Incoming(LinkTable):
     """A link that turns an MQTT message or an HTTP GET into a game command."""
 
-    topic: Topic | None = Field(None, description="The MQTT topic to listen on. Give this or `path`.")
-    path: UrlPath | None = Field(None, description="A path on the console's port, called with `?key=SECRET`.")
-    payload: Annotated[str, BeforeValidator(_word, json_schema_input_type=str | int)] | None = Field(
-        None, description="Only this message counts, in any letter case. By default, any that is not empty."
-    )
-    command: Annotated[Command | None, BeforeValidator(_spelt_out), _WORD_OR_TABLE] = Field(
-        None, description='One word, or a table: `{ command = "disarm", zone = "hall" }`.'
-    )
-    zone: ZoneName | None = Field(
-        None, description="The zone for the command and the reply. By default, all."
-    )
-    reply_topic: Topic | None = Field(None, description="Where to answer a message.")
-    reply: Payload | None = Field(None, description="The answer: a template, which also has `{payload}`.")
-    refusal: Payload | None = Field(
-        None, description="The answer to a rejected command. It also has `{reason}`."
-    )
+    topic: Topic | None = None
+    """The MQTT topic to listen on. Give this or `path`."""
+    path: UrlPath | None = None
+    """A path on the console's port, called with `?key=SECRET`."""
+    payload: Annotated[str, Before(_word, also=int)] | None = None
+    """Only this message counts, in any letter case. By default, any that is not empty."""
+    command: Annotated[Command, Before(_spelt_out, also=str)] | None = None
+    """One word, or a table: `{ command = "disarm", zone = "hall" }`."""
+    zone: ZoneName | None = None
+    """The zone for the command and the reply. By default, all."""
+    reply_topic: Topic | None = None
+    """Where to answer a message."""
+    reply: Payload | None = None
+    """The answer: a template, which also has `{payload}`."""
+    refusal: Payload | None = None
+    """The answer to a rejected command. It also has `{reason}`."""
 
     def order(self, ref: str) -> Command | None:
         """The command, with this `zone` and `ref` where it takes them and has none."""
         if self.command is None:
             return None
-        lacks = {key for key, value in self.command if value is None}
-        return self.command.model_copy(
-            update={key: value for key, value in {"zone": self.zone, "ref": ref}.items() if key in lacks}
+        lacks = {key for key, value in asdict(self.command).items() if value is None}
+        return replace(
+            self.command,
+            **{key: value for key, value in {"zone": self.zone, "ref": ref}.items() if key in lacks},
         )
 
-    @model_validator(mode="after")
-    def _is_sound(self) -> Self:
+    def vet(self) -> None:
         if (self.topic is None) == (self.path is None):
             raise refusal("topic", "give either `topic` or `path`")
-        for key in sorted(self.model_fields_set & {"payload", "reply_topic", "reply", "refusal"}):
+        for key in sorted(self.written & {"payload", "reply_topic", "reply", "refusal"}):
             if self.path:
                 raise refusal(key, "is only for a `topic`")
         if self.command is None and self.reply is None:
@@ -188,7 +186,6 @@ class Incoming(LinkTable):
         _know_fields((), topic=self.topic, reply_topic=self.reply_topic)
         _know_fields(("payload", *GAME_FIELDS), reply=self.reply)
         _know_fields(("payload", "reason", *GAME_FIELDS), refusal=self.refusal)
-        return self
 
     def wires(self, venue: "Venue") -> Iterable["Wire"]:
         return [self]
@@ -203,16 +200,17 @@ class Incoming(LinkTable):
 class Presence(LinkTable):
     """A link that keeps a retained topic saying whether Tocsin is connected."""
 
-    topic: Topic = Field(description="The MQTT topic.")
-    payload: str = Field(min_length=1, description="What it holds while Tocsin is connected.")
-    will: str = Field(min_length=1, description="What it holds once Tocsin has stopped or vanished.")
+    topic: Topic
+    """The MQTT topic."""
+    payload: Annotated[str, Meta(min_length=1)]
+    """What it holds while Tocsin is connected."""
+    will: Annotated[str, Meta(min_length=1)]
+    """What it holds once Tocsin has stopped or vanished."""
 
-    @model_validator(mode="after")
-    def _is_fixed(self) -> Self:
+    def vet(self) -> None:
         if self.will == self.payload:
             raise refusal("will", "should differ from `payload`")
         _know_fields((), topic=self.topic, payload=self.payload, will=self.will)
-        return self
 
     def wires(self, venue: "Venue") -> Iterable["Wire"]:
         return [self]
