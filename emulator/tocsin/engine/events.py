@@ -1,8 +1,10 @@
 """What comes out of the engine: events, which are announced, and changes, which update retained state."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar, Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from tocsin.engine.messages import Health
 from tocsin.rules.check import Outcome
@@ -16,8 +18,7 @@ def iso_time(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(Struct, frozen=True):
     """The strings under each field are its meaning in the reference."""
 
     type: ClassVar[str]
@@ -28,11 +29,10 @@ class Event:
 
     def spelt(self, time: str) -> dict[str, Any]:
         """As it is published. Wall time is only a label, so it is the publisher's to add."""
-        return {"type": self.type, "time": time, **self.__dict__}
+        return {"type": self.type, "time": time, **asdict(self)}
 
 
-@dataclass(frozen=True)
-class Checked(Event):
+class Checked(Event, frozen=True):
     """A watcher rolled against an intruder, or the same dice now give a worse outcome."""
 
     type = "check"
@@ -68,8 +68,7 @@ class Checked(Event):
     """One line that a game master can read out."""
 
 
-@dataclass(frozen=True)
-class Alarm(Event):
+class Alarm(Event, frozen=True):
     """A zone raised its alarm."""
 
     type = "alarm"
@@ -83,8 +82,7 @@ class Alarm(Event):
     """That detection's reason, or the trigger's."""
 
 
-@dataclass(frozen=True)
-class Undone(Event):
+class Undone(Event, frozen=True):
     """An alarm was taken back."""
 
     type = "undone"
@@ -98,8 +96,7 @@ class Undone(Event):
     """Whether it was undone or vetoed."""
 
 
-@dataclass(frozen=True)
-class StateChanged(Event):
+class StateChanged(Event, frozen=True):
     """A zone went from one state to another."""
 
     type = "state"
@@ -113,8 +110,7 @@ class StateChanged(Event):
     """Why it changed."""
 
 
-@dataclass(frozen=True)
-class GameChanged(Event):
+class GameChanged(Event, frozen=True):
     """Something changed for the whole game."""
 
     type = "game"
@@ -124,8 +120,7 @@ class GameChanged(Event):
     """One line that a game master can read out."""
 
 
-@dataclass(frozen=True)
-class GearChanged(Event):
+class GearChanged(Event, frozen=True):
     """A character gained or lost gear."""
 
     type = "gear"
@@ -139,8 +134,7 @@ class GearChanged(Event):
     """One line that a game master can read out."""
 
 
-@dataclass(frozen=True)
-class Searching(Event):
+class Searching(Event, frozen=True):
     """A search that takes time has begun."""
 
     type = "searching"
@@ -158,8 +152,7 @@ class Searching(Event):
     """One line that a game master can read out."""
 
 
-@dataclass(frozen=True)
-class _SearchResult(Event):
+class _SearchResult(Event, frozen=True):
     """One character's roll against one object."""
 
     zone: str
@@ -182,8 +175,7 @@ class _SearchResult(Event):
     """One line that a game master can read out."""
 
 
-@dataclass(frozen=True)
-class Found(_SearchResult):
+class Found(_SearchResult, frozen=True):
     """A character found a hidden object."""
 
     type = "found"
@@ -195,8 +187,7 @@ class Found(_SearchResult):
     """Whether more is hidden in the zone. Null unless a critical success told."""
 
 
-@dataclass(frozen=True)
-class Searched(_SearchResult):
+class Searched(_SearchResult, frozen=True):
     """A search missed an object or, if `object` is null, ended with nothing to roll for."""
 
     type = "searched"
@@ -204,8 +195,7 @@ class Searched(_SearchResult):
     """`evaded` or `near_miss`."""
 
 
-@dataclass(frozen=True)
-class Watched(Event):
+class Watched(Event, frozen=True):
     """A character noticed that an Urutsk sentry is observing them."""
 
     type = "watched"
@@ -231,8 +221,7 @@ class Watched(Event):
     """One line that a game master can read out."""
 
 
-@dataclass(frozen=True)
-class Fault(Event):
+class Fault(Event, frozen=True):
     """An input or a part of the daemon broke or, if not `active`, works again."""
 
     type = "fault"
@@ -246,8 +235,7 @@ class Fault(Event):
     """What is wrong."""
 
 
-@dataclass(frozen=True)
-class Accepted(Event):
+class Accepted(Event, frozen=True):
     """A command was carried out."""
 
     type = "accepted"
@@ -259,8 +247,7 @@ class Accepted(Event):
     """Its other keys, less those at their defaults."""
 
 
-@dataclass(frozen=True)
-class Rejected(Event):
+class Rejected(Event, frozen=True):
     """A command was refused, and changed nothing."""
 
     type = "rejected"
@@ -289,24 +276,21 @@ AnyEvent = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class LevelChanged:
+class LevelChanged(Struct, frozen=True):
     """The level that dashboards show, whether or not it counts."""
 
     input: str
     level: int
 
 
-@dataclass(frozen=True, slots=True)
-class HealthChanged:
+class HealthChanged(Struct, frozen=True):
     """An input began or ceased to warm up, or to have a fault."""
 
     input: str
     health: Health
 
 
-@dataclass(frozen=True, slots=True)
-class SuspicionChanged:
+class SuspicionChanged(Struct, frozen=True):
     """Suspicion jumped. It falls evenly from here to 0 at `calm_at`, or holds if that is None."""
 
     zone: str

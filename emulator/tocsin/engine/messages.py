@@ -1,7 +1,8 @@
 """What goes into the engine, besides game commands."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from tocsin.venue.commands import Command
 
@@ -12,8 +13,7 @@ class Health(StrEnum):
     FAULT = "fault"
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """An input's level changed, or the distance that it measures."""
 
     input: str
@@ -21,8 +21,7 @@ class Reading:
     distance_mm: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(Struct, frozen=True):
     """An input's health changed."""
 
     input: str
@@ -30,24 +29,21 @@ class Condition:
     reason: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Blank:
+class Blank(Struct, frozen=True):
     """One of our own outputs began, or ceased, to disturb an input."""
 
     input: str
     on: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Trouble:
+class Trouble(Struct, frozen=True):
     """Something other than an input broke or, with no reason, works again."""
 
     source: str
     reason: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Unreadable:
+class Unreadable(Struct, frozen=True):
     """A command that could not be understood, and still needs its answer."""
 
     reason: str
@@ -55,8 +51,7 @@ class Unreadable:
     ref: str | int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Started:
+class Started(Struct, frozen=True):
     """The daemon started, and its devices will report afresh."""
 
     run: str
@@ -64,8 +59,7 @@ class Started:
     rebooted: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Tick:
+class Tick(Struct, frozen=True):
     """Time passed."""
 
 

@@ -5,10 +5,11 @@ A `step` is written only after the engine has dealt with its message, so replayi
 reruns a message that crashed it.
 """
 
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from tocsin.engine.messages import Blank, Condition, Message, Reading, Started, Tick, Trouble, Unreadable
 from tocsin.venue import Venue
@@ -33,7 +34,7 @@ class DamagedRecord(Exception):
     """A line that is no record of this format."""
 
 
-class NewerFormat(DamagedRecord):
+class NewerFormat(Exception):
     """A journal from a later release."""
 
 
@@ -44,8 +45,17 @@ class Position(NamedTuple):
     offset: int
 
 
-@dataclass(frozen=True)
-class Start:
+class _Record(Struct, frozen=True, tag_field="kind", tag=str.lower):
+    pass
+
+
+class _AnyStart(Struct, tag_field="kind", tag="start"):
+    """As much of a `start` as every format will have."""
+
+    format: int
+
+
+class Start(_Record, frozen=True):
     """The venue that the following records were played under."""
 
     format: int
@@ -56,23 +66,20 @@ class Start:
     venue: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(_Record, frozen=True):
     start: int
     """The offset of the `start` that it belongs to."""
     delivered: Position
     state: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Delivered:
+class Delivered(_Record, frozen=True):
     """The broker has acknowledged every event before this position."""
 
     upto: Position
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(_Record, frozen=True):
     """One message, and the events that it gave, as they were published."""
 
     at: int
@@ -94,16 +101,11 @@ class Step:
 
 
 Record = Start | Snapshot | Delivered | Step
-_RECORDS: dict[str, type[Record]] = {
-    "start": Start,
-    "snapshot": Snapshot,
-    "delivered": Delivered,
-    "step": Step,
-}
+_RECORDS = msgspec.json.Decoder(Record)
 
 
 def line(record: Start | Snapshot | Delivered) -> bytes:
-    return msgspec.json.encode({"kind": type(record).__name__.lower(), **record.__dict__}) + b"\n"
+    return msgspec.json.encode(record) + b"\n"
 
 
 def step_line(at: int, message: Message, events: list[bytes]) -> bytes:
@@ -117,13 +119,14 @@ def step_line(at: int, message: Message, events: list[bytes]) -> bytes:
 
 
 def read_record(text: bytes) -> Record:
-    try:
-        fields = msgspec.json.decode(text)
-        if fields["kind"] == "start" and fields["format"] > FORMAT:
-            raise NewerFormat(
-                f"it has format {fields['format']}, from a later Tocsin; this one reads {FORMAT}"
-            )
-        record: Record = msgspec.convert(fields, _RECORDS[fields["kind"]])
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise DamagedRecord("it is not a journal record") from None
+    """Raises NewerFormat or DamagedRecord."""
+    record: Record | None = None
+    with suppress(ValueError, RecursionError):
+        record = _RECORDS.decode(text)
+    if record is None or isinstance(record, Start):
+        with suppress(ValueError, RecursionError):
+            if (found := msgspec.json.decode(text, type=_AnyStart).format) > FORMAT:
+                raise NewerFormat(f"it has format {found}, from a later Tocsin; this one reads {FORMAT}")
+    if record is None:
+        raise DamagedRecord("it is not a journal record")
     return record

@@ -5,8 +5,9 @@ in a restored game. Journals store it: a new field needs a default, and none may
 without a new journal format.
 """
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from tocsin.engine.messages import Health
 from tocsin.rules.check import Outcome
@@ -18,8 +19,7 @@ SENTRIES, PARTY = "sentries", "party"
 """The sides that can blunder."""
 
 
-@dataclass(slots=True)
-class Cause:
+class Cause(Struct):
     """Why a zone's alarm is pending or was raised, and what an undo would restore."""
 
     watcher: str | None
@@ -32,8 +32,7 @@ class Cause:
     alarm: str | None = None
 
 
-@dataclass(slots=True)
-class ZoneRecord:
+class ZoneRecord(Struct):
     """Suspicion falls evenly from `suspicion`, at `suspicion_at`, to 0 at `calm_at`."""
 
     state: ZoneState
@@ -45,8 +44,7 @@ class ZoneRecord:
     cause: Cause | None = None
 
 
-@dataclass(slots=True)
-class InputRecord:
+class InputRecord(Struct):
     """What a device reports, and what was done to it by hand."""
 
     level: int = 0
@@ -62,8 +60,7 @@ class InputRecord:
     """Whether the device has tripped since the walk test began."""
 
 
-@dataclass(slots=True)
-class OwnRoll:
+class OwnRoll(Struct):
     """Dice that a player really rolled."""
 
     character: str
@@ -71,8 +68,7 @@ class OwnRoll:
     dice: str | None
 
 
-@dataclass(slots=True)
-class WatcherRecord:
+class WatcherRecord(Struct):
     """A watcher's present round, or its last."""
 
     round: int = 0
@@ -90,22 +86,20 @@ class WatcherRecord:
     deafened: bool = False
 
 
-@dataclass(slots=True)
-class CharacterRecord:
+class CharacterRecord(Struct):
     """How a character differs from their sheet."""
 
     placed: bool = False
     zone: str | None = None
     sneaking: bool | None = None
-    learnt: list[str] = field(default_factory=list)
-    gear: dict[str, bool] = field(default_factory=dict)
+    learnt: list[str] = []
+    gear: dict[str, bool] = {}
     """Gear granted (true) or revoked (false) until a reset."""
-    gear_for_now: dict[str, bool] = field(default_factory=dict)
+    gear_for_now: dict[str, bool] = {}
     """The same, until a timer ends it."""
 
 
-@dataclass(slots=True)
-class Blunder:
+class Blunder(Struct):
     """A 00 under Palladium, which distracts `until` a time in the game."""
 
     zone: str
@@ -115,16 +109,14 @@ class Blunder:
     until: int
 
 
-@dataclass(slots=True)
-class Stench:
+class Stench(Struct):
     """A stench under Go Action, at the strength that it began with."""
 
     dd: int
     since: int
 
 
-@dataclass(slots=True)
-class Observation:
+class Observation(Struct):
     """An Urutsk sentry following a figure."""
 
     sentry: str
@@ -133,8 +125,7 @@ class Observation:
     noticed: bool = False
 
 
-@dataclass(slots=True)
-class Hunt:
+class Hunt(Struct):
     """One search. The first of its searchers leads it, and the others help."""
 
     zone: str
@@ -143,16 +134,14 @@ class Hunt:
     searchers: list[str]
 
 
-@dataclass(slots=True)
-class Attempt:
+class Attempt(Struct):
     """The searches that share one roll, and that roll."""
 
     tries: int = 0
     total: int | None = None
 
 
-@dataclass(slots=True)
-class State:
+class State(Struct):
     """One game, and the run of the daemon that it is played in."""
 
     seed: int
@@ -167,25 +156,25 @@ class State:
     released: bool = False
     walk_test: bool = False
     muted: bool = False
-    troubles: dict[str, str] = field(default_factory=dict)
-    zones: dict[str, ZoneRecord] = field(default_factory=dict)
-    inputs: dict[str, InputRecord] = field(default_factory=dict)
-    watchers: dict[str, WatcherRecord] = field(default_factory=dict)
-    characters: dict[str, CharacterRecord] = field(default_factory=dict)
-    own_rolls: dict[str, OwnRoll] = field(default_factory=dict)
+    troubles: dict[str, str] = {}
+    zones: dict[str, ZoneRecord] = {}
+    inputs: dict[str, InputRecord] = {}
+    watchers: dict[str, WatcherRecord] = {}
+    characters: dict[str, CharacterRecord] = {}
+    own_rolls: dict[str, OwnRoll] = {}
     """By character: waiting for their next check."""
-    blunders: list[Blunder] = field(default_factory=list)
-    stenches: dict[str, Stench] = field(default_factory=dict)
-    observations: dict[str, Observation] = field(default_factory=dict)
-    edges: dict[str, int] = field(default_factory=dict)
+    blunders: list[Blunder] = []
+    stenches: dict[str, Stench] = {}
+    observations: dict[str, Observation] = {}
+    edges: dict[str, int] = {}
     """By sentry: the bonus that observing has earned for its next round."""
-    found: dict[str, str] = field(default_factory=dict)
+    found: dict[str, str] = {}
     """Who found each object."""
-    attempts: dict[str, Attempt] = field(default_factory=dict)
-    hunts: dict[str, Hunt] = field(default_factory=dict)
+    attempts: dict[str, Attempt] = {}
+    hunts: dict[str, Hunt] = {}
     """By leader: the searches that take time and are not yet done."""
-    game_timers: dict[str, int] = field(default_factory=dict)
-    real_timers: dict[str, int] = field(default_factory=dict)
+    game_timers: dict[str, int] = {}
+    real_timers: dict[str, int] = {}
 
     @property
     def mode(self) -> Mode:

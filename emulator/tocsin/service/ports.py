@@ -1,13 +1,13 @@
 """Where drivers report: each input's port turns changes, and only changes, into messages."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from tocsin.engine.messages import Condition, Health, Reading
 
 
-@dataclass(frozen=True, slots=True)
-class Badge:
+class Badge(Struct, frozen=True):
     """A tag was held to a reader."""
 
     input: str

@@ -27,12 +27,16 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Recovered:
+class _Game:
     engine: Engine
     boot: str | None
     delivered: Position
+
+
+@dataclass
+class Recovered(_Game):
     end: Position
-    path: Path | None = None
+    path: Path | None
     """The journal to go on in. None if it is damaged."""
 
 
@@ -60,8 +64,7 @@ def recover(state: Path, venue: Venue) -> Recovered | None:
             elif path.stat().st_size > whole:
                 os.truncate(path, whole)
         if found:
-            found.end, found.path = Position(number, whole), None if damage else path
-            return found
+            return Recovered(**vars(found), end=Position(number, whole), path=None if damage else path)
         if damage:
             break  # an older game is not the one that was being played
     return None
@@ -75,24 +78,18 @@ def _set_aside(path: Path, whole: int) -> None:
             path.write_bytes(file.read(whole))
 
 
-def _read(path: Path, venue: Venue) -> tuple[Recovered | None, int, str | None]:
+def _read(path: Path, venue: Venue) -> tuple[_Game | None, int, str | None]:
     """The game if there is one, the length of the sound part of the file, and any damage past it."""
     if path.stat().st_size == 0:
         return None, 0, None
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         whole = before = data.rfind(b"\n") + 1  # a power cut may have torn the last line
         first, damage = data.readline(), None
-        try:
-            read_record(first)  # a later format's other records would look like damage
-        except NewerFormat:
-            raise
-        except DamagedRecord:
-            pass
+        with contextlib.suppress(DamagedRecord):
+            read_record(first)  # for its NewerFormat: a later format's other records would look like damage
         while (before := data.rfind(SNAPSHOT_LINE, 0, before)) >= 0:
             try:
                 found = _restore(data, before + 1, venue)
-            except NewerFormat:
-                raise
             except (DamagedRecord, ValueError) as error:
                 damage = str(error).splitlines()[0]
                 continue
@@ -105,7 +102,7 @@ def _read(path: Path, venue: Venue) -> tuple[Recovered | None, int, str | None]:
         return None, 0, None if newborn else damage or "it has no snapshot"
 
 
-def _restore(data: mmap.mmap, offset: int, venue: Venue) -> Recovered:
+def _restore(data: mmap.mmap, offset: int, venue: Venue) -> _Game:
     """Leaves `data` at the line after the snapshot."""
     data.seek(offset)
     snapshot, after = read_record(data.readline()), data.tell()
@@ -119,12 +116,10 @@ def _restore(data: mmap.mmap, offset: int, venue: Venue) -> Recovered:
     if start.venue != venue.source:
         with contextlib.suppress(BadFile):  # a later release may refuse what an earlier one took
             played = parse_venue(start.venue)
-    return Recovered(
-        Engine.restore(played, snapshot.state), start.boot, snapshot.delivered, snapshot.delivered
-    )
+    return _Game(Engine.restore(played, snapshot.state), start.boot, snapshot.delivered)
 
 
-def _catch_up(found: Recovered, data: mmap.mmap, whole: int) -> tuple[int, str | None]:
+def _catch_up(found: _Game, data: mmap.mmap, whole: int) -> tuple[int, str | None]:
     while (offset := data.tell()) < whole:
         try:
             match read_record(data.readline()):

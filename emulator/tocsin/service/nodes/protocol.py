@@ -10,12 +10,12 @@ import re
 import secrets
 from abc import ABC
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from tocsin.engine.messages import Condition, Reading
 from tocsin.service.loop import now_ms
@@ -61,8 +61,7 @@ Meter = tuple[float | None, tuple[tuple[int, int], ...]]
 """An input's raw measure, and its targets' positions."""
 
 
-@dataclass(frozen=True, slots=True)
-class Envelope:
+class Envelope(Struct, frozen=True):
     version: Literal[1]
     sender: str
     """Random, and new at each start."""
@@ -73,8 +72,7 @@ class Envelope:
     """The time on the clock of `to`, at the least."""
 
 
-@dataclass(frozen=True, slots=True)
-class Fingerprint:
+class Fingerprint(Struct, frozen=True):
     """Of a venue file's content: its comments, layout and logins do not count."""
 
     whole: str
@@ -82,8 +80,7 @@ class Fingerprint:
     """Of one node's own inputs and outputs."""
 
 
-@dataclass(frozen=True, slots=True)
-class Beat:
+class Beat(Struct, frozen=True):
     """How everything stands, for a referee that has lost the thread."""
 
     venue: Fingerprint
@@ -92,25 +89,22 @@ class Beat:
     troubles: dict[str, str]
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+class Report(Struct, frozen=True):
     """From a node."""
 
     envelope: Envelope
     changes: tuple[Change, ...] = ()
-    meters: dict[str, Meter] = field(default_factory=dict)
+    meters: dict[str, Meter] = {}
     beat: Beat | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Goodbye:
+class Goodbye(Struct, frozen=True):
     """A node's will."""
 
     gone: str
 
 
-@dataclass(frozen=True, slots=True)
-class Order:
+class Order(Struct, frozen=True):
     """From the referee: every output's value or, while it does not trust the node, none."""
 
     envelope: Envelope

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile, zip_longest
 from typing import Any, NamedTuple
 
+from msgspec.structs import asdict
+
 from tocsin.engine import Engine
 from tocsin.engine.events import (
     Alarm,
@@ -124,7 +126,7 @@ def _by_occasion(events: Iterable[Event]) -> defaultdict[tuple[Any, ...], list[V
 
 
 def _substance(verdict: Verdict | None) -> dict[str, Any] | None:
-    return None if verdict is None else vars(verdict) | {"id": None, "reason": None}
+    return None if verdict is None else asdict(verdict) | {"id": None, "reason": None}
 
 
 def _result(verdict: Verdict | None) -> str | None:

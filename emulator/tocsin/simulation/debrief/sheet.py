@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
+from msgspec.structs import asdict
+
 from tocsin.engine.events import Accepted, Event
 from tocsin.simulation.debrief.findings import Season, details, is_override
 from tocsin.simulation.debrief.story import Story
@@ -45,7 +47,7 @@ def season_sheet(season: Season) -> str:
 
 
 def _row(story: Story, event: Event) -> dict[str, object]:
-    row: dict[str, object] = {**vars(event), "game_s": event.game_ms / 1000, "type": event.type}
+    row: dict[str, object] = {**asdict(event), "game_s": event.game_ms / 1000, "type": event.type}
     if isinstance(event, Accepted):
         row["type"] = "override" if is_override(story, event) else "command"
         row["reason"] = f"{event.command} {details(event)}".rstrip()
