@@ -135,6 +135,40 @@ def test_an_undo_restores_suspicion_and_strikes_and_gives_grace():
     assert [alarm.game_ms for alarm in game.events("alarm")] == [6000, 13_000]
 
 
+def test_an_undone_trigger_gives_back_the_rest_of_the_exit_delay():
+    game = Game(hall('start = "disarmed"\nexit_delay = "30s"'))
+    game.send("arm")
+    game.wait("10s")
+    game.send("trigger")
+    game.wait("3s")
+    game.send("undo")
+    game.wait("1min")
+    assert states(game) == [(0, "arming"), (10_000, "alarm"), (13_000, "arming"), (33_000, "armed")]
+
+
+@pytest.mark.parametrize(
+    ("orders", "changes"),
+    [
+        ([("grant", "90s"), ("revoke", "20s")], [(30_000, True), (90_000, False)]),
+        ([("grant", "20s"), ("revoke", "20s")], []),
+        ([("grant", "90s"), ("revoke", None)], []),
+        (
+            [("grant", "90s"), ("revoke", "30s"), ("grant", "5s")],
+            [(25_000, False), (40_000, True), (90_000, False)],
+        ),
+        ([("grant", "90s"), ("revoke", "30s"), ("grant", "40s")], [(90_000, False)]),
+    ],
+)
+def test_a_timed_change_of_gear_only_interrupts_a_longer_one(orders, changes):
+    game = near_misses()
+    for command, lasts in orders:
+        game.send(command, character="ada", gear="ghosting", for_=lasts)
+        told = len(game.events("gear"))
+        game.wait("10s")
+    game.wait("5min")
+    assert [(event.game_ms, event.held) for event in game.events("gear")[told:]] == changes
+
+
 def test_an_alarm_that_has_ended_can_be_undone_once():
     game = Game(hall())
     game.pulse("pir")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tocsin.engine.clock import Clock, Timer
 from tocsin.engine.events import GearChanged
 from tocsin.engine.herald import Herald, Refusal
-from tocsin.engine.state import CharacterRecord, State
+from tocsin.engine.state import CharacterRecord, Loan, State
 from tocsin.rules.yags_gear import Gear, best
 from tocsin.venue import Venue
 from tocsin.venue.characters import Character
@@ -44,7 +44,7 @@ def intruder(venue: Venue, name: str, record: CharacterRecord | None = None) -> 
 
 class Roster:
     def __init__(self, venue: Venue, state: State, clock: Clock, herald: Herald) -> None:
-        self._venue, self._clock, self._herald = venue, clock, herald
+        self._venue, self._state, self._clock, self._herald = venue, state, clock, herald
         self.records = state.characters = {
             name: state.characters.get(name) or CharacterRecord() for name in sorted(venue.characters)
         }
@@ -89,10 +89,15 @@ class Roster:
         self._equip(name, gear, False, for_ms)
 
     def end_loan(self, name: str, gear: str) -> None:
-        """A timed grant or revocation ends, and the character is as before it."""
-        was = self._change(name).gear_for_now.pop(gear, None)
+        """A timed grant or revocation ends, and the character is as if it had never been."""
+        record, left_ms = self._change(name), None
+        was = record.gear_for_now.pop(gear, None)
+        if loans := record.gear_later.get(gear):
+            loan = loans.pop()
+            record.gear_for_now[gear], left_ms = loan.held, loan.until - self._state.game_ms
+            self._clock.start(Timer.GEAR, f"{name}/{gear}", left_ms)
         if (held := gear in self.intruder(name).gear) != was:
-            self._tell(name, gear, held, "regains" if held else "runs out of", None)
+            self._tell(name, gear, held, "regains" if held else "runs out of", left_ms)
 
     def reset(self) -> None:
         self._intruders.clear()
@@ -100,10 +105,16 @@ class Roster:
         self.records.update({name: CharacterRecord() for name in self.records})
 
     def _equip(self, name: str, gear: str, held: bool, for_ms: int | None) -> None:
-        record = self._change(name)
-        record.gear_for_now.pop(gear, None)
-        (record.gear if for_ms is None else record.gear_for_now)[gear] = held
-        self._clock.start(Timer.GEAR, f"{name}/{gear}", for_ms)
+        record, key, now = self._change(name), f"{name}/{gear}", self._state.game_ms
+        was, loans = record.gear_for_now.pop(gear, None), record.gear_later.pop(gear, [])
+        if for_ms is None:
+            record.gear[gear] = held
+        else:
+            if was is not None and was != held:
+                loans.append(Loan(was, now + (self._clock.left(Timer.GEAR, key) or 0)))
+            record.gear_for_now[gear] = held
+            record.gear_later[gear] = [loan for loan in loans if loan.until > now + for_ms]
+        self._clock.start(Timer.GEAR, key, for_ms)
         self._tell(name, gear, held, "gains" if held else "loses", for_ms)
 
     def _tell(self, name: str, gear: str, held: bool, verb: str, for_ms: int | None) -> None:

@@ -30,6 +30,8 @@ class Cause(Struct):
     strikes: int
     was_armed: bool
     alarm: str | None = None
+    exit_left_ms: int | None = None
+    """What was left of the exit delay, if the alarm cut it short."""
 
 
 class ZoneRecord(Struct):
@@ -86,6 +88,13 @@ class WatcherRecord(Struct):
     deafened: bool = False
 
 
+class Loan(Struct):
+    """Gear that is granted or revoked `until` a time in the game."""
+
+    held: bool
+    until: int
+
+
 class CharacterRecord(Struct):
     """How a character differs from their sheet."""
 
@@ -97,6 +106,8 @@ class CharacterRecord(Struct):
     """Gear granted (true) or revoked (false) until a reset."""
     gear_for_now: dict[str, bool] = {}
     """The same, until a timer ends it."""
+    gear_later: dict[str, list[Loan]] = {}
+    """Timed changes that a shorter one has interrupted. The last is the next to go on."""
 
 
 class Blunder(Struct):

@@ -148,6 +148,8 @@ class Zones:
         record.cause = Cause(
             watcher, character, reason, self._state.game_ms, self.suspicion(name), record.strikes, armed
         )
+        if record.state is ZoneState.ARMING:
+            record.cause.exit_left_ms = self._clock.left(Timer.PHASE, name)
 
     def _sound(self, name: str) -> None:
         cause, lasts = self.records[name].cause, self._zones[name].alarm_for
@@ -172,7 +174,10 @@ class Zones:
         if not cause.was_armed:
             self._enter(name, ZoneState.DISARMED, reason)
             return
-        self._unsettle(name, cause.suspicion, reason)
+        if cause.exit_left_ms:
+            self._enter(name, ZoneState.ARMING, reason, 0, cause.exit_left_ms)
+        else:
+            self._unsettle(name, cause.suspicion, reason)
         record.in_grace = True
         self._clock.start(Timer.GRACE, name, self._zones[name].grace)
 

@@ -197,7 +197,7 @@ class Grant(CharacterOrder):
 
 
 class Revoke(CharacterOrder):
-    """Take gear from a character."""
+    """Take gear from a character. If it is for less time than a grant has left, the grant then goes on."""
 
     command: Literal["revoke"]
     gear: GearName
