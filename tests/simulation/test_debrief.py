@@ -103,6 +103,15 @@ def test_a_season_counts_passes_and_who_was_overruled(told):
     assert [(row["passed"], row["overruled: eye"]) for row in rows] == [("0", "0"), ("1", "1"), ("1", "1")]
 
 
+def test_a_season_leaves_out_a_game_that_may_have_lost_its_alarm(tmp_path):
+    path = record(tmp_path, venue_of(hall('dice = "fixed"\nstrikes = 2')), [step("1s"), step("20s")])
+    before, _, after = path.read_bytes().partition(b'{"type":"alarm"')
+    path.write_bytes(before + after)
+    season = Season(stories(Recording([path])))
+    assert season.scores == []
+    assert "is left out" in season.flaws[-1]
+
+
 @pytest.fixture
 def labelled(tmp_path):
     label = f"label = '{NASTY}'"

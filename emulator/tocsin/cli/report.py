@@ -59,7 +59,7 @@ def report(
         season.flaws += unread
         games.warn(season.flaws)
         if not season.scores:
-            raise common.BadInput("none of these games was played: there is no check or alarm to sum up.")
+            raise common.BadInput("there is nothing to sum up: no whole game here has a check or an alarm.")
         name, text = "games", (sheet.season_sheet if as_csv else page.season_page)(season)
         click.echo(f"{season.passed} of {len(season.scores)} games were passed.", err=True)
     else:

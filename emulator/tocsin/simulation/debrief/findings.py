@@ -136,7 +136,9 @@ class Season:
         self._counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for story in stories:
             self.flaws += story.flaws
-            if story.played:
+            if story.played and story.damaged:
+                self.flaws.append(f"game {story.name} is left out, since its record is not whole")
+            elif story.played:
                 self._add(story)
 
     @property

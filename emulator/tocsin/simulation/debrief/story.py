@@ -49,6 +49,8 @@ class Story:
     states: dict[str, list[tuple[int, ZoneState]]] = field(default_factory=dict)
     loudest: Din | None = None
     flaws: list[str] = field(default_factory=list)
+    damaged: bool = False
+    """Whether part of its journal is lost, and with it perhaps an alarm."""
 
     def told(self, kind: type[_AnEvent]) -> list[_AnEvent]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -87,6 +89,7 @@ def stories(recording: Recording) -> Iterator[Story]:
         yield from filter(None, [held])
         held = teller.finish()
     held.flaws += recording.flaws
+    held.damaged = bool(recording.flaws)
     yield held
 
 
