@@ -9,6 +9,9 @@ from pathlib import Path
 from tocsin.service.errors import CannotRun
 from tocsin.venue.broker import Broker, Mqtt
 
+SHORTEST_SECRET = 12
+"""For one that anybody on the network could try to guess."""
+
 
 def secret(variable: str, file: Path | None) -> str | None:
     """From the environment, or else from a file."""

@@ -136,6 +136,13 @@ def test_a_token_file_is_read_as_people_save_it(tmp_path, monkeypatch):
         Access.of(table, tmp_path)
 
 
+def test_a_short_token_serves_this_machine_only(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOCSIN_TOKEN", "1234")
+    assert Access.of(Console(), tmp_path).token == "1234"
+    with pytest.raises(CannotRun, match="TOCSIN_TOKEN could be guessed"):
+        Access.of(Console(), tmp_path, Address("0.0.0.0"))
+
+
 @pytest.mark.parametrize(
     ("given", "address"),
     [

@@ -17,7 +17,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tocsin.service.errors import CannotRun
-from tocsin.service.login import secret
+from tocsin.service.login import SHORTEST_SECRET, secret
 from tocsin.venue.console import Address, Console
 
 log = logging.getLogger(__name__)
@@ -50,6 +50,11 @@ class Access:
         kept_in = TOKEN_VARIABLE if os.environ.get(TOKEN_VARIABLE) else str(table.token_file)
         if not _is_token(token := given.strip()):
             raise CannotRun(f"{kept_in} should hold the console's token: one line of ASCII text.")
+        if len(token) < SHORTEST_SECRET and not address.is_loopback:
+            raise CannotRun(
+                f"the token in {kept_in} could be guessed, and the console is open to the network: give it"
+                f" at least {SHORTEST_SECRET} characters, or give none and Tocsin makes one."
+            )
         return cls(address, token, kept_in)
 
     @property

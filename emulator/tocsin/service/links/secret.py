@@ -3,19 +3,18 @@
 import re
 
 from tocsin.service.errors import CannotRun
-from tocsin.service.login import secret
+from tocsin.service.login import SHORTEST_SECRET, secret
 from tocsin.venue.links import Http
 
 VARIABLE = "TOCSIN_URL_SECRET"
-SHORTEST = 12
 
 
 def url_secret(http: Http) -> str:
     """Only characters that mean themselves in a URL, so that it can be pasted as it is."""
     key = (secret(VARIABLE, http.secret_file) or "").strip()
-    if not re.fullmatch(rf"[\w.~-]{{{SHORTEST},}}", key, re.ASCII):
+    if not re.fullmatch(rf"[\w.~-]{{{SHORTEST_SECRET},}}", key, re.ASCII):
         raise CannotRun(
-            f"commands by GET need a secret of at least {SHORTEST} letters, digits, - or _:"
+            f"commands by GET need a secret of at least {SHORTEST_SECRET} letters, digits, - or _:"
             f" put one in {VARIABLE}, or in a file named by http.secret_file."
         )
     return key
