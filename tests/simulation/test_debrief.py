@@ -83,7 +83,7 @@ def test_the_reset_that_ends_a_game_is_no_part_of_it(told):
 def test_a_journal_with_a_part_missing_claims_no_pass(told):
     story = told(hall(sensor='distance = "100m"'), step("1s"))
     assert "Got through" in game_page(story)
-    story.flaws.append("it is read only up to line 9")
+    story.damaged = True
     assert "Got through" not in game_page(story)
 
 
