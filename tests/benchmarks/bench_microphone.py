@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import bare_card
 import numpy as np
 from rig import UNCATCHABLE, Bench, idle_cpu, p50, sensor_on
 
@@ -73,11 +74,14 @@ def main():
         live = bench.tocsin(venue("live", f'device = "{card.microphone}"'), mock=False)
         wav = bench.tocsin(venue("wav", 'wav = "room.wav"'))
         bare = BareStream(card.microphone)
+        env = bench.cleanup.enter_context(bare_card.bare_card(bench.folder))
+        alsa = bench.tocsin(venue("alsa", f'device = "{bare_card.NAME}"'), mock=False, env=env)
         bench.cleanup.callback(bare.process.kill)
         time.sleep(1)
-        cpu = idle_cpu({"live": live, "wav": wav, "bare": bare}, CPU_S)
+        cpu = idle_cpu({"live": live, "wav": wav, "bare": bare, "alsa": alsa}, CPU_S)
         bare.process.kill()
         wav.stop()
+        alsa.stop()
         playing.result()
         times = latencies(bench, card, live)
 
@@ -86,6 +90,7 @@ def main():
         )
         print(f"CPU, live through PulseAudio: {cpu['live']:.2f}% of a core (target: 1%)")
         print(f"  of which a bare PortAudio stream: {cpu['bare']:.2f}%")
+        print(f"CPU, live on ALSA alone: {cpu['alsa']:.2f}% of a core (target: 1%)")
         print(f"CPU, from a file: {cpu['wav']:.2f}% of a core (target: 1%)")
         print(f"memory with one live microphone: {live.mebibytes():.0f} MiB")
 

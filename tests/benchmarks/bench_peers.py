@@ -9,12 +9,14 @@ import os
 import platform
 import sys
 import time
+from urllib.request import Request, urlopen
 
+import bare_card
 import peers
 from rig import PINS, UNCATCHABLE, Bench, Stopwatch, idle_cpu, in_turns, p50, p99, pin_venue, sensor_on
 
 from support.sound_card import sound_cards
-from support.waiting import free_port, listening, wait_for
+from support.waiting import free_port
 
 PULSES, FLOOD = 200, 200_000
 
@@ -62,18 +64,34 @@ def starts(starters, count):
     return {name: p50(times) for name, times in in_turns(trials, count, warm_up=1).items()}
 
 
-def with_console_and_microphone(bench):
-    """Memory in MiB, child processes included, with a live PortAudio stream."""
-    with sound_cards("hall") as (card,):
-        port = free_port()
-        microphone = sensor_on("mic", f'type = "microphone"\ndevice = "{card.microphone}"')
-        venue = f'name = "full"\n{UNCATCHABLE}{microphone}'
-        tocsin = bench.tocsin(venue, "--console", f"127.0.0.1:{port}", mock=False)
-        wait_for(lambda: listening(port), "the console")
-        time.sleep(3)
+def with_console_and_microphone(bench, name, device, *, busy=False, env=None):
+    """Memory in MiB, child processes included, with a live PortAudio stream.
+
+    The console has a viewer. A busy one also has the ten pins, and 2,000 verdicts behind it.
+    """
+    port, token = free_port(), "benchmark"
+    microphone = sensor_on("mic", f'type = "microphone"\ndevice = "{device}"')
+    venue = pin_venue(name, microphone) if busy else f'name = "{name}"\n{UNCATCHABLE}{microphone}'
+    env = {"TOCSIN_TOKEN": token, **(env or {}), **({"ONLY_PINS_ARE_MOCK": "1"} if busy else {})}
+    tocsin = bench.tocsin(venue, "--console", f"127.0.0.1:{port}", mock=False, env=env)
+    page = Request(f"http://127.0.0.1:{port}/api/console", headers={"Authorization": f"Bearer {token}"})
+    with urlopen(page):
+        if busy:
+            in_turns({"burst": tocsin.burst}, 200)
+        else:
+            time.sleep(5)  # past the microphone's warm-up
         memory = tocsin.mebibytes()
-        tocsin.stop()
+    tocsin.stop()
     return memory
+
+
+def loaded_memory(bench):
+    with sound_cards("hall") as (card,):
+        plain = with_console_and_microphone(bench, "plain", card.microphone)
+        on_pulse = with_console_and_microphone(bench, "pulse", card.microphone, busy=True)
+    with bare_card.bare_card(bench.folder) as env:
+        on_alsa = with_console_and_microphone(bench, "alsa", bare_card.NAME, busy=True, env=env)
+    return plain, on_pulse, on_alsa
 
 
 def main():
@@ -133,7 +151,7 @@ def main():
         memory = {name: contender.mebibytes() for name, contender in running.items()}
         idle = idle_cpu(running, options.idle)
         rate = edges_a_second(running["Tocsin"], pulse_topics["Tocsin"][0])
-        full = with_console_and_microphone(bench)
+        full, busy_on_pulse, busy_on_alsa = loaded_memory(bench)
 
     table(
         "Times are p50 / p99 in ms, to the last verdict at a subscriber.",
@@ -166,6 +184,10 @@ def main():
         goals["start to online"] = (f"{started:.2f} x mqtt-io's", "1 x", started <= 1)
     rows = {name: [figure, limit, "yes" if met else "NO"] for name, (figure, limit, met) in goals.items()}
     table("Against what it must reach:", ["measured", "must reach", "met"], rows)
+    print(
+        f"\nConsole, microphone and ten busy pins: {busy_on_alsa:.1f} MiB on ALSA alone,"
+        f" {busy_on_pulse:.1f} MiB through PulseAudio."
+    )
     return 0 if all(met for _, _, met in goals.values()) else 1
 
 

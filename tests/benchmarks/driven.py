@@ -48,5 +48,9 @@ def drive():
 
 if __name__ == "__main__":
     threading.Thread(target=drive, daemon=True).start()
+    if "ONLY_PINS_ARE_MOCK" in os.environ:  # --mock would also stand in for a microphone
+        from tocsin_bridge import mock_pins, pins
+
+        pins._lgpio_factory = mock_pins.mock_factory
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -50,7 +50,7 @@ def sensor_on(name, source):
 
 
 def pin_venue(name, more=""):
-    pirs = "".join(sensor_on(f"pir{pin}", f'type = "pir"\npin = {pin}') for pin in PINS)
+    pirs = "".join(sensor_on(f"pir{pin}", f'type = "pir"\npin = {pin}\nwarm_up = "0s"') for pin in PINS)
     return f'name = "{name}"\n{UNCATCHABLE}{pirs}{more}'
 
 

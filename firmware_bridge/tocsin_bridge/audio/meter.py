@@ -55,7 +55,6 @@ class RumbleFilter:
         powers = self._poles ** np.arange(1, frames + 1)
         self._unwind = 1 / powers
         self._rewind = 2 * np.reshape(residues, (2, 1, 1)) * powers
-        self._powers = powers
         self._state: NDArray[np.complex128] | None = None
         self._sums = np.empty_like(powers)  # kept, because fresh memory of this size costs page faults
 
@@ -67,12 +66,12 @@ class RumbleFilter:
         if self._state is None:
             # As if the first sample had always been there, so that a DC offset makes no thump.
             self._state = channels[:, :1] / (1 - self._poles)
-            self._sums = np.empty_like(self._state * self._powers)
+            self._sums = np.empty_like(self._state * self._unwind)
         count = channels.shape[1]
         sums = np.multiply(channels, self._unwind[..., :count], out=self._sums[..., :count])
         sums[..., :1] += self._state
         sums.cumsum(axis=2, out=sums)
-        self._state = sums[..., -1:] * self._powers[..., count - 1 : count]
+        self._state = sums[..., -1:] / self._unwind[..., count - 1 : count]
         sums *= self._rewind[..., :count]
         filtered: NDArray[np.float64] = self._direct * channels
         for pair in sums.real:

@@ -11,10 +11,9 @@ A tune moves from band to band, so under one a sound must stand out from all the
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from operator import gt
-from statistics import median_high, median_low
 
 from tocsin_bridge.audio.meter import BANDS_HZ, power_of
 
@@ -47,6 +46,15 @@ WANDER = power_of(4)
 
 QUIETEST = power_of(-86)
 """About a good microphone's own hiss. Without it, anything would stand out from digital silence."""
+
+
+def median_low(values: Collection[float]) -> float:
+    """Importing `statistics` for it would cost each microphone's process half a MiB."""
+    return sorted(values)[(len(values) - 1) // 2]
+
+
+def median_high(values: Collection[float]) -> float:
+    return sorted(values)[len(values) // 2]
 
 
 @dataclass
