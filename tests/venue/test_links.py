@@ -1,6 +1,5 @@
 """What a venue file may and may not say under [links]."""
 
-import dataclasses
 import json
 import subprocess
 import sys
@@ -123,11 +122,11 @@ def test_errors_keep_a_secret(line):
 
 
 def test_a_link_is_read_as_people_type_it_and_shown_without_its_secrets():
-    venue = venue_with('When = "Near Miss"\nURL = " HTTP://gm:hunter2@PC:81/é x/{ Zone }?k=hunter2 "')
+    venue = venue_with('When = "Near Miss"\nURL = " HTTP://gm:hunter2@PC:81/é x/{ Zone }?k=hunter2 "\nheaders.Key = "hunter2"')
     link = venue.links["a"]
     assert link.url.target == "/%C3%A9%20x/{Zone}?k=hunter2"
     assert link.wiring() == "on near_miss: GET to http://pc:81"
-    assert "hunter2" not in repr(venue) + str(venue.source)
+    assert "hunter2" not in repr(venue) + repr(venue.links) + str(venue.source)
 
 
 def test_check_warns_of_what_other_machines_cannot_reach():
@@ -157,10 +156,7 @@ def test_any_text_stays_text_where_it_lands(text):
 
 
 def test_every_field_on_offer_is_one_that_its_event_has():
-    fields = {
-        kind.type: {"type", *(field.name for field in dataclasses.fields(kind))}
-        for kind in get_args(AnyEvent)
-    }
+    fields = {kind.type: {"type", *kind.__struct_fields__} for kind in get_args(AnyEvent)}
     kinds = dict.fromkeys(ZoneState, "state") | dict.fromkeys(Outcome, "check") | {"vetoed": "undone"}
     kinds |= dict.fromkeys(get_args(GameChange), "game")
     for moment in MOMENT_FIELDS.keys() - {"active"}:

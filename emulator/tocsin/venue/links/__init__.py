@@ -30,6 +30,10 @@ class LinkTable(Table):
         """One line for `tocsin check`, with no URL's path or query."""
         raise NotImplementedError
 
+    def __repr__(self) -> str:
+        """Its headers and payloads may hold a secret."""
+        return f"<{type(self).__name__}: {self.wiring()}>"
+
     def problems(self, venue: "Venue") -> Iterable[Problem]:
         from tocsin.venue.links.loops import clashes
 
