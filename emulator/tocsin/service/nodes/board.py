@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 
 import msgspec
+from msgspec.structs import asdict
 
 from tocsin.engine.messages import Condition, Health, Reading
 from tocsin.service.connection import Connection
@@ -16,7 +17,7 @@ from tocsin.service.login import Login
 from tocsin.service.loop import Lane, Loop, Wakeup, now_ms
 from tocsin.service.nodes import protocol
 from tocsin.service.nodes.protocol import Beat, Change, Goodbye, Line, Meter, Order, Peer, Report
-from tocsin.service.ports import InputPort
+from tocsin.service.ports import Badge, InputPort
 from tocsin.service.session import Will
 from tocsin.service.systemd import report_to_systemd
 from tocsin.venue import Venue
@@ -106,7 +107,7 @@ class Node:
                 self._troubles[source] = reason
             self._beat_soon()
 
-    def _note(self, stamp_ms: int, change: Change) -> None:
+    def _note(self, stamp_ms: int, change: Reading | Condition | Badge) -> None:
         if isinstance(change, Reading):
             self._readings[change.input] = change
         elif isinstance(change, Condition):
@@ -114,7 +115,7 @@ class Node:
             log.info("%s: %s", change.input, change.reason or change.health)
         if not self._changes:
             self._oldest_ms = stamp_ms
-        self._changes.append(change)
+        self._changes.append(Change(**asdict(change)))
         if len(self._changes) == MOST_CHANGES or now_ms() - self._reported_ms >= REPORT_EVERY_MS:
             self._report()
         else:
@@ -130,7 +131,8 @@ class Node:
     def _beat(self) -> None:
         unwell = [condition for condition in self._conditions.values() if condition.health is not Health.OK]
         active = [reading for reading in self._readings.values() if reading.level]
-        self._report(Beat(self._fingerprint, (*unwell, *active), self._troubles), self._read_meters())
+        inputs = tuple(Change(**asdict(change)) for change in (*unwell, *active))
+        self._report(Beat(self._fingerprint, inputs, self._troubles), self._read_meters())
         self._beat_ms = now_ms()
         self._next_beat.after(protocol.BEAT_MS)
 

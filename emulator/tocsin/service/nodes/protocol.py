@@ -6,20 +6,17 @@ time that both messages spent on the way, which the receiver can read off its ow
 """
 
 import json
-import re
 import secrets
-from abc import ABC
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
-from tocsin.engine.messages import Condition, Reading
+from tocsin.engine.messages import Health
 from tocsin.service.loop import now_ms
-from tocsin.service.ports import Badge
 from tocsin.venue import Venue
 from tocsin.venue.scope import fold
 
@@ -34,27 +31,15 @@ _MOST_PEERS = 16
 T = TypeVar("T")
 
 
-if TYPE_CHECKING:
-    Change = Reading | Condition | Badge
-else:
+class Change(Struct, frozen=True, omit_defaults=True):
+    """A reading, a condition or a badge: whichever it has the fields of."""
 
-    class Change(ABC):  # noqa: B024
-        """They have no tag by which msgspec could tell them apart, so it hands each to `_change`."""
-
-    for _kind in (Reading, Condition, Badge):
-        Change.register(_kind)
-
-
-def _change(_: type, fields: dict[str, Any]) -> Change:
-    if "level" in fields:
-        reading = msgspec.convert(fields, Reading)
-        if 0 <= reading.level <= 2 and 0 <= (reading.distance_mm or 0) < 10**15:
-            return reading
-    elif "health" in fields:
-        return msgspec.convert(fields, Condition)
-    elif re.fullmatch("[0-9A-F]{10}", (badge := msgspec.convert(fields, Badge)).tag):
-        return badge
-    raise ValueError("out of range")
+    input: str
+    level: Annotated[int, Meta(ge=0, le=2)] | None = None
+    distance_mm: Annotated[int, Meta(ge=0, lt=10**15)] | None = None
+    health: Health | None = None
+    reason: str | None = None
+    tag: Annotated[str, Meta(pattern=r"\A[0-9A-F]{10}\Z")] | None = None
 
 
 Meter = tuple[float | None, tuple[tuple[int, int], ...]]
@@ -118,7 +103,7 @@ UNREADABLE = "a message cannot be read: check that every board has the same vers
 def read(kind: type[T], payload: bytes) -> T | None:
     if len(payload) <= LARGEST_MESSAGE:
         with suppress(ValueError, RecursionError):
-            return msgspec.json.decode(payload, type=kind, dec_hook=_change)
+            return msgspec.json.decode(payload, type=kind)
     return None
 
 

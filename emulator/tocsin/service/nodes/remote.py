@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import msgspec
 
-from tocsin.engine.messages import Condition, Health, Reading
+from tocsin.engine.messages import Health
 from tocsin.service.connection import Connection
 from tocsin.service.loop import Lane, Wakeup
 from tocsin.service.nodes import protocol
 from tocsin.service.nodes.protocol import Beat, Change, Fingerprint, Goodbye, Line, Order, Peer, Report
-from tocsin.service.ports import Badge, InputPort
+from tocsin.service.ports import InputPort
 from tocsin.service.referee import Referee
 from tocsin_bridge.outputs import Output
 
@@ -122,7 +122,7 @@ class RemoteNode:
     def _trust(self, peer: Peer, beat: Beat) -> None:
         self._trusted, self._expected = peer, True
         self._referee.trouble(f"nodes.{self._name}", None)
-        unwell = {change.input for change in beat.inputs if isinstance(change, Condition)}
+        unwell = {change.input for change in beat.inputs if change.health}
         for name, port in self._ports.items():
             port.level(0)
             if name not in unwell:
@@ -135,15 +135,15 @@ class RemoteNode:
         for change in changes:
             if port := self._ports.get(change.input):
                 match change:
-                    case Reading():
-                        port.level(change.level, change.distance_mm)
-                    case Badge():
-                        port.badge(change.tag)
-                    case Condition(health=Health.OK):
+                    case Change(level=int(level)):
+                        port.level(level, change.distance_mm)
+                    case Change(tag=str(tag)):
+                        port.badge(tag)
+                    case Change(health=Health.OK):
                         port.ok()
-                    case Condition(health=Health.WARMING):
+                    case Change(health=Health.WARMING):
                         port.warming()
-                    case Condition():
+                    case Change(health=Health.FAULT):
                         port.fault(f"on node {self._name}, {change.reason}")
 
     def _show_meters(self, report: Report) -> None:
