@@ -80,15 +80,16 @@ def test_every_fault_is_shown_at_once_with_its_cure(site):
     (site.state / "games").touch()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        status, screen = doctor(site, f"embedded:{port}", console=port)
+        status, screen = doctor(site, f"embedded:{port}", console=port, TOCSIN_TOKEN="é")
     assert status == 1
     assert "fault inputs.radar there is no serial port /dev/no-such-port: plug the device in" in screen
     assert (
         f"fault broker port {port} is taken: use that broker with --broker mqtt://127.0.0.1:{port}" in screen
     )
     assert f"fault console port {port} is taken" in screen
+    assert "fault console TOCSIN_TOKEN should hold the console's token" in screen
     assert "fault state cannot write in" in screen
-    assert screen.endswith("4 faults, no warnings.")
+    assert screen.endswith("5 faults, no warnings.")
 
 
 def test_a_login_is_tried_and_so_are_its_rights(site, tmp_path):

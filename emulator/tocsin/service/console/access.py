@@ -45,17 +45,9 @@ class Access:
     def of(cls, table: Console, state: Path, address: Address | None = None) -> "Access":
         """The venue's console, at its own address or another. Raises CannotRun."""
         address = address or table.listen
-        if (given := secret(TOKEN_VARIABLE, table.token_file)) is None:
-            return cls(address, *_generated(state / TOKEN_FILE), generated=True)
-        kept_in = TOKEN_VARIABLE if os.environ.get(TOKEN_VARIABLE) else str(table.token_file)
-        if not _is_token(token := given.strip()):
-            raise CannotRun(f"{kept_in} should hold the console's token: one line of ASCII text.")
-        if len(token) < SHORTEST_SECRET and not address.is_loopback:
-            raise CannotRun(
-                f"the token in {kept_in} could be guessed, and the console is open to the network: give it"
-                f" at least {SHORTEST_SECRET} characters, or give none and Tocsin makes one."
-            )
-        return cls(address, token, kept_in)
+        if given := own_token(table, address):
+            return cls(address, *given)
+        return cls(address, *_generated(state / TOKEN_FILE), generated=True)
 
     @property
     def cookie_name(self) -> str:
@@ -80,6 +72,21 @@ class Access:
 
     def _derived(self, purpose: str) -> str:
         return hmac.digest(self.token.encode(), purpose.encode(), "sha256").hex()[:32]
+
+
+def own_token(table: Console, address: Address) -> tuple[str, str] | None:
+    """The token that the user gives, if any, and where it is kept. Raises CannotRun."""
+    if (given := secret(TOKEN_VARIABLE, table.token_file)) is None:
+        return None
+    kept_in = TOKEN_VARIABLE if os.environ.get(TOKEN_VARIABLE) else str(table.token_file)
+    if not _is_token(token := given.strip()):
+        raise CannotRun(f"{kept_in} should hold the console's token: one line of ASCII text.")
+    if len(token) < SHORTEST_SECRET and not address.is_loopback:
+        raise CannotRun(
+            f"the token in {kept_in} could be guessed, and the console is open to the network: give it"
+            f" at least {SHORTEST_SECRET} characters, or give none and Tocsin makes one."
+        )
+    return token, kept_in
 
 
 def _is_token(text: str) -> bool:

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Iterator
 from time import monotonic
 
+from tocsin.service.console.access import own_token
 from tocsin.service.doctor.findings import Finding, Grade, Patient
 from tocsin.service.errors import CannotRun
 from tocsin.service.login import Login
@@ -28,6 +29,10 @@ def examine(patient: Patient) -> Iterator[Finding]:
     if not patient.node:
         cure = "stop what holds it, or give console.listen another port"
         yield _port(patient, "console", patient.console.host, patient.console.port, cure)
+        try:
+            own_token(patient.venue.console, patient.console)
+        except CannotRun as error:
+            yield Finding(Grade.FAULT, "console", str(error))
 
 
 def _port(patient: Patient, subject: str, host: str, port: int, cure: str) -> Finding:
