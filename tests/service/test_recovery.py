@@ -13,13 +13,14 @@ from support.journals import events_in, records_in
 from support.waiting import wait_for
 from tocsin.engine.events import Fault
 from tocsin.engine.messages import Reading
-from tocsin.engine.records import Step, read_record
+from tocsin.engine.records import Step, read_record, step_line
 from tocsin.service import journal
 from tocsin.service.connection import Connection
 from tocsin.service.login import Login
 from tocsin.service.loop import Loop, Wakeup, now_ms
 from tocsin.service.recovery import boot_id, recover
 from tocsin.service.referee import Referee
+from tocsin.service.topics import message_from
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import parse_command
 
@@ -104,6 +105,13 @@ def test_an_edited_venue_keeps_what_still_applies(tmp_path):
     assert (engine.roster.zone_of("ada"), engine.roster.intruder("ada").gear) == (None, ("ghosting",))
     engine.handle(10**7, Reading("beam", 0))
     assert (engine.roster.intruder("ada").gear, engine.deadline()) == ((), None)
+
+
+@pytest.mark.parametrize("ref", ["true", "1.5", '"\\ud83d\\ude00"', "1" + "0" * 30, "[]"])
+def test_whatever_ref_a_bad_command_has_its_step_reads_back(ref):
+    venue = venue_of(hall())
+    message = message_from(b'{"command": "dance", "ref": %b}' % ref.encode(), venue)
+    assert read_record(step_line(0, message, [])).message(venue) == message
 
 
 def test_a_journal_cut_at_any_byte_opens(tmp_path):

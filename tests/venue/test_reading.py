@@ -9,9 +9,10 @@ from typing import Annotated, Literal
 import pytest
 from msgspec import Meta, field
 
+from support.games import hall, venue_of
 from tocsin.cli.common import examples
 from tocsin.venue import BadFile, parse_venue
-from tocsin.venue.commands import Command
+from tocsin.venue.commands import BadCommand, Command, read_command
 from tocsin.venue.fields import Many
 from tocsin.venue.marks import After
 from tocsin.venue.problems import Misfit
@@ -74,6 +75,13 @@ def test_two_spellings_of_one_key_do_not_overwrite_each_other():
 
 def test_what_stands_in_a_tables_place_is_not_repeated():
     assert errors(side="south", codes="a password") == ["codes: should be a table of keys and values"]
+
+
+@pytest.mark.parametrize("depth", [40, 990, 2000])
+def test_a_command_nested_too_deep_is_refused(depth):
+    payload = b'{"command": "arm", "zone": %b}' % (b"[" * depth + b"]" * depth)
+    with pytest.raises(BadCommand, match="nested more than 32 deep"):
+        read_command(payload, venue_of(hall()).scope)
 
 
 def places_in(part):

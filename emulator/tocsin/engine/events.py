@@ -253,7 +253,7 @@ class Rejected(Event, frozen=True):
     type = "rejected"
     command: str | None
     """The command's word. Null if none could be read."""
-    ref: str | int | None
+    ref: str | int | bool | None
     """The `ref` that it was sent with, if any."""
     reason: str
     """Why not."""

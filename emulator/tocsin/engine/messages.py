@@ -48,7 +48,8 @@ class Unreadable(Struct, frozen=True):
 
     reason: str
     command: str | None = None
-    ref: str | int | None = None
+    ref: str | int | bool | None = None
+    """As it was sent, though true and false are refused."""
 
 
 class Started(Struct, frozen=True):

@@ -113,7 +113,8 @@ class Roster:
             if was is not None and was != held:
                 loans.append(Loan(was, now + (self._clock.left(Timer.GEAR, key) or 0)))
             record.gear_for_now[gear] = held
-            record.gear_later[gear] = [loan for loan in loans if loan.until > now + for_ms]
+            if longer := [loan for loan in loans if loan.until > now + for_ms]:
+                record.gear_later[gear] = longer
         self._clock.start(Timer.GEAR, key, for_ms)
         self._tell(name, gear, held, "gains" if held else "loses", for_ms)
 

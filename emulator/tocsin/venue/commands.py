@@ -283,7 +283,7 @@ class BadCommand(Exception):
         fields = given if isinstance(given, dict) else {}
         word, ref = fields.get("command"), fields.get("ref")
         self.command = word[:40] if isinstance(word, str) else None
-        self.ref = ref if type(ref) in (str, int) and len(str(ref)) <= 200 else None
+        self.ref = ref if isinstance(ref, str | int) and len(str(ref)) <= 200 else None
 
 
 def parse_command(fields: object, scope: Scope) -> Command:

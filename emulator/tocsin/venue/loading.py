@@ -16,12 +16,10 @@ from tocsin.venue.difficulty import BUILT_IN
 from tocsin.venue.fields import PATH_ADVICE
 from tocsin.venue.model import Venue, VenueFile
 from tocsin.venue.problems import BadFile, KeyPath, Misfit, Problem, quoted
-from tocsin.venue.reading import read
+from tocsin.venue.reading import DEEPEST_NESTING, TOO_DEEP, layers_of, read
 from tocsin.venue.scope import Scope, fold
 
 LARGEST_FILE = 4 * 2**20
-DEEPEST_NESTING = 32
-_TOO_DEEP = f"its lists or tables are nested more than {DEEPEST_NESTING} deep"
 _TABLES_WITH_SECRETS = {"mqtt", "console", "links", "http", "home-assistant"}
 
 
@@ -32,7 +30,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         if len(text) > LARGEST_FILE:
             reason = "it is over the limit of 4 MiB"
         elif re.search(r"""(?:\.[ "']*+\w++[ "']*+){100}""", text):  # the parser is quadratic in a key's dots
-            reason = _TOO_DEEP
+            reason = TOO_DEEP
         elif not (reason := _excess(tables := tomllib.loads(text))):
             return tables
     except OSError as error:
@@ -40,7 +38,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         reason = "it is not UTF-8 text: save it again with the encoding UTF-8"
     except RecursionError:
-        reason = _TOO_DEEP
+        reason = TOO_DEEP
     except ValueError as error:
         reason = f"it is not valid TOML: {error}{_likely_cause(text, str(error))}"
     raise BadFile(path, [Problem((), reason)])
@@ -48,18 +46,11 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _excess(tables: dict[str, Any]) -> str:
     """What the parser lets through, though Python could not even print it in a message."""
-    values: list[Any] = [tables]
-    for _ in range(DEEPEST_NESTING):
-        if any(isinstance(value, int) and value.bit_length() > 64 for value in values):
-            return "it has a whole number of more than 64 bits"
-        groups = (
-            value.values() if isinstance(value, dict) else value
-            for value in values
-            if isinstance(value, dict | list)
-        )
-        if not (values := list(chain.from_iterable(groups))):
-            return ""
-    return _TOO_DEEP
+    if len(layers := layers_of(tables)) > DEEPEST_NESTING:
+        return TOO_DEEP
+    if any(isinstance(value, int) and value.bit_length() > 64 for value in chain(*layers)):
+        return "it has a whole number of more than 64 bits"
+    return ""
 
 
 def _likely_cause(text: str, error: str) -> str:
@@ -142,18 +133,20 @@ def _sound_part(tables: dict[str, Any], scope: Scope) -> VenueFile:
         try:
             return read(VenueFile, tables, scope)
         except Misfit as misfit:
-            for table, key in [_deepest(tables, path) for path, _ in misfit.slips]:
-                table.pop(key, None)
+            _strike_out(tables, [path for path, _ in misfit.slips])
 
 
-def _deepest(tables: dict[str, Any], path: KeyPath) -> tuple[dict[str, Any], str]:
-    """The last key along an error's path that is really in the file, and the table that holds it."""
-    found, value = (tables, ""), tables
-    for part in path:
-        if not isinstance(value, dict):
-            break
-        key = part if part in value else next((key for key in value if fold(key) == fold(part)), None)
-        if not isinstance(key, str):
-            break
-        found, value = (value, key), value[key]
-    return found
+def _strike_out(table: dict[str, Any], paths: list[KeyPath]) -> None:
+    """Remove the last key along each error's path that is really in the file."""
+    spellings = {fold(key): key for key in table}
+    rests: dict[str, list[KeyPath]] = {}
+    for first, *rest in paths:
+        if (key := first if first in table else spellings.get(fold(first))) is not None:
+            rests.setdefault(str(key), []).append(tuple(rest))
+    for key, deeper in rests.items():
+        inner = table[key]
+        known = set(map(fold, inner)) if isinstance(inner, dict) else set()
+        if all(rest and fold(rest[0]) in known for rest in deeper):
+            _strike_out(inner, deeper)
+        else:
+            del table[key]

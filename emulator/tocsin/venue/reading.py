@@ -23,8 +23,10 @@ from tocsin.venue.scope import Scope, fold
 from tocsin.venue.table import Table
 
 T = TypeVar("T")
+DEEPEST_NESTING = 32
+TOO_DEEP = f"its lists or tables are nested more than {DEEPEST_NESTING} deep"
 _NO_TABLE = "should be a table of keys and values"
-_FLAGS = dict.fromkeys(("yes", "y", "on"), True) | dict.fromkeys(("no", "n", "off"), False)
+_FLAGS = dict.fromkeys(("yes", "y", "on", "t"), True) | dict.fromkeys(("no", "n", "off", "f"), False)
 
 
 @overload
@@ -42,9 +44,25 @@ def read(kind: Any, given: object, scope: Scope | None = None) -> Any:
 def from_json(text: str | bytes) -> Any:
     """Raises ValueError."""
     try:
-        return msgspec.json.decode(text)
-    except (ValueError, RecursionError) as error:
+        given = msgspec.json.decode(text)
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    except ValueError as error:
         raise ValueError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+    if len(layers_of(given)) > DEEPEST_NESTING:
+        raise ValueError(TOO_DEEP)
+    return given
+
+
+def layers_of(given: object) -> list[list[Any]]:
+    """The values at each depth. A parser takes deeper ones than Python could print in a message."""
+    layers = [[given]]
+    while layers[-1]:
+        groups = (value for value in layers[-1] if isinstance(value, dict | list))
+        layers.append(
+            [part for group in groups for part in (group.values() if isinstance(group, dict) else group)]
+        )
+    return layers[:-1]
 
 
 @cache

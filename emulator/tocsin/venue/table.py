@@ -28,7 +28,7 @@ class Table(Struct, metaclass=_ByKeyword, frozen=True, dict=True, omit_defaults=
 
     @property
     def written(self) -> frozenset[str]:
-        """The fields that the user gave, if it was read. The others have their defaults."""
+        """The fields that the user gave. It is empty for a table that was built in code or by `replace`."""
         return frozenset(vars(self).get("written", ()))
 
     def vet(self) -> None:
