@@ -19,7 +19,6 @@ from tocsin.engine.herald import Refusal
 from tocsin.engine.messages import Message, Unreadable
 from tocsin.service.console.access import Access, same
 from tocsin.service.console.broadcast import Broadcast, Channel
-from tocsin.service.console.emulation import Action, Emulation
 from tocsin.service.console.errands import Errands
 from tocsin.service.console.guard import answer, body_of, private, public
 from tocsin.service.console.layout import layout
@@ -31,9 +30,9 @@ from tocsin.service.referee import wall_time
 from tocsin.service.topics import message_from
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue.commands import LARGEST_COMMAND
-from tocsin.venue.reading import from_json, read
 
 if TYPE_CHECKING:
+    from tocsin.service.console.emulation import Emulation
     from tocsin.service.daemon import Daemon
 
 T = TypeVar("T")
@@ -45,7 +44,7 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 _DEBRIEF_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
-def build(daemon: "Daemon", access: Access, broadcast: Broadcast, emulation: Emulation | None) -> Router:
+def build(daemon: "Daemon", access: Access, broadcast: Broadcast, emulation: "Emulation | None") -> Router:
     audience, venue = Audience(daemon.loop, broadcast), daemon.referee.venue
     routes = Pages(daemon, access, audience).routes() + Api(daemon, access, audience, emulation).routes()
     if venue.links or venue.http.poll:
@@ -132,7 +131,7 @@ class Pages:
 
 class Api:
     def __init__(
-        self, daemon: "Daemon", access: Access, audience: Audience, emulation: Emulation | None
+        self, daemon: "Daemon", access: Access, audience: Audience, emulation: "Emulation | None"
     ) -> None:
         self._daemon, self._referee, self._access = daemon, daemon.referee, access
         self._audience, self._emulation, self._errands = audience, emulation, Errands()
@@ -201,7 +200,7 @@ class Api:
             raise HTTPException(409, "the room is emulated only under --mock")
         body = await body_of(request, LARGEST_COMMAND)
         try:
-            action = read(Action, from_json(body), self._referee.venue.scope)
+            action = self._emulation.action_in(body)
         except ValueError as error:
             raise HTTPException(400, str(error)) from None
         await self._ask(partial(self._emulation.act, action))

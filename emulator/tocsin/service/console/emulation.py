@@ -10,18 +10,18 @@ from msgspec.structs import replace
 from tocsin.engine.herald import Refusal
 from tocsin.engine.messages import Reading
 from tocsin.service.console.broadcast import Broadcast
+from tocsin.service.console.layout import with_a_walker
 from tocsin.service.console.view import Json
 from tocsin.service.loop import Wakeup, now_ms
 from tocsin.service.referee import Bulletin
 from tocsin.simulation.plan.room import Room, strongest
 from tocsin.simulation.plan.senses import Pace
-from tocsin.venue import Venue
-from tocsin.venue.characters import Character
 from tocsin.venue.commands import Reset
 from tocsin.venue.fields import InputName, Level
 from tocsin.venue.inputs import Microphone
 from tocsin.venue.marks import OneOf
 from tocsin.venue.plan import Point
+from tocsin.venue.reading import from_json, read
 from tocsin.venue.table import Table
 
 if TYPE_CHECKING:
@@ -59,12 +59,6 @@ class Replay(Table):
 Action = Annotated[Walk | Noise | Press | Replay, OneOf("action")]
 
 
-def with_a_walker(venue: Venue) -> Venue:
-    """A venue with no characters is robbed by a stranger, who needs a body too."""
-    stranger = {"stranger": Character(label="Stranger")}
-    return venue if venue.characters else replace(venue, characters=stranger)
-
-
 class Emulation:
     """A feed drives its devices itself, so while one plays the room only shows its moves."""
 
@@ -86,6 +80,11 @@ class Emulation:
         if scenario := daemon.options.feed:
             daemon.connection.on_up.append(partial(self._shadow_once, scenario))
             daemon.connection.on_down.append(lambda _: self._shadow_once(scenario))
+
+    def action_in(self, body: bytes) -> Action:
+        """Raises ValueError. Any thread may ask."""
+        action: Action = read(Action, from_json(body), self._daemon.referee.venue.scope)
+        return action
 
     def act(self, action: Action) -> None:
         """Raises Refusal."""

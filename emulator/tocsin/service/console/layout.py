@@ -1,12 +1,20 @@
 """What never changes in a run: the venue's names, labels and geometry, as the page draws them."""
 
-from tocsin.service.console.emulation import with_a_walker
+from msgspec.structs import replace
+
 from tocsin.service.console.view import Json
 from tocsin.simulation.plan.floor import floor_of
 from tocsin.simulation.plan.senses import Sense
 from tocsin.venue import Venue
+from tocsin.venue.characters import Character
 from tocsin.venue.inputs import Contact, Input, Microphone
 from tocsin.venue.watchers import Sentry
+
+
+def with_a_walker(venue: Venue) -> Venue:
+    """A venue with no characters is robbed by a stranger, who needs a body too."""
+    stranger = {"stranger": Character(label="Stranger")}
+    return venue if venue.characters else replace(venue, characters=stranger)
 
 
 def layout(venue: Venue, *, mock: bool, scripted: bool) -> Json:
