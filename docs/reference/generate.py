@@ -61,7 +61,7 @@ class Page:
         kind, meaning = self.kind(field), " ".join(field.get("description", "").replace("|", "\\|").split())
         if not self.defaults:
             return f"`{key}`", kind, meaning
-        default = f"`{json.dumps(field['default'])}`" if field.get("default") not in (None, [], {}) else ""
+        default = f"`{json.dumps(field['default'])}`" if field.get("default") not in (None, ()) else ""
         default = "required" if key in table.get("required", ()) else default
         return f"`{key}`", kind.removesuffix(" or null"), default, meaning
 

@@ -31,7 +31,8 @@ def meanings_in(model):
     """The string under each field. Those cost a running daemon nothing, since Python drops them."""
     meanings = {}
     for base in reversed(model.__mro__):
-        if base.__module__.startswith("tocsin") and base.__name__ in vars(inspect.getmodule(base)):
+        has_source = base.__name__ in vars(inspect.getmodule(base))  # a game's sheet is made as it loads
+        if has_source and base.__module__.startswith("tocsin"):
             for field, below in pairwise(ast.parse(inspect.getsource(base)).body[0].body):
                 if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr):
                     meanings[field.target.id] = " ".join(below.value.value.split())
@@ -46,8 +47,8 @@ class Tables:
 
     def schema(self, kind):
         bare, *marks = get_args(kind) if get_origin(kind) is Annotated else (kind,)
-        if bare == get_args(Command)[0] and marks != list(get_args(Command)[1:]):
-            return {"anyOf": [{"type": "string"}, {"type": "object", "required": ["command"]}]}  # in a link
+        if bare == get_args(Command)[0] and kind != Command:  # a link's, which would repeat that schema
+            return {"anyOf": [{"type": "string"}, {"type": "object", "required": ["command"]}]}
         for mark in marks:
             if isinstance(mark, Parsed | Elsewhere):
                 return self.schema(mark.written_as if isinstance(mark, Parsed) else mark.kind)
@@ -89,21 +90,23 @@ class Tables:
 
     def _key(self, key, meaning):
         shape = self.schema(key.type) | ({"description": meaning} if meaning else {})
-        formats = {option.get("format") for option in options_of(shape)}
-        match key.default:
-            case None | msgspec.NODEFAULT | Table():
-                return shape
-            case Broker(scheme=default):
-                pass
-            case Address() as address:
-                default = str(address)
-            case int(ms) if "time-span" in formats:
-                default = spoken(ms).replace(" ", "")
-            case int(mm) if "distance" in formats:
-                default = spelt_distance(mm)
-            case default:
-                pass
-        return {**shape, "default": msgspec.json.decode(msgspec.json.encode(default))}
+        if key.default in (None, msgspec.NODEFAULT) or isinstance(key.default, Table):
+            return shape
+        return {**shape, "default": as_written(key.default, shape)}
+
+
+def as_written(default, shape):
+    formats = {option.get("format") for option in options_of(shape)}
+    match default:
+        case Broker():
+            return default.scheme
+        case Address():
+            return str(default)
+        case int() if "time-span" in formats:
+            return spoken(default).replace(" ", "")
+        case int() if "distance" in formats:
+            return spelt_distance(default)
+    return default
 
 
 def venue_schema():

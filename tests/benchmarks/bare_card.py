@@ -17,7 +17,7 @@ RATE = 44_100
 
 @contextlib.contextmanager
 def bare_card(folder, dbfs=-50):
-    """Gives the environment in which NAME exists. ALSA's file plug-in reads a pipe that is fed in real time."""
+    """Gives an environment that has NAME: ALSA's file plug-in, on a pipe that is fed in real time."""
     pipe, config, frames = folder / "bare.pipe", folder / "bare.conf", block_frames(RATE)
     config.write_text(
         "pcm.absent { type absent }\n"

@@ -123,7 +123,8 @@ def test_errors_keep_a_secret(line):
 
 def test_a_link_is_read_as_people_type_it_and_shown_without_its_secrets():
     venue = venue_with(
-        'When = "Near Miss"\nURL = " HTTP://gm:hunter2@PC:81/é x/{ Zone }?k=hunter2 "\nheaders.Key = "hunter2"'
+        'When = "Near Miss"\nURL = " HTTP://gm:hunter2@PC:81/é x/{ Zone }?k=hunter2 "\n'
+        'headers.Key = "hunter2"'
     )
     link = venue.links["a"]
     assert link.url.target == "/%C3%A9%20x/{Zone}?k=hunter2"
