@@ -12,6 +12,7 @@ import pytest
 
 from support.brokers import Mosquitto
 from support.daemons import tocsin
+from support.games import VAULT
 from support.sound_card import sound_cards
 from support.waiting import free_port, program
 from tocsin.service.doctor import disk, pins, serial_ports
@@ -20,16 +21,6 @@ from tocsin.service.journal import claim
 from tocsin.venue.loading import parse_venue
 from tocsin_bridge.pins import Board
 
-VENUE = """
-name = "vault"
-[zones.hall]
-[inputs.plate]
-type = "virtual"
-[sensors.floor]
-kind = "tremor"
-zone = "hall"
-inputs = ["plate"]
-"""
 PINS = """
 [inputs.pir]
 type = "pir"
@@ -50,7 +41,7 @@ def doctor(site, broker, *arguments, console=None, **variables):
 
 
 def findings(part, tables, root):
-    venue = parse_venue(tomllib.loads(VENUE + tables))
+    venue = parse_venue(tomllib.loads(VAULT + tables))
     patient = Patient(venue, None, venue.mqtt.broker, venue.console.listen, root / "state", root)
     return {found.subject: f"{found.grade}: {found.text}" for found in part.examine(patient)}
 
@@ -68,14 +59,14 @@ def pty():
 
 
 def test_a_sound_machine_passes_and_is_left_as_it_was(site):
-    site.write(VENUE)
+    site.write(VAULT)
     status, screen = doctor(site, f"embedded:{free_port()}")
     assert (status, screen.splitlines()[-1]) == (0, "No faults, no warnings.")
     assert not site.state.exists()
 
 
 def test_every_fault_is_shown_at_once_with_its_cure(site):
-    site.write(VENUE + radar_on("/dev/no-such-port"))
+    site.write(VAULT + radar_on("/dev/no-such-port"))
     site.state.parent.joinpath("state").mkdir()
     (site.state / "games").touch()
     with socket.create_server(("127.0.0.1", 0)) as taken:
@@ -93,7 +84,7 @@ def test_every_fault_is_shown_at_once_with_its_cure(site):
 
 
 def test_a_login_is_tried_and_so_are_its_rights(site, tmp_path):
-    site.write(VENUE)
+    site.write(VAULT)
     (passwords := tmp_path / "passwords").write_text("referee:sesame\ndashboard:sesame\n")
     subprocess.run([program("mosquitto_passwd"), "-U", passwords], check=True, capture_output=True)
     (acl := tmp_path / "acl").write_text("user referee\ntopic readwrite #\nuser dashboard\ntopic read #\n")
@@ -124,7 +115,7 @@ def test_a_login_is_tried_and_so_are_its_rights(site, tmp_path):
 
 def test_beside_a_game_it_disturbs_nothing_and_passes_on_the_daemons_faults(site, mosquitto):
     more = '[inputs.mic]\ntype = "microphone"\n[inputs.far]\ntype = "switch"\npin = 4\nnode = "attic"\n'
-    daemon, dashboard = site.play(VENUE + more, mosquitto)
+    daemon, dashboard = site.play(VAULT + more, mosquitto)
     dashboard.until("input/far/health", "fault")
     dashboard.send("arm")
     before = len(dashboard.heard)
@@ -140,7 +131,7 @@ def test_beside_a_game_it_disturbs_nothing_and_passes_on_the_daemons_faults(site
 
 def test_a_node_is_asked_only_about_its_own_share(site, mosquitto):
     site.write(
-        VENUE + radar_on("/dev/here") + radar_on("/dev/there").replace("radar", "far") + 'node = "attic"'
+        VAULT + radar_on("/dev/here") + radar_on("/dev/there").replace("radar", "far") + 'node = "attic"'
     )
     _, screen = doctor(site, mosquitto.url, TOCSIN_NODE="attic")
     assert "/dev/there" in screen
@@ -155,7 +146,7 @@ def test_microphones_and_speakers_are_opened(site):
     soundfile.write(site.folder / "siren.wav", np.zeros(8000), 8000)
     (site.folder / "text.wav").write_text("not a sound")
     site.write(
-        VENUE
+        VAULT
         + """
         [inputs.muted]
         type = "microphone"
@@ -227,7 +218,7 @@ def test_a_serial_port_that_may_move_or_carries_the_console(tmp_path, pty):
 
 
 def test_a_serial_port_that_another_program_holds(site, pty):
-    site.write(VENUE + radar_on(os.ttyname(pty)))
+    site.write(VAULT + radar_on(os.ttyname(pty)))
     _, screen = doctor(site, f"embedded:{free_port()}")
     assert f"(process {os.getpid()}): stop it" in screen
 

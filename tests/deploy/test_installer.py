@@ -6,16 +6,8 @@ import subprocess
 
 import pytest
 
-VAULT = """
-name = "vault"
-[zones.hall]
-[inputs.plate]
-type = "virtual"
-[sensors.floor]
-kind = "tremor"
-zone = "hall"
-inputs = ["plate"]
-"""
+from support.games import VAULT
+
 CRYPT = VAULT.replace("vault", "crypt")
 WITH_A_NODE = VAULT + '[outputs.siren]\npin = 27\nwhen = "alarm"\nnode = "cellar"\n'
 

@@ -9,6 +9,18 @@ from tocsin.venue import parse_venue
 from tocsin.venue.commands import parse_command
 from tocsin.venue.units import parse_duration
 
+VAULT = """
+name = "vault"
+[zones.hall]
+[inputs.plate]
+type = "virtual"
+[sensors.floor]
+kind = "tremor"
+zone = "hall"
+inputs = ["plate"]
+"""
+"""A venue with no hardware."""
+
 
 def venue_of(text, **options):
     return parse_venue(tomllib.loads(text), **options)

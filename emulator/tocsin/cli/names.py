@@ -1,6 +1,6 @@
 """Options that name something in a venue."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import click
 
@@ -14,12 +14,14 @@ difficulty_option = click.option("--difficulty", metavar="PRESET", help="In plac
 
 def named(venue: "Venue", kind: str, given: str) -> str:
     """As the venue spells it."""
-    from tocsin.venue.problems import Unknown, suggest
+    from tocsin.venue.fields import reference
+    from tocsin.venue.problems import Misfit
+    from tocsin.venue.reading import read
 
     try:
-        return venue.scope.resolve(kind, given)
-    except Unknown as unknown:
-        raise BadInput(f"{unknown}; {suggest(given, unknown.choices)}") from None
+        return str(read(Annotated[str, reference(kind)], given, venue.scope))
+    except Misfit as misfit:
+        raise BadInput(str(misfit)) from None
 
 
 def preset(venue: "Venue", given: str | None) -> str:

@@ -37,12 +37,11 @@ def node(venue_file: Path, name: str, mock: bool, broker: "Broker | None") -> No
 
 
 def as_the_venue_spells(name: str, venue: "Venue") -> str:
-    from tocsin.venue.problems import quoted, suggest
-    from tocsin.venue.scope import fold
+    from tocsin.venue.problems import Unknown, quoted, suggest
+    from tocsin.venue.scope import Scope
 
-    nodes = venue.nodes
-    if name in nodes:
-        return name
-    if len(alike := [node for node in nodes if fold(node) == fold(name)]) == 1:
-        return alike[0]
-    raise common.BadInput(f"no input or output is marked node = {quoted(name)}; {suggest(name, nodes)}")
+    try:
+        return Scope({"node": venue.nodes}).resolve("node", name)
+    except Unknown as unknown:
+        hint = suggest(name, unknown.choices)
+        raise common.BadInput(f"no input or output is marked node = {quoted(name)}; {hint}") from None

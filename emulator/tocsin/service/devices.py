@@ -8,12 +8,12 @@ from tocsin.engine.messages import Reading
 from tocsin.service.errors import CannotRun
 from tocsin.service.ports import InputPort
 from tocsin.venue import Venue, inputs
+from tocsin.venue.outputs import Output as OutputTable
 from tocsin_bridge.outputs import Output, PinOutput
 from tocsin_bridge.pins import Board, PinInput
 from tocsin_bridge.port import Device, DeviceError
 
 if TYPE_CHECKING:
-    from tocsin.venue.outputs import Output as OutputTable
     from tocsin_bridge.bridge import Bridge
 
 PIR_WARM_UP_MS = 60_000
@@ -82,7 +82,7 @@ class Devices:
                 driver.close()
         self.board.close()
 
-    def _output(self, name: str, table: "OutputTable") -> Output:
+    def _output(self, name: str, table: OutputTable) -> Output:
         on_fault, pwm = partial(self._trouble, f"outputs.{name}"), table.mode == "suspicion"
         if table.pin is not None and table.port is None:
             return PinOutput(self.board, pin=table.pin, active_low=table.active_low, pwm=pwm)

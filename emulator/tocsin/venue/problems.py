@@ -14,6 +14,7 @@ MOST_ERRORS_IN_A_LINE = 5
 MOST_CHOICES_LISTED = 40
 MOST_LONG_SEARCHES = 10
 """A "did you mean" among thousands of names is slow, so only a file's first few errors get one."""
+NO_TABLE = "should be a table of keys and values"
 _NOUNS = {
     "integer": "a whole number",
     "number": "a number",
@@ -120,7 +121,7 @@ def expected(kind: object, given: object) -> str:
         if isinstance(given, held) and len(given) < (least := shape.get(f"min{unit}", 0)):
             return f"needs at least {least}, and has {len(given)}" if given else "should not be empty"
     if shape.get("type") == "object":  # what stands in a table's place may be a password
-        return "should be a table of keys and values"
+        return NO_TABLE
     options = (_NOUNS[option["type"]] + range_of(option) for option in shape.get("anyOf", [shape]))
     return f"should be {' or '.join(options)}, not {quoted(given)}"
 

@@ -18,14 +18,13 @@ from msgspec import Meta
 from msgspec.structs import FieldInfo, fields
 
 from tocsin.venue.marks import After, Before, Elsewhere, InScope, OneOf, Parsed, ReadBy, Reader
-from tocsin.venue.problems import Misfit, Slip, Unknown, expected, likeliest, quoted
+from tocsin.venue.problems import NO_TABLE, Misfit, Slip, Unknown, expected, likeliest, quoted
 from tocsin.venue.scope import Scope, fold
 from tocsin.venue.table import Table
 
 T = TypeVar("T")
 DEEPEST_NESTING = 32
 TOO_DEEP = f"its lists or tables are nested more than {DEEPEST_NESTING} deep"
-_NO_TABLE = "should be a table of keys and values"
 _FLAGS = dict.fromkeys(("yes", "y", "on", "t"), True) | dict.fromkeys(("no", "n", "off", "f"), False)
 
 
@@ -156,7 +155,7 @@ def _entries(limited: Any, read_key: Reader, read_value: Reader, given: Any, sco
 
 def _one_of(key: str, tables: dict[str, type[Table]], given: Any, scope: Scope | None) -> Table:
     if not isinstance(given, dict):
-        raise ValueError(_NO_TABLE)
+        raise ValueError(NO_TABLE)
     word = given[key] if key in given else next((given[each] for each in given if fold(each) == key), None)
     table = tables.get(str(word)) or next((tables[tag] for tag in tables if fold(tag) == fold(word)), None)
     if table is None:
@@ -167,7 +166,7 @@ def _one_of(key: str, tables: dict[str, type[Table]], given: Any, scope: Scope |
 
 def _table(kind: type[Table], given: Any, scope: Scope | None) -> Table:
     if not isinstance(given, dict):
-        raise ValueError(_NO_TABLE)
+        raise ValueError(NO_TABLE)
     keys, spellings = _keys_of(kind), kind.__struct_encode_fields__
     written: dict[_Key, Any] = {}
     slips: list[Slip] = []

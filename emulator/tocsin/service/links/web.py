@@ -1,7 +1,6 @@
 """What room software may ask over HTTP without the console's token: `/status`, and the listed commands."""
 
 import asyncio
-import hmac
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from tocsin.engine.events import Alarm, Undone
+from tocsin.service.console.access import same
 from tocsin.service.links.endpoints import agent
 from tocsin.service.links.incoming import obey
 from tocsin.service.links.secret import url_secret
@@ -103,11 +103,11 @@ class Button:
     """One command by GET."""
 
     def __init__(self, referee: Referee, source: str, wire: Incoming, secret: str) -> None:
-        self._referee, self._source, self._wire, self._secret = referee, source, wire, secret.encode()
+        self._referee, self._source, self._wire, self._secret = referee, source, wire, secret
         self._presses: Lane[Future[str | None]] = Lane(referee.loop, self._press)
 
     async def get(self, request: Request) -> Response:
-        if not hmac.compare_digest(request.query_params.get("key", "").encode(), self._secret):
+        if not same(request.query_params.get("key"), self._secret):
             return _text("add the venue's secret to the URL, as ?key=SECRET", 403)
         if request.headers.get("user-agent") == agent(self._referee.venue.name):
             return _text("a link of this venue's own made this request, and would feed itself", 508)
