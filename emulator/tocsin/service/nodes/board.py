@@ -68,8 +68,8 @@ class Node:
             if table.node == name
         }
         # As far as the loop has heard: a port may be ahead, and a beat must not overtake a change.
-        self._readings: dict[str, Reading] = {}
-        self._conditions: dict[str, Condition] = {}
+        self._readings: dict[str, Change] = {}
+        self._conditions: dict[str, Change] = {}
         self._troubles: dict[str, str] = {}
         self._meters: dict[str, Meter] = {}
         self._changes: list[Change] = []
@@ -107,15 +107,16 @@ class Node:
                 self._troubles[source] = reason
             self._beat_soon()
 
-    def _note(self, stamp_ms: int, change: Reading | Condition | Badge) -> None:
-        if isinstance(change, Reading):
+    def _note(self, stamp_ms: int, notice: Reading | Condition | Badge) -> None:
+        change = Change(**asdict(notice))
+        if isinstance(notice, Reading):
             self._readings[change.input] = change
-        elif isinstance(change, Condition):
+        elif isinstance(notice, Condition):
             self._conditions[change.input] = change
             log.info("%s: %s", change.input, change.reason or change.health)
         if not self._changes:
             self._oldest_ms = stamp_ms
-        self._changes.append(Change(**asdict(change)))
+        self._changes.append(change)
         if len(self._changes) == MOST_CHANGES or now_ms() - self._reported_ms >= REPORT_EVERY_MS:
             self._report()
         else:
@@ -131,8 +132,7 @@ class Node:
     def _beat(self) -> None:
         unwell = [condition for condition in self._conditions.values() if condition.health is not Health.OK]
         active = [reading for reading in self._readings.values() if reading.level]
-        inputs = tuple(Change(**asdict(change)) for change in (*unwell, *active))
-        self._report(Beat(self._fingerprint, inputs, self._troubles), self._read_meters())
+        self._report(Beat(self._fingerprint, (*unwell, *active), self._troubles), self._read_meters())
         self._beat_ms = now_ms()
         self._next_beat.after(protocol.BEAT_MS)
 
