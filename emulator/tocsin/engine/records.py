@@ -30,11 +30,15 @@ _MESSAGES: dict[str, type[Message]] = {
 _NAMES = {message: name.encode() for name, message in _MESSAGES.items()}
 
 
-class DamagedRecord(Exception):
+class BadRecord(Exception):
+    """A line that this release cannot read."""
+
+
+class DamagedRecord(BadRecord):
     """A line that is no record of this format."""
 
 
-class NewerFormat(Exception):
+class NewerFormat(BadRecord):
     """A journal from a later release."""
 
 
@@ -119,14 +123,18 @@ def step_line(at: int, message: Message, events: list[bytes]) -> bytes:
 
 
 def read_record(text: bytes) -> Record:
-    """Raises NewerFormat or DamagedRecord."""
-    record: Record | None = None
-    with suppress(ValueError, RecursionError):
-        record = _RECORDS.decode(text)
-    if record is None or isinstance(record, Start):
-        with suppress(ValueError, RecursionError):
-            if (found := msgspec.json.decode(text, type=_AnyStart).format) > FORMAT:
-                raise NewerFormat(f"it has format {found}, from a later Tocsin; this one reads {FORMAT}")
-    if record is None:
-        raise DamagedRecord("it is not a journal record")
+    """Raises BadRecord."""
+    try:
+        record: Record = _RECORDS.decode(text)
+    except (ValueError, RecursionError):
+        _refuse_a_later_format(text)
+        raise DamagedRecord("it is not a journal record") from None
+    if isinstance(record, Start):
+        _refuse_a_later_format(text)
     return record
+
+
+def _refuse_a_later_format(text: bytes) -> None:
+    with suppress(ValueError, RecursionError):  # it is no `start`
+        if (found := msgspec.json.decode(text, type=_AnyStart).format) > FORMAT:
+            raise NewerFormat(f"it has format {found}, from a later Tocsin; this one reads {FORMAT}")

@@ -13,7 +13,7 @@ from queue import SimpleQueue
 
 import msgspec
 
-from tocsin.engine.records import DamagedRecord, NewerFormat, Position, Step, read_record
+from tocsin.engine.records import BadRecord, Position, Step, read_record
 from tocsin.service.errors import CannotRun
 
 log = logging.getLogger(__name__)
@@ -137,7 +137,7 @@ class Journal:
             for count, text in enumerate(file):
                 if here >= end or count == _RECORDS_A_READ:
                     return events, here
-                with contextlib.suppress(DamagedRecord, NewerFormat):
+                with contextlib.suppress(BadRecord):
                     if not text.endswith(b'"events":[]}\n') and isinstance(step := read_record(text), Step):
                         events += [(here, event["type"], msgspec.json.encode(event)) for event in step.events]
                 here = Position(number, here.offset + len(text))

@@ -12,7 +12,7 @@ import msgspec
 
 from tocsin.engine import events
 from tocsin.engine.events import Event
-from tocsin.engine.records import DamagedRecord, Step, read_record
+from tocsin.engine.records import BadRecord, Step, read_record
 from tocsin.service.console.view import Gauges, Json, View
 from tocsin.service.loop import Wakeup, now_ms
 from tocsin.service.referee import Bulletin
@@ -63,7 +63,7 @@ def events_before(journal: Path, end: int) -> list[Json]:
     with contextlib.suppress(OSError), journal.open("rb") as file:
         start = file.seek(max(0, end - RECALLED_BYTES))
         for line in file.read(end - start).splitlines(keepends=True):
-            with contextlib.suppress(DamagedRecord):  # the first is usually cut
+            with contextlib.suppress(BadRecord):  # the first is usually cut
                 if isinstance(step := read_record(line), Step):
                     found += step.events
     return found[-REMEMBERED:]

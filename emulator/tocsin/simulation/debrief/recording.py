@@ -13,7 +13,7 @@ import msgspec
 from tocsin.engine import Engine
 from tocsin.engine.events import AnyEvent, Event
 from tocsin.engine.messages import Message, Started
-from tocsin.engine.records import DamagedRecord, NewerFormat, Snapshot, Start, Step, read_record
+from tocsin.engine.records import BadRecord, DamagedRecord, Snapshot, Start, Step, read_record
 from tocsin.engine.zones import FULL_SUSPICION
 from tocsin.venue import BadFile, Problem, Venue, parse_venue
 
@@ -82,7 +82,7 @@ class Recording:
                     case Snapshot() as snapshot if start and venue:
                         yield self._opening(start, snapshot, venue, f"line {number} of {path.name}")
                         start = None
-            except (DamagedRecord, NewerFormat) as error:
+            except BadRecord as error:
                 torn = number > 1 and not line.endswith(b"\n")
                 why = "it is cut short" if torn else error
                 self.flaws.append(f"{path.name} is read only up to line {number}: {why}")
