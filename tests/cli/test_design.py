@@ -185,3 +185,11 @@ def test_a_game_that_outgrows_its_file_is_replayed_and_reported_whole(folder, mo
     assert (replayed.exit_code, "Warning" in replayed.stderr + report.stderr) == (0, False)
     assert report.stdout.count(",check,") == len(events_in(folder, "check"))
     assert files[0].name in report.stderr
+
+
+@pytest.mark.parametrize("command", [["replay"], ["report", "--all"]])
+def test_a_later_releases_journal_among_the_games_is_named(tmp_path, command):
+    first = record(tmp_path, venue_of(hall()), [{"at": "1s", "input": "pir"}])
+    first.with_name("000002-20270101-1200.jsonl").write_text('{"kind":"start","format":2,"type":"check"}\n')
+    result = CliRunner().invoke(main, [*command, str(tmp_path)], catch_exceptions=False)
+    assert "from a later Tocsin" in result.stderr

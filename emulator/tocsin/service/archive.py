@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from tocsin.engine.records import DamagedRecord, Snapshot, read_record
+from tocsin.engine.records import BadRecord, Snapshot, read_record
 from tocsin.service.journal import CONTINUED, journals_in
 from tocsin.simulation.debrief.recording import lines_of
 
@@ -42,7 +42,7 @@ def _goes_on(path: Path) -> bool:
         return True
     try:
         records = [read_record(line) for line in islice(lines_of(path), 2)]
-    except (OSError, DamagedRecord):
+    except (OSError, BadRecord):
         return False
     return any(isinstance(record, Snapshot) and record.state.get("played") for record in records)
 
