@@ -67,6 +67,7 @@ def _topics(venue: "Venue") -> Iterator[Row]:
         rows += [(f"zone/{zone}/state", "disarmed ... alarm"), (f"zone/{zone}/suspicion", "0 to 100")]
     for name in venue.inputs:
         rows += [(f"input/{name}/level", "0, 1, 2"), (f"input/{name}/health", "ok, warming, fault")]
+    rows += [(f"output/{name}/state", "0 to 1") for name in venue.output_rules]
     for node in sorted(venue.nodes):
         rows.append((f"node/{node}/#", "between the referee and this node"))
     rows += [

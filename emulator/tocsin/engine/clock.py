@@ -2,8 +2,9 @@
 
 import heapq
 from enum import StrEnum
+from typing import Any
 
-from tocsin.engine.state import State
+from tocsin.engine.state import Covered, State
 
 
 class Timer(StrEnum):
@@ -20,10 +21,12 @@ class Timer(StrEnum):
     TRIP = "trip"
     MUTE = "mute"
     STUCK = "stuck"
+    LEFT_OVER = "left-over"
+    OUTPUT = "output"
 
 
 # These belong to the room, not the story.
-_REAL = frozenset({Timer.TRIP, Timer.MUTE, Timer.STUCK})
+_REAL = frozenset({Timer.TRIP, Timer.MUTE, Timer.STUCK, Timer.LEFT_OVER, Timer.OUTPUT})
 
 
 class _Schedule:
@@ -68,6 +71,30 @@ class Clock:
 
     def stop(self, timer: Timer, name: str) -> None:
         self.start(timer, name, None)
+
+    def cover(self, timer: Timer, name: str, was: Any, value: Any, for_ms: int | None) -> None:
+        """Time a setting that a command has changed. If what it `was` lasts longer, `uncover` gives it back.
+
+        So no timed command ends a longer or a lasting one. A command with no duration ends them all.
+        """
+        key, left, now = f"{timer}/{name}", self.left(timer, name), self._reading(timer)[1]
+        if for_ms is not None and value == was and (left is None or left >= for_ms):
+            return
+        covered = [*self._state.covered.pop(key, ()), Covered(was, None if left is None else now + left)]
+        if for_ms is not None:
+            ends = now + for_ms
+            self._state.covered[key] = [each for each in covered if each.until is None or each.until > ends]
+        self.start(timer, name, for_ms)
+
+    def uncover(self, timer: Timer, name: str) -> Any:
+        """What a setting goes back to now that its timer has ended, or None for its default."""
+        key = f"{timer}/{name}"
+        *deeper, back = self._state.covered.pop(key, None) or [Covered(None, None)]
+        if deeper:
+            self._state.covered[key] = deeper
+        if back.until is not None:
+            self.start(timer, name, back.until - self._reading(timer)[1])
+        return back.value
 
     def left(self, timer: Timer, name: str) -> int | None:
         schedule, now = self._reading(timer)

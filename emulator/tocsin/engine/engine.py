@@ -13,11 +13,29 @@ import msgspec
 from tocsin.engine import orders
 from tocsin.engine.clock import Timer
 from tocsin.engine.events import Fault, News, Rejected
-from tocsin.engine.messages import Blank, Condition, Message, Reading, Started, Tick, Trouble, Unreadable
+from tocsin.engine.messages import (
+    Blank,
+    Condition,
+    Interruption,
+    Message,
+    Reading,
+    Screen,
+    Started,
+    Tick,
+    Trouble,
+    Unreadable,
+)
+from tocsin.engine.migrations import state_of
 from tocsin.engine.odds import work_out_ahead
 from tocsin.engine.parts import Parts
 from tocsin.engine.state import State
 from tocsin.venue import Venue
+
+_INTERRUPTIONS: dict[Interruption, str] = {
+    "reboot": "the game is back after a reboot",
+    "long_stop": "the game is back after a long stop",
+    "lost_record": "the game's record is not whole, so it may not be as it was left",
+}
 
 
 class Engine(Parts):
@@ -30,7 +48,7 @@ class Engine(Parts):
     @classmethod
     def restore(cls, venue: Venue, snapshot: dict[str, Any]) -> Self:
         """Go on from a snapshot. If the venue has been edited since, what still applies is kept."""
-        state = msgspec.convert(snapshot, State)
+        state = state_of(snapshot)
         return cls(venue, state.seed, state=state)
 
     def snapshot(self) -> dict[str, Any]:
@@ -46,36 +64,53 @@ class Engine(Parts):
         self.rounds.rehearse()
 
     def handle(self, now_ms: int, message: Message) -> list[News]:
-        if not (self._begun or isinstance(message, Started)):
+        if isinstance(message, Started):
+            self.inputs.forget_devices()  # so that no timer judges a level from before the stop
+        elif not self._begun:
             self._begin()
         while due := self.clock.advance(now_ms):
             self._expire(*due)
         match message:
             case Reading():
                 self.inputs.read(message)
-                self.rounds.review(self.rounds.by_input[message.input])
+                self._review_input(message.input)
             case Tick():
                 pass
             case Condition():
                 self.inputs.report(message)
-                self.rounds.review(self.rounds.by_input[message.input])
+                self._review_input(message.input)
             case Blank():
                 self.inputs.records[message.input].blanked = message.on
-                self.rounds.review(self.rounds.by_input[message.input])
+                self._review_input(message.input)
+            case Screen():
+                self.outputs.show_screen(message.zone, message.connected)
+                self._review_everything()
             case Trouble():
                 self._note(message)
+                self.outputs.follow()
             case Unreadable():
                 self.herald.tell(Rejected(*self.herald.stamp(), message.command, message.ref, message.reason))
             case Started():
                 self._start(message)
             case _:
                 orders.answer(self, message)
+                self.outputs.follow(everything=True)
         return self.herald.take()
 
     def _begin(self) -> None:
         """Under a daemon this waits for `Started`, which names events."""
         self._begun = True
         self.let_in()
+        self.outputs.follow(everything=True)
+
+    def _review_input(self, name: str) -> None:
+        self.rounds.review(self.rounds.by_input[name])
+        self.outputs.follow([name])
+
+    def _review_everything(self) -> None:
+        self.outputs.follow(everything=True)  # first, since an output may have ceased to disturb an input
+        self.rounds.review(self.rounds.guarding(None))
+        self.outputs.follow()
 
     def _expire(self, timer: Timer, name: str) -> None:
         """A timer whose subject has left an edited venue matches no case."""
@@ -84,23 +119,33 @@ class Engine(Parts):
             case Timer.ROUND if name in rounds.watchers:
                 rounds.end(name)
                 rounds.review([rounds.watchers[name]])
-                return
+                self.outputs.follow()
             case Timer.PHASE if name in rounds.by_zone:
                 self.zones.end_phase(name)
+                self.outputs.follow()  # an alarm ends for them too, even if the next begins at once
                 rounds.review(rounds.by_zone[name])
-                return
+                self.outputs.follow()
             case Timer.TRIP if name in rounds.by_input:
-                self.inputs.trip(name, 0)
-                rounds.review(rounds.by_input[name])
-                return
+                self.inputs.end_trip(name)
+                self._review_input(name)
+            case _:
+                self._expire_rarer(timer, name)
+                self._review_everything()
+
+    def _expire_rarer(self, timer: Timer, name: str) -> None:
+        """An output's timer needs no case: it only asks for a review."""
+        rounds = self.rounds
+        match timer:
             case Timer.GRACE if name in rounds.by_zone:
                 self.zones.end_grace(name)
             case Timer.WATCHER_BYPASS if name in rounds.watchers:
-                rounds.bypass(name, False)
+                rounds.end_bypass(name)
             case Timer.INPUT_BYPASS if name in rounds.by_input:
-                self.inputs.bypass(name, False)
+                self.inputs.end_bypass(name)
             case Timer.STUCK if name in rounds.by_input:
                 self.inputs.stick(name)
+            case Timer.LEFT_OVER if name in rounds.by_input:
+                self.inputs.end_wait_for_report(name)
             case Timer.MUTE:
                 self.inputs.mute(None)
             case Timer.GEAR if name.partition("/")[0] in self.roster.records:
@@ -109,21 +154,21 @@ class Engine(Parts):
                 self.searches.finish(name)
             case Timer.OBSERVATION:
                 self.effects.observations.go_on(name)
-        self.rounds.review(self.rounds.guarding(None))
 
     def _start(self, started: Started) -> None:
         state = self.state
         state.run, state.events = started.run, 0
         state.troubles.clear()
-        self.inputs.forget_devices()
         work_out_ahead(self.rules)
+        interruption = started.pause or ("reboot" if started.rebooted and state.played else None)
+        state.paused |= interruption is not None
+        self.outputs.start(all_off=interruption is not None)
         self._begin()
-        if state.played and started.rebooted:
-            state.paused = True
-            self.announce("paused", "the game is back after a reboot, and paused: resume or reset it")
+        if interruption:
+            self.announce("paused", f"{_INTERRUPTIONS[interruption]}, and paused: resume or reset it")
         elif state.played:
             self.announce("recovered", "the game goes on where it was; reset starts a new one")
-        self.rounds.review(self.rounds.guarding(None))
+        self._review_everything()
 
     def _note(self, trouble: Trouble) -> None:
         troubles, source, reason = self.state.troubles, trouble.source, trouble.reason

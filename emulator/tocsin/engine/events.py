@@ -221,6 +221,18 @@ class Watched(Event, frozen=True):
     """One line that a game master can read out."""
 
 
+class Limited(Event, frozen=True):
+    """An output reached its `max_on`, and went off though its cause goes on."""
+
+    type = "limit"
+    output: str
+    """The output. One that is a link is `links.<name>`."""
+    max_on_s: float
+    """The limit, in seconds."""
+    reason: str
+    """One line that a game master can read out."""
+
+
 class Fault(Event, frozen=True):
     """An input or a part of the daemon broke or, if not `active`, works again."""
 
@@ -270,6 +282,7 @@ AnyEvent = (
     | Found
     | Searched
     | Watched
+    | Limited
     | Fault
     | Accepted
     | Rejected
@@ -299,7 +312,14 @@ class SuspicionChanged(Struct, frozen=True):
     calm_at: int | None
 
 
-Change = LevelChanged | HealthChanged | SuspicionChanged
+class OutputChanged(Struct, frozen=True):
+    """An output went on or off or, if it was on already, a new alarm or pulse began."""
+
+    output: str
+    on: bool
+
+
+Change = LevelChanged | HealthChanged | SuspicionChanged | OutputChanged
 News = Event | Change
 
 

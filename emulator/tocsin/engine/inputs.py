@@ -1,5 +1,8 @@
 """Inputs: what each device reports, what was tripped by hand, and how much of it counts."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from tocsin.engine.clock import Clock, Timer
 from tocsin.engine.events import Fault, HealthChanged, LevelChanged
 from tocsin.engine.herald import Herald
@@ -9,12 +12,17 @@ from tocsin.venue import Venue
 from tocsin.venue.inputs import Microphone
 from tocsin.venue.units import spoken
 
+REPORTS_WITHIN_MS = 3000
+"""After a start. A device that is still says nothing, so by then its silence means that."""
+
 
 class Inputs:
     def __init__(self, venue: Venue, state: State, clock: Clock, herald: Herald) -> None:
         self._state, self._clock, self._herald = state, clock, herald
         self.records = state.inputs = {name: state.inputs.get(name) or InputRecord() for name in venue.inputs}
-        self._microphones = {name for name, table in venue.inputs.items() if isinstance(table, Microphone)}
+        self.disturbed: Counter[str] = Counter()
+        """How many of our own outputs are disturbing each input."""
+        self.microphones = {name for name, table in venue.inputs.items() if isinstance(table, Microphone)}
         self._stuck_after = {
             name: table.stuck_after for name, table in venue.inputs.items() if table.stuck_after != "never"
         }
@@ -30,12 +38,16 @@ class Inputs:
         ignored = (
             record.health is not Health.OK
             or record.bypassed
-            or record.blanked
-            or (self._state.muted and name in self._microphones)
+            or record.left_over
+            or self.is_blanked(name)
+            or (self._state.muted and name in self.microphones)
         )
         if ignored or record.tripped > record.level:
             return record.tripped, record.tripped_mm
         return record.level, record.distance_mm
+
+    def is_blanked(self, name: str) -> bool:
+        return self.disturbed.get(name, 0) > 0 or self.records[name].blanked
 
     def read(self, reading: Reading) -> None:
         name, record = reading.input, self.records[reading.input]
@@ -64,13 +76,19 @@ class Inputs:
             self._become(name, Health.FAULT, f"stuck: active for {spoken(self._stuck_after[name])}")
 
     def trip(self, name: str, level: int, distance_mm: int | None = None, for_ms: int | None = None) -> None:
-        self.records[name].tripped_mm = distance_mm
-        self._set(name, self.records[name].level, level)
-        self._clock.start(Timer.TRIP, name, for_ms if level else None)
+        record, trip = self.records[name], (level, distance_mm if level else None)
+        self._clock.cover(Timer.TRIP, name, (record.tripped, record.tripped_mm), trip, for_ms)
+        self._hold(name, *trip)
+
+    def end_trip(self, name: str) -> None:
+        self._hold(name, *self._clock.uncover(Timer.TRIP, name) or (0, None))
 
     def bypass(self, name: str, on: bool, for_ms: int | None = None) -> None:
+        self._clock.cover(Timer.INPUT_BYPASS, name, self.records[name].bypassed, on, for_ms)
         self.records[name].bypassed = on
-        self._clock.start(Timer.INPUT_BYPASS, name, for_ms if on else None)
+
+    def end_bypass(self, name: str) -> None:
+        self.records[name].bypassed = bool(self._clock.uncover(Timer.INPUT_BYPASS, name))
 
     def mute(self, for_ms: int | None) -> None:
         """A short mute never cuts a longer one short."""
@@ -81,8 +99,22 @@ class Inputs:
         """Clear what the game did. What the devices report is still true."""
         self.mute(None)
         for name in self.records:
-            self.trip(name, 0)
             self.bypass(name, False)
+        self.start_clean()
+
+    def start_clean(self) -> None:
+        """Whatever is active now is the last group's or the game master's, and counts for nothing."""
+        for name, record in self.records.items():
+            self.trip(name, 0)
+            record.left_over = record.level > 0
+
+    def let_count(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.records[name].left_over = False
+
+    def end_wait_for_report(self, name: str) -> None:
+        if not self.records[name].level:
+            self.let_count([name])
 
     def forget_devices(self) -> None:
         """After a restart, until they report again."""
@@ -93,12 +125,21 @@ class Inputs:
                 tripped=record.tripped,
                 tripped_mm=record.tripped_mm,
                 seen=record.seen,
+                left_over=record.left_over,
             )
+            if record.left_over:
+                self._clock.start(Timer.LEFT_OVER, name, REPORTS_WITHIN_MS)
+
+    def _hold(self, name: str, level: int, distance_mm: int | None) -> None:
+        self.records[name].tripped_mm = distance_mm
+        self._set(name, self.records[name].level, level)
 
     def _set(self, name: str, level: int, tripped: int) -> None:
         record = self.records[name]
         if (shown := max(level, tripped)) != max(record.level, record.tripped):
             self._herald.tell(LevelChanged(name, shown))
+        if record.level and not level:
+            record.left_over = False
         record.level, record.tripped = level, tripped
 
     def _become(self, name: str, health: Health, reason: str | None) -> None:

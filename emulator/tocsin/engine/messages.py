@@ -1,6 +1,7 @@
 """What goes into the engine, besides game commands."""
 
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
 
@@ -30,10 +31,17 @@ class Condition(Struct, frozen=True):
 
 
 class Blank(Struct, frozen=True):
-    """One of our own outputs began, or ceased, to disturb an input."""
+    """Only in journals of format 1: one of our own outputs began, or ceased, to disturb an input."""
 
     input: str
     on: bool
+
+
+class Screen(Struct, frozen=True):
+    """The first players' screen for a zone, or for the whole venue, connected; or the last one left."""
+
+    zone: str | None
+    connected: bool
 
 
 class Trouble(Struct, frozen=True):
@@ -52,16 +60,23 @@ class Unreadable(Struct, frozen=True):
     """As it was sent, though true and false are refused."""
 
 
-class Started(Struct, frozen=True):
+Interruption = Literal["reboot", "long_stop", "lost_record"]
+"""Why a game must not simply go on when the daemon starts."""
+
+
+class Started(Struct, frozen=True, omit_defaults=True):
     """The daemon started, and its devices will report afresh."""
 
     run: str
     """Starts every event's id until the next start."""
     rebooted: bool = False
+    """Only in journals of format 1, where it paused a game that had been played."""
+    pause: Interruption | None = None
+    """Pauses the game, with every output off."""
 
 
 class Tick(Struct, frozen=True):
     """Time passed."""
 
 
-Message = Reading | Condition | Blank | Trouble | Unreadable | Started | Tick | Command
+Message = Reading | Condition | Blank | Screen | Trouble | Unreadable | Started | Tick | Command

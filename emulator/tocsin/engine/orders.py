@@ -47,7 +47,7 @@ def _obey(game: Parts, command: Command) -> Iterable[Watcher]:
         case commands.Bypass(input=str(name)):
             game.inputs.bypass(name, command.on, command.for_ms)
         case commands.Mute():
-            game.inputs.mute(command.for_ms)
+            game.inputs.mute(command.for_ms if command.on else None)
         case _:
             _command_game(game, command)
     return game.rounds.guarding(None)
@@ -58,7 +58,10 @@ def _command_zones(game: Parts, command: commands.ZoneOrder) -> None:
     match command:
         case commands.Arm():
             game.zones.arm(command.zone)
+            game.inputs.let_count(_inputs_in(game, command.zone))
             state.released = False
+            if not state.begun:
+                state.armed_ms = state.game_ms
         case commands.Disarm():
             _disarm(game, command.zone, "disarmed by command")
         case commands.Trigger():
@@ -70,7 +73,7 @@ def _command_zones(game: Parts, command: commands.ZoneOrder) -> None:
             state.released = False
         case commands.Veto() | commands.Undo():
             take_back = game.zones.veto if isinstance(command, commands.Veto) else game.zones.undo
-            for zone in take_back(command.zone):
+            for zone in take_back(command.zone, command.alarm):
                 game.effects.end_observations(zone)
         case commands.Stench():
             game.effects.raise_stench(command.zone, command.dd)
@@ -115,9 +118,19 @@ def _command_game(game: Parts, command: commands.Order) -> None:
         case commands.WalkTest() if command.on != state.walk_test:
             state.walk_test = command.on
             game.announce("walk_test", readiness.turn_walk_test(game.venue, state))
+            if not command.on:
+                game.inputs.start_clean()
+            for zone in game.zones.call_off_pending():
+                game.effects.end_observations(zone)
         case commands.Difficulty():
             game.play_at(command.preset)
             game.announce("difficulty", f"the difficulty is {command.preset}")
+
+
+def _inputs_in(game: Parts, zone: str | None) -> Iterable[str]:
+    if zone is None:
+        return game.inputs.records
+    return (name for watcher in game.rounds.guarding(zone) for name in watcher.inputs)
 
 
 def _disarm(game: Parts, zone: str | None, reason: str) -> None:

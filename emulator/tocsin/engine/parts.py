@@ -8,6 +8,7 @@ from tocsin.engine.effects import Effects
 from tocsin.engine.events import GameChange, GameChanged
 from tocsin.engine.herald import Herald
 from tocsin.engine.inputs import Inputs
+from tocsin.engine.outputs import Outputs
 from tocsin.engine.roster import Roster
 from tocsin.engine.rounds import Rounds
 from tocsin.engine.searches import Searches
@@ -31,6 +32,9 @@ class Parts:
         self.clock = Clock(state)
         shared = venue, state, self.clock, self.herald
         self.zones, self.inputs, self.roster = Zones(*shared), Inputs(*shared), Roster(*shared)
+        self.outputs = Outputs(
+            self.venue.output_rules, state, self.clock, self.herald, self.zones, self.inputs
+        )
         self.cup = DiceCup(venue, state)
         self.effects = Effects(*shared, self.roster, self.cup)
         self.rounds = Rounds(*shared, self.zones, self.inputs, self.roster, self.cup, self.effects)
@@ -45,13 +49,15 @@ class Parts:
         state = self.state
         # Nobody can foresee the next game's dice, yet a seeded run repeats across resets.
         state.seed = int.from_bytes(blake2b(str(state.seed).encode(), digest_size=8).digest())
-        state.game_ms = 0
+        state.game_ms, state.armed_ms = 0, None
         state.played = state.paused = state.released = state.walk_test = False
         state.game_timers.clear()
+        state.covered.clear()
         self.announce("reset", "a new game")
         for part in (
             self.zones,
             self.inputs,
+            self.outputs,
             self.roster,
             self.rounds,
             self.cup,

@@ -29,6 +29,8 @@ def blockers(state: State) -> list[str]:
             found.append(f"{name} has a fault ({record.reason})")
         elif record.health is Health.WARMING:
             found.append(f"{name} is warming up")
+        elif record.level and record.left_over:
+            found.append(f"{name} is active from before, and counts once it has been still, or after arm")
         elif record.level:
             found.append(f"{name} is active")
     return found
@@ -39,7 +41,7 @@ def turn_walk_test(venue: Venue, state: State) -> str:
     if state.walk_test:
         for record in state.inputs.values():
             record.seen = False
-        return "walk test: no checks, and outputs are silent"
+        return "walk test: no checks, and outputs are off"
     unseen = [
         name
         for name, table in venue.inputs.items()

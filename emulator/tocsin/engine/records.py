@@ -6,22 +6,35 @@ reruns a message that crashed it.
 """
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from tocsin.engine.messages import Blank, Condition, Message, Reading, Started, Tick, Trouble, Unreadable
-from tocsin.venue import Venue
+from tocsin.engine.messages import (
+    Blank,
+    Condition,
+    Message,
+    Reading,
+    Screen,
+    Started,
+    Tick,
+    Trouble,
+    Unreadable,
+)
+from tocsin.venue import Venue, parse_venue
 from tocsin.venue.commands import BadCommand, Order, parse_command
+from tocsin.venue.output_rule import OutputRule
 
-FORMAT = 1
+FORMAT = 2
 SNAPSHOT_LINE = b'\n{"kind":"snapshot"'
 
 _MESSAGES: dict[str, type[Message]] = {
     "reading": Reading,
     "condition": Condition,
     "blank": Blank,
+    "screen": Screen,
     "trouble": Trouble,
     "unreadable": Unreadable,
     "started": Started,
@@ -68,6 +81,24 @@ class Start(_Record, frozen=True):
     boot: str | None
     """Differs after each boot of the machine, where the system tells."""
     venue: dict[str, Any]
+    outputs: dict[str, OutputRule] | None = None
+    """What the engine knew of every output, since `venue` has no links and no sounds. None in format 1."""
+    game: int | None = None
+    """The number of the game that these records belong to. None in format 1."""
+    gap: bool = False
+    """Whether part of this game went unrecorded before this point."""
+
+    def read_venue(self) -> Venue:
+        """Raises BadFile."""
+        return replace(parse_venue(self.venue), recorded_outputs=self.outputs)
+
+
+class End(_Record, frozen=True):
+    """The last record of a game. Format 1 has none."""
+
+    time: str
+    by: Literal["reset", "new_game"]
+    """`new_game` if a start with a feed replaced it."""
 
 
 class Snapshot(_Record, frozen=True):
@@ -104,11 +135,11 @@ class Step(_Record, frozen=True):
         return message
 
 
-Record = Start | Snapshot | Delivered | Step
+Record = Start | End | Snapshot | Delivered | Step
 _RECORDS = msgspec.json.Decoder(Record)
 
 
-def line(record: Start | Snapshot | Delivered) -> bytes:
+def line(record: Start | End | Snapshot | Delivered) -> bytes:
     return msgspec.json.encode(record) + b"\n"
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tocsin.engine.clock import Clock, Timer
 from tocsin.engine.events import GearChanged
 from tocsin.engine.herald import Herald, Refusal
-from tocsin.engine.state import CharacterRecord, Loan, State
+from tocsin.engine.state import CharacterRecord, State
 from tocsin.rules.yags_gear import Gear, best
 from tocsin.venue import Venue
 from tocsin.venue.characters import Character
@@ -90,14 +90,12 @@ class Roster:
 
     def end_loan(self, name: str, gear: str) -> None:
         """A timed grant or revocation ends, and the character is as if it had never been."""
-        record, left_ms = self._change(name), None
+        record, key = self._change(name), f"{name}/{gear}"
         was = record.gear_for_now.pop(gear, None)
-        if loans := record.gear_later.get(gear):
-            loan = loans.pop()
-            record.gear_for_now[gear], left_ms = loan.held, loan.until - self._state.game_ms
-            self._clock.start(Timer.GEAR, f"{name}/{gear}", left_ms)
+        if (back := self._clock.uncover(Timer.GEAR, key)) is not None:
+            record.gear_for_now[gear] = back
         if (held := gear in self.intruder(name).gear) != was:
-            self._tell(name, gear, held, "regains" if held else "runs out of", left_ms)
+            self._tell(name, gear, held, "regains" if held else "runs out of")
 
     def reset(self) -> None:
         self._intruders.clear()
@@ -105,20 +103,13 @@ class Roster:
         self.records.update({name: CharacterRecord() for name in self.records})
 
     def _equip(self, name: str, gear: str, held: bool, for_ms: int | None) -> None:
-        record, key, now = self._change(name), f"{name}/{gear}", self._state.game_ms
-        was, loans = record.gear_for_now.pop(gear, None), record.gear_later.pop(gear, [])
-        if for_ms is None:
-            record.gear[gear] = held
-        else:
-            if was is not None and was != held:
-                loans.append(Loan(was, now + (self._clock.left(Timer.GEAR, key) or 0)))
-            record.gear_for_now[gear] = held
-            if longer := [loan for loan in loans if loan.until > now + for_ms]:
-                record.gear_later[gear] = longer
-        self._clock.start(Timer.GEAR, key, for_ms)
-        self._tell(name, gear, held, "gains" if held else "loses", for_ms)
+        record = self._change(name)
+        self._clock.cover(Timer.GEAR, f"{name}/{gear}", record.gear_for_now.pop(gear, None), held, for_ms)
+        (record.gear if for_ms is None else record.gear_for_now)[gear] = held
+        self._tell(name, gear, held, "gains" if held else "loses")
 
-    def _tell(self, name: str, gear: str, held: bool, verb: str, for_ms: int | None) -> None:
+    def _tell(self, name: str, gear: str, held: bool, verb: str) -> None:
+        for_ms = self._clock.left(Timer.GEAR, f"{name}/{gear}")
         who = self._venue.characters[name].label or name
         reason = f"{who} {verb} {gear}" + (f" for {spoken(for_ms)}" if for_ms else "")
         self._herald.tell(GearChanged(*self._herald.stamp(), name, gear, held, reason))

@@ -113,8 +113,11 @@ class Rounds:
             self.end(watcher.name)
 
     def bypass(self, name: str, on: bool, for_ms: int | None = None) -> None:
+        self._clock.cover(Timer.WATCHER_BYPASS, name, self.records[name].bypassed, on, for_ms)
         self.records[name].bypassed = on
-        self._clock.start(Timer.WATCHER_BYPASS, name, for_ms if on else None)
+
+    def end_bypass(self, name: str) -> None:
+        self.records[name].bypassed = bool(self._clock.uncover(Timer.WATCHER_BYPASS, name))
 
     def dice_of(self, who: Intruder) -> set[Dice]:
         """What the character might roll against these watchers, were they to sneak."""

@@ -1,8 +1,8 @@
 """Everything about a game in progress, as plain data: a snapshot is this and nothing else.
 
 It holds only what has happened, never what the venue file says, so an edited file takes effect
-in a restored game. Journals store it: a new field needs a default, and none may be renamed
-without a new journal format.
+in a restored game. Journals store it: a new field needs a default, and any other change needs a step
+in `migrations`.
 """
 
 from typing import Literal
@@ -32,6 +32,9 @@ class Cause(Struct):
     alarm: str | None = None
     exit_left_ms: int | None = None
     """What was left of the exit delay, if the alarm cut it short."""
+    pending: str | None = None
+    """The id of the event that made it pending."""
+    sounded_ms: int | None = None
 
 
 class ZoneRecord(Struct):
@@ -44,6 +47,9 @@ class ZoneRecord(Struct):
     calm_at: int | None = None
     in_grace: bool = False
     cause: Cause | None = None
+    """Of its latest alarm, unless that was taken back."""
+    earlier: list[Cause] = []
+    """Of the alarms before that one, which only an `undo` that names them can take back."""
 
 
 class InputRecord(Struct):
@@ -60,6 +66,22 @@ class InputRecord(Struct):
     tripped_mm: int | None = None
     seen: bool = False
     """Whether the device has tripped since the walk test began."""
+    left_over: bool = False
+    """Whether it has been active ever since a reset or the end of a walk test, and so does not count."""
+
+
+class OutputRecord(Struct):
+    """An output measures its limits by the time that it has really been on, which a pause stops."""
+
+    on: bool = False
+    switched_at: int | None = None
+    """On the real clock."""
+    used_ms: int = 0
+    """How long it had been on in all, at `switched_at`."""
+    causes: dict[str, int] = {}
+    """Each state that holds it, with its time on when that began."""
+    pulse_from: int | None = None
+    """Its time on when its present pulse began."""
 
 
 class OwnRoll(Struct):
@@ -88,11 +110,12 @@ class WatcherRecord(Struct):
     deafened: bool = False
 
 
-class Loan(Struct):
-    """Gear that is granted or revoked `until` a time in the game."""
+class Covered(Struct):
+    """A setting that a shorter timed command has replaced for a while."""
 
-    held: bool
-    until: int
+    value: bool | tuple[int, int | None] | None
+    until: int | None
+    """On its timer's clock. None if it lasts."""
 
 
 class CharacterRecord(Struct):
@@ -106,8 +129,6 @@ class CharacterRecord(Struct):
     """Gear granted (true) or revoked (false) until a reset."""
     gear_for_now: dict[str, bool] = {}
     """The same, until a timer ends it."""
-    gear_later: dict[str, list[Loan]] = {}
-    """Timed changes that a shorter one has interrupted. The last is the next to go on."""
 
 
 class Blunder(Struct):
@@ -163,6 +184,10 @@ class State(Struct):
     game_ms: int = 0
     played: bool = False
     """Whether this game has had a check, a search or an alarm."""
+    armed_ms: int | None = None
+    """When `arm` began the game, if it came before any play. A debrief counts its times from there."""
+    latest_called_off: bool = False
+    """Whether an alarm has been taken back since the last was raised, so that a bare `undo` has none."""
     paused: bool = False
     released: bool = False
     walk_test: bool = False
@@ -170,6 +195,9 @@ class State(Struct):
     troubles: dict[str, str] = {}
     zones: dict[str, ZoneRecord] = {}
     inputs: dict[str, InputRecord] = {}
+    outputs: dict[str, OutputRecord] = {}
+    screens: list[str | None] = []
+    """The zones that players' screens show. None is the whole venue."""
     watchers: dict[str, WatcherRecord] = {}
     characters: dict[str, CharacterRecord] = {}
     own_rolls: dict[str, OwnRoll] = {}
@@ -186,6 +214,13 @@ class State(Struct):
     """By leader: the searches that take time and are not yet done."""
     game_timers: dict[str, int] = {}
     real_timers: dict[str, int] = {}
+    covered: dict[str, list[Covered]] = {}
+    """By timer: what comes back when it ends, the next last."""
+
+    @property
+    def begun(self) -> bool:
+        """Whether this is a game at all, and not a room that waits for one."""
+        return self.played or self.armed_ms is not None
 
     @property
     def mode(self) -> Mode:

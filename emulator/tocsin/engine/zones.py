@@ -8,7 +8,7 @@ A zone is suspicious exactly while its suspicion is above 0 and no alarm is near
 detection that uses up the strikes, or a command, raises the alarm.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tocsin.engine.clock import Clock, Timer
 from tocsin.engine.events import Alarm, Checked, StateChanged, SuspicionChanged, Undone
@@ -22,6 +22,8 @@ from tocsin.venue.zones import ZoneState
 NEAR_MISS_SUSPICION = 25
 STRIKE_SUSPICION = 50
 FULL_SUSPICION = 100
+MOST_EARLIER_ALARMS = 20
+"""In each zone, that an `undo` can still name."""
 
 WATCHING = frozenset({ZoneState.ARMED, ZoneState.SUSPICIOUS})
 RAISED = frozenset({ZoneState.PENDING, ZoneState.ALARM})
@@ -31,8 +33,11 @@ class Zones:
     def __init__(self, venue: Venue, state: State, clock: Clock, herald: Herald) -> None:
         self._zones = venue.zones
         self._state, self._clock, self._herald = state, clock, herald
+        # A zone that an edit adds or renames must not arm a venue that was released or disarmed.
+        disarmed = {record.state for record in state.zones.values()} == {ZoneState.DISARMED}
         self.records = state.zones = {
-            name: state.zones.get(name) or ZoneRecord(ZoneState(zone.start))
+            name: state.zones.get(name)
+            or ZoneRecord(ZoneState.DISARMED if disarmed else ZoneState(zone.start))
             for name, zone in venue.zones.items()
         }
 
@@ -48,6 +53,18 @@ class Zones:
         left, whole = record.calm_at - self._state.game_ms, record.calm_at - record.suspicion_at
         return max(0, -(-record.suspicion * left // whole))
 
+    def alarm_id(self, name: str) -> str | None:
+        """What `undo` and `veto` know the zone's latest alarm by."""
+        cause = self.records[name].cause
+        return (cause.alarm or cause.pending) if cause else None
+
+    def raised_for_ms(self, name: str) -> int:
+        """How long the zone has been pending, or in alarm."""
+        cause = self.records[name].cause
+        if cause is None:
+            return 0
+        return self._state.game_ms - (cause.game_ms if cause.sounded_ms is None else cause.sounded_ms)
+
     def hear(self, check: Checked) -> None:
         """Take the consequences of a verdict."""
         name, record = check.zone, self.records[check.zone]
@@ -60,11 +77,11 @@ class Zones:
                 reason = f"strike {record.strikes} of {zone.strikes}"
                 self._unsettle(name, self.suspicion(name) + STRIKE_SUSPICION, reason)
                 return
-            self._blame(name, check.watcher, check.character, check.reason)
+            cause = self._blame(name, check.watcher, check.character, check.reason)
             record.strikes += 1
             if zone.pending_for:
                 reason = f"{spoken(zone.pending_for)} to disarm or veto"
-                self._enter(name, ZoneState.PENDING, reason, FULL_SUSPICION, zone.pending_for)
+                cause.pending = self._enter(name, ZoneState.PENDING, reason, FULL_SUSPICION, zone.pending_for)
             else:
                 self._sound(name)
 
@@ -81,7 +98,7 @@ class Zones:
         for name in self._in(ZoneState, only):
             record = self.records[name]
             if record.state is ZoneState.PENDING:
-                record.cause = None
+                record.cause, self._state.latest_called_off = None, True
             record.strikes = 0
             self._enter(name, ZoneState.DISARMED, reason)
 
@@ -91,22 +108,25 @@ class Zones:
                 self._blame(name, None, None, reason)
             self._sound(name)
 
-    def veto(self, only: str | None) -> list[str]:
+    def veto(self, only: str | None, ids: Sequence[str]) -> list[str]:
         """Gives the zones whose alarm was taken back, as `undo` does."""
-        if not (pending := self._in({ZoneState.PENDING}, only)):
-            raise Refusal(
-                "no alarm is pending" + "; undo takes back one that sounded" * bool(self._last(only))
-            )
-        for name in pending:
-            self._take_back(name)
-        return pending
+        alarms = self._named(only, ids) or self._latest_of(self._in({ZoneState.PENDING}, only))
+        if any(cause.alarm for _, cause in alarms):
+            raise Refusal("that alarm has sounded: undo takes it back")
+        if not alarms:
+            hint = "; undo takes back one that sounded" if self._last(only) else ""
+            raise Refusal(f"no alarm is pending{hint}")
+        return self._take_back_all(alarms)
 
-    def undo(self, only: str | None) -> list[str]:
-        if not (names := self._in(RAISED, only) or self._last(only)):
+    def undo(self, only: str | None, ids: Sequence[str]) -> list[str]:
+        if not (
+            alarms := self._named(only, ids) or self._latest_of(self._in(RAISED, only) or self._last(only))
+        ):
             raise Refusal("there is no alarm to undo")
-        for name in names:
-            self._take_back(name)
-        return names
+        return self._take_back_all(alarms)
+
+    def call_off_pending(self) -> list[str]:
+        return self._take_back_all(self._latest_of(self._in({ZoneState.PENDING}, None)))
 
     def reset(self) -> None:
         for name, zone in self._zones.items():
@@ -134,40 +154,68 @@ class Zones:
         states = frozenset(states)
         return [name for name in ([only] if only else self.records) if self.records[name].state in states]
 
+    def _named(self, only: str | None, ids: Sequence[str]) -> list[tuple[str, Cause]]:
+        """The alarms with these ids, each with its zone. Refuses unless every one still stands."""
+        named = [
+            (name, cause)
+            for name in (self._in(ZoneState, only) if ids else ())
+            for cause in (*self.records[name].earlier, self.records[name].cause)
+            if cause and (cause.alarm in ids or cause.pending in ids)
+        ]
+        if not set(ids) <= {each for _, cause in named for each in (cause.alarm, cause.pending)}:
+            where = f"in {only}" if only else "in this game"
+            raise Refusal(f"that alarm has been taken back already, or there is none with that id {where}")
+        return named
+
+    def _latest_of(self, names: Iterable[str]) -> list[tuple[str, Cause]]:
+        return [(name, cause) for name in names if (cause := self.records[name].cause)]
+
     def _last(self, only: str | None) -> list[str]:
-        """The zones of the latest alarm that has not been undone: one `trigger` can raise several."""
+        """The zones of the latest alarm, unless it was taken back: one `trigger` can raise several."""
+        if only is None and self._state.latest_called_off:
+            return []
         times = {
             name: cause.game_ms for name in self._in(ZoneState, only) if (cause := self.records[name].cause)
         }
         latest = max(times.values(), default=None)
         return [name for name, time in times.items() if time == latest]
 
-    def _blame(self, name: str, watcher: str | None, character: str | None, reason: str) -> None:
-        record = self.records[name]
+    def _blame(self, name: str, watcher: str | None, character: str | None, reason: str) -> Cause:
+        record, self._state.latest_called_off = self.records[name], False
+        if record.cause:
+            record.earlier = [*record.earlier, record.cause][-MOST_EARLIER_ALARMS:]
         armed = record.state is not ZoneState.DISARMED
         record.cause = Cause(
             watcher, character, reason, self._state.game_ms, self.suspicion(name), record.strikes, armed
         )
         if record.state is ZoneState.ARMING:
             record.cause.exit_left_ms = self._clock.left(Timer.PHASE, name)
+        return record.cause
 
     def _sound(self, name: str) -> None:
         cause, lasts = self.records[name].cause, self._zones[name].alarm_for
         assert cause is not None
         alarm = Alarm(*self._herald.stamp(), name, cause.watcher, cause.character, cause.reason)
-        cause.alarm = alarm.id
+        cause.alarm, cause.sounded_ms = alarm.id, alarm.game_ms
         self._state.played = True
         self._herald.tell(alarm)
         latched = lasts == "latched"
         reason = "until it is disarmed" if latched else f"for {spoken(int(lasts))}"
         self._enter(name, ZoneState.ALARM, reason, FULL_SUSPICION, None if latched else int(lasts))
 
-    def _take_back(self, name: str) -> None:
-        record = self.records[name]
-        cause, record.cause = record.cause, None
-        assert cause is not None
+    def _take_back_all(self, alarms: list[tuple[str, Cause]]) -> list[str]:
+        for name, cause in alarms:
+            self._take_back(name, cause)
+        return [name for name, _ in alarms]
+
+    def _take_back(self, name: str, cause: Cause) -> None:
+        record, self._state.latest_called_off = self.records[name], True
         reason = "the alarm was undone" if cause.alarm else "the alarm was vetoed"
         self._herald.tell(Undone(*self._herald.stamp(), name, cause.alarm, cause.watcher, reason))
+        if cause is not record.cause:
+            record.earlier.remove(cause)
+            return
+        record.cause = None
         if record.state not in RAISED:
             return  # it has ended, and the game has moved on: only the record is put right
         record.strikes = cause.strikes
@@ -191,13 +239,16 @@ class Zones:
 
     def _enter(
         self, name: str, state: ZoneState, reason: str, suspicion: int = 0, lasts_ms: int | None = None
-    ) -> None:
-        record, now = self.records[name], self._state.game_ms
+    ) -> str | None:
+        """Gives the id of the event, if the state changed."""
+        record, now, changed = self.records[name], self._state.game_ms, None
         self._clock.start(Timer.PHASE, name, lasts_ms)
         if state is not record.state:
-            self._herald.tell(StateChanged(*self._herald.stamp(), name, state, record.state, reason))
+            changed = StateChanged(*self._herald.stamp(), name, state, record.state, reason)
+            self._herald.tell(changed)
             record.state = state
         calm_at = now + lasts_ms if lasts_ms and state is ZoneState.SUSPICIOUS else None
         if (suspicion, calm_at) != (record.suspicion, record.calm_at):
             record.suspicion, record.suspicion_at, record.calm_at = suspicion, now, calm_at
             self._herald.tell(SuspicionChanged(name, suspicion, now, calm_at))
+        return changed.id if changed else None

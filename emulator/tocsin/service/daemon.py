@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from tocsin.service.connection import Connection
 from tocsin.service.devices import Devices
 from tocsin.service.login import Login
 from tocsin.service.loop import Lane, Loop
+from tocsin.service.outputs import Outputs, WiredOutput
 from tocsin.service.ports import Badge, InputPort
 from tocsin.service.referee import Referee
 from tocsin.service.session import Will
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from tocsin.service.badges import Badges
     from tocsin.service.console.access import Access
     from tocsin.service.feed import Feed
-    from tocsin.service.outputs import Outputs
     from tocsin.simulation.scenario import Scenario
 
 log = logging.getLogger(__name__)
@@ -56,13 +56,8 @@ class Daemon:
     referee: Referee
     ports: dict[str, InputPort]
     devices: Devices
+    outputs: Outputs
     feed: "Feed | None"
-
-    @cached_property
-    def outputs(self) -> "Outputs":
-        from tocsin.service.outputs import Outputs
-
-        return Outputs(self.referee)
 
 
 @contextmanager
@@ -100,9 +95,9 @@ def assembled(venue: Venue, options: Options) -> Iterator[Daemon]:
 
             drivers |= join_nodes(referee, connection, ports, awaited=not (options.mock and options.feed))
         feed = _feed(options.feed, referee, devices, connection) if options.feed else None
-        daemon = Daemon(options, loop, connection, referee, ports, devices, feed)
-        for name, table in venue.outputs.items():
-            daemon.outputs.add(name, table, drivers[name])
+        daemon = Daemon(options, loop, connection, referee, ports, devices, Outputs(referee), feed)
+        for name, driver in drivers.items():
+            daemon.outputs.add(name, WiredOutput(referee, name, driver))
         _attach_what_is_asked_for(daemon, parts)
 
         if embedded:

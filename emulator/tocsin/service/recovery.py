@@ -21,7 +21,7 @@ from tocsin.engine.records import (
 )
 from tocsin.service.errors import CannotRun
 from tocsin.service.journal import journals_in
-from tocsin.venue import BadFile, Venue, parse_venue
+from tocsin.venue import BadFile, Venue
 
 log = logging.getLogger(__name__)
 
@@ -113,9 +113,9 @@ def _restore(data: mmap.mmap, offset: int, venue: Venue) -> _Game:
         raise DamagedRecord("its snapshot has no start")
     data.seek(after)
     played = venue
-    if start.venue != venue.source:
+    if (start.venue, start.outputs) != (venue.source, venue.output_rules):
         with contextlib.suppress(BadFile):  # a later release may refuse what an earlier one took
-            played = parse_venue(start.venue)
+            played = start.read_venue()
     return _Game(Engine.restore(played, snapshot.state), start.boot, snapshot.delivered)
 
 

@@ -33,7 +33,7 @@ class Topics:
         connection.subscribe(f"{prefix}command", self._take_command)
         for topic in ("status", "referee"):
             connection.subscribe(prefix + topic, self._take_notice)
-        for topic in ("zone/+/+", "input/+/+"):
+        for topic in ("zone/+/+", "input/+/+", "output/+/+"):
             connection.survey(prefix + topic, self._found_retained)
         connection.on_up.insert(0, self._show_all)
         connection.on_up.append(self._came_up)

@@ -33,13 +33,16 @@ class Examiner:
     def examine(self, engine: Engine, cue: Cue, expected: Expectation) -> Unmet | None:
         zone, alarms = expected.zone, self._alarms[expected.zone]
         state = engine.zones.records[zone].state if zone else engine.zones.worst()
-        if expected.state not in (None, state):
+        subject, output = zone or "the venue", expected.output and engine.venue.find_output(expected.output)
+        if output and engine.outputs.records[output].on != expected.on:
+            subject, wrong = output, "be on, and it is off" if expected.on else "be off, and it is on"
+        elif expected.state not in (None, state):
             wrong = f"be {expected.state}, and it is {state}"
         elif expected.alarms not in (None, alarms):
             wrong = f"have raised {expected.alarms} alarms, and it has raised {alarms}"
         else:
             return None
-        return Unmet(f"step {cue.step + 1}, at {spoken(cue.at)}: expected {zone or 'the venue'} to {wrong}")
+        return Unmet(f"step {cue.step + 1}, at {spoken(cue.at)}: expected {subject} to {wrong}")
 
 
 def play(engine: Engine, cues: Iterable[Cue], until_ms: int) -> Iterator[News | Unmet]:

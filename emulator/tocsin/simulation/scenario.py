@@ -15,7 +15,7 @@ from tocsin.venue.fields import CharacterName, InputName, Level, ZoneName
 from tocsin.venue.loading import read_toml
 from tocsin.venue.marks import ReadBy
 from tocsin.venue.plan import Point
-from tocsin.venue.problems import Misfit
+from tocsin.venue.problems import Misfit, quoted, suggest
 from tocsin.venue.reading import read
 from tocsin.venue.scope import Scope, fold
 from tocsin.venue.table import Table
@@ -107,10 +107,16 @@ class Expectation(Table):
     """The state that it should be in."""
     alarms: Annotated[int, Meta(ge=0)] | None = None
     """Alarms raised so far."""
+    output: str | None = None
+    """An output, or a link that has an `otherwise`."""
+    on: bool = True
+    """Whether `output` should be on."""
 
     def vet(self) -> None:
-        if self.state is None and self.alarms is None:
-            raise ValueError("give `state` or `alarms`")
+        if "on" in self.written and self.output is None:
+            raise ValueError("`on` needs an `output`")
+        if self.state is None and self.alarms is None and self.output is None:
+            raise ValueError("give `state`, `alarms` or `output`")
 
 
 class ExpectStep(Timed):
@@ -118,6 +124,11 @@ class ExpectStep(Timed):
 
     expect: Expectation
     """What should hold."""
+
+    def problems(self, venue: Venue) -> Iterator[Problem]:
+        if (given := self.expect.output) and venue.find_output(given) is None:
+            hint = suggest(given, venue.output_rules) if venue.output_rules else "the venue has none"
+            yield Problem(("expect", "output"), f"no output is named {quoted(given)}; {hint}")
 
 
 Move = WalkStep | NoiseStep

@@ -33,6 +33,7 @@ _SPELLINGS: dict[str, Callable[[Any], object]] = {
     "for": spelt_duration,
     "distance": spelt_distance,
     "helpers": list,
+    "alarm": lambda ids: ids[0] if len(ids) == 1 else list(ids),
 }
 Ref = Annotated[str, Meta(max_length=200)] | int
 SearchAction = Literal["area", "something", "examine", "sense"]
@@ -83,14 +84,19 @@ class Trigger(ZoneOrder):
     """Why, for the alarm's event."""
 
 
-class Veto(ZoneOrder):
+class AlarmOrder(ZoneOrder):
+    alarm: Many[Annotated[str, Meta(max_length=200), After(str.strip)]] = ()
+    """The `id` of the `alarm` event, or of the `state` event that made it pending. No other is touched."""
+
+
+class Veto(AlarmOrder):
     """Call off a pending alarm. It is refused once the alarm has sounded."""
 
     command: Literal["veto"]
 
 
-class Undo(ZoneOrder):
-    """Take back a pending or sounding alarm or, when there is none, the last one."""
+class Undo(AlarmOrder):
+    """Take back a pending or sounding alarm or, when there is none, the latest one, once."""
 
     command: Literal["undo"]
 
@@ -102,7 +108,7 @@ class Reset(Order):
 
 
 class Pause(Order):
-    """Stop the game's clock, its checks and its outputs."""
+    """Stop the game's clock and its checks, and turn off outputs that do not ask to stay on."""
 
     command: Literal["pause"]
 
@@ -126,7 +132,7 @@ class Ready(Order):
 
 
 class WalkTest(Order):
-    """Tick off each input as it trips, with no checks and outputs silent."""
+    """Tick off each input as it trips, with no checks and outputs off. It calls off a pending alarm."""
 
     command: Literal["walk_test"]
     on: bool = True
@@ -169,6 +175,8 @@ class Mute(Order):
     """Make microphones ignore a spoken hint or a cue."""
 
     command: Literal["mute"]
+    on: bool = True
+    """False ends a mute."""
     for_ms: Span = field(default=10_000, name="for")
     """How long."""
 
@@ -197,7 +205,7 @@ class Grant(CharacterOrder):
 
 
 class Revoke(CharacterOrder):
-    """Take gear from a character. If it is for less time than a grant has left, the grant then goes on."""
+    """Take gear from a character."""
 
     command: Literal["revoke"]
     gear: GearName

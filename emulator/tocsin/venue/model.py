@@ -1,6 +1,7 @@
 """The venue: one file's tables, and what must hold between them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Annotated, Any
 
 from tocsin.rules.yags_gear import GEAR, Gear
@@ -14,10 +15,11 @@ from tocsin.venue.links import HomeAssistant, Http, Link
 from tocsin.venue.marks import OneOf
 from tocsin.venue.mqtt_input import MqttInput
 from tocsin.venue.objects import AnyObject, OwnGear
+from tocsin.venue.output_rule import OutputRule
 from tocsin.venue.outputs import Output
 from tocsin.venue.plan import Plan
 from tocsin.venue.problems import KeyPath, Problem
-from tocsin.venue.scope import Scope
+from tocsin.venue.scope import Scope, fold
 from tocsin.venue.serial_inputs import LD2410, LD2450, Rfid
 from tocsin.venue.signal_inputs import Analog, BridgeContact, Pulses
 from tocsin.venue.table import Table
@@ -73,6 +75,8 @@ class Venue(VenueFile, eq=False):
     """In which to read a command or a scenario for this venue."""
     source: Mapping[str, Any]
     """The file's tables as written, less those that may hold a secret. `parse_venue` reads them."""
+    recorded_outputs: Mapping[str, OutputRule] | None = None
+    """For a venue read back from a journal, which has neither its links nor its sound files."""
 
     def __repr__(self) -> str:
         return f"<Venue {self.name}>"
@@ -80,6 +84,25 @@ class Venue(VenueFile, eq=False):
     @property
     def watchers(self) -> dict[str, WatcherTable]:
         return {**self.sensors, **self.sentries}
+
+    @cached_property
+    def output_rules(self) -> Mapping[str, OutputRule]:
+        """Every output by name. One that is a link is `links.<name>`."""
+        if self.recorded_outputs is not None:
+            return self.recorded_outputs
+        rules = {name: table.rule(name) for name, table in self.outputs.items()}
+        for name, link in self.links.items():
+            rules |= {output: wire.rule(output) for output, wire in link.outputs(name, self).items()}
+        return rules
+
+    def find_output(self, given: str) -> str | None:
+        """An output's name as the venue spells it. A link's may be given without `links.`."""
+        folded = {fold(name): name for name in self.output_rules}
+        return (
+            given
+            if given in self.output_rules
+            else folded.get(fold(given), folded.get(f"links.{fold(given)}"))
+        )
 
     @property
     def nodes(self) -> list[str]:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import field
 
 from tocsin.venue.fields import InputName, Many, ZoneName
+from tocsin.venue.output_rule import DEFAULT_PULSE_MS, InPause, Mode, OutputRule
 from tocsin.venue.output_wiring import OutputWiring
 from tocsin.venue.problems import Problem, refusal
-from tocsin.venue.units import Span, spoken
+from tocsin.venue.units import Span, SpanOrNever
 from tocsin.venue.zones import ZoneState
 
 if TYPE_CHECKING:
@@ -17,10 +18,7 @@ if TYPE_CHECKING:
 Moment = Literal["check", "detected", "near_miss", "evaded", "found", "watched", "undone", "fault", "reset"]
 Cause = Literal["disarmed", "arming", "armed", "suspicious", "pending", "alarm", Moment]
 
-BRIEF_MAX_ON_MS = 60_000
-LASTING_MAX_ON_MS = 2 * 3_600_000
 SHORTEST_PERIOD_MS = 40
-_LASTING = {ZoneState.DISARMED, ZoneState.ARMED, ZoneState.SUSPICIOUS}
 
 
 class Output(OutputWiring):
@@ -30,18 +28,20 @@ class Output(OutputWiring):
     """Zone states and events that turn it on."""
     zone: ZoneName | None = None
     """The zone that it follows. By default, any."""
-    mode: Literal["steady", "blink", "pulse", "suspicion"] = "steady"
+    mode: Mode = "steady"
     """`pulse` is on once as its cause begins; `suspicion` dims a lamp to match."""
     for_ms: Span | None = field(default=None, name="for")
     """How long a pulse or an event lasts. By default 1 s, or the whole sound."""
     period: Span = 1000
     """One blink, on and off."""
-    max_on: Span | None = None
-    """It goes off after this, whatever the game says. By default 60 s, or 2 h for a quiet output that shows
-    `disarmed`, `armed`, `suspicious` or suspicion."""
+    max_on: SpanOrNever | None = None
+    """How long one cause may keep it on, or `"never"`. By default 60 s for `pending`, `alarm` or an event,
+    and no limit if `when` has `disarmed` or `armed`."""
+    in_pause: InPause = "off"
+    """`keep` leaves it on through a game master's pause."""
     noisy: bool | None = None
-    """Whether microphones are ignored while it is on. By default they are, except for a pin that shows
-    `disarmed`, `armed`, `suspicious` or suspicion."""
+    """Whether microphones are ignored while it is on. By default they are, unless `when` has `disarmed` or
+    `armed`, or it is a pin that shows `suspicious` or suspicion."""
     blanks: Many[InputName] = ()
     """Other inputs to ignore for a second as it switches."""
 
@@ -54,30 +54,38 @@ class Output(OutputWiring):
         if self.period < SHORTEST_PERIOD_MS:
             raise refusal("period", f"should be at least {SHORTEST_PERIOD_MS} ms")
 
-    @property
-    def is_lasting(self) -> bool:
-        """Whether it shows something that goes on for most of a game, as a lamp does and a siren does not."""
-        return self.mode == "suspicion" or (self.mode != "pulse" and not _LASTING.isdisjoint(self.when))
-
-    @property
-    def is_noisy(self) -> bool:
-        return bool(self.sound or not self.is_lasting) if self.noisy is None else self.noisy
-
-    @property
-    def longest_on_ms(self) -> int:
-        quiet_lamp = self.is_lasting and not self.is_noisy and ZoneState.ALARM not in self.when
-        return self.max_on or (LASTING_MAX_ON_MS if quiet_lamp else BRIEF_MAX_ON_MS)
+    def rule(self, name: str = "") -> OutputRule:
+        return OutputRule(
+            label=self.label or name,
+            when=self.when,
+            zone=self.zone,
+            mode=self.mode,
+            pulse_ms=self.for_ms or self._length_of_sound() or DEFAULT_PULSE_MS,
+            period_ms=self.period,
+            max_on=self.max_on,
+            in_pause=self.in_pause,
+            sound=self.sound is not None,
+            noisy=self.noisy,
+            blanks=self.blanks,
+        )
 
     def wiring(self) -> str:
         follows = f"{self.mode} on {', '.join(self.when)}" if self.when else "follows suspicion"
-        return (
-            f"{super().wiring()}; {follows}; at most {spoken(self.longest_on_ms)}" + "; noisy" * self.is_noisy
-        )
+        return f"{super().wiring()}; {follows}; {self.rule().summary()}"
 
     def warnings(self, venue: "Venue") -> Iterable[Problem]:
         yield from super().warnings(venue)
         microphones = (source.type == "microphone" for source in venue.inputs.values())
-        if self.is_noisy and self.is_lasting and any(microphones):
-            yield Problem(
-                (), "microphones are ignored while it is on; set noisy = false if they cannot hear it"
-            )
+        if self.noisy and self.rule().is_calm and any(microphones):
+            yield Problem(("noisy",), "microphones are ignored while it is on, which is most of the game")
+
+    def _length_of_sound(self) -> int | None:
+        """Read only for a sound that plays once, since reading it loads numpy."""
+        if self.sound is None or (self.mode != "pulse" and set(self.when) <= set(ZoneState)):
+            return None
+        import soundfile
+
+        try:
+            return round(1000 * float(soundfile.info(self.sound).duration))
+        except soundfile.SoundFileError:
+            return None  # the speaker says what is wrong with it

@@ -26,8 +26,8 @@ from tocsin.service.console.server import MOST_CONNECTIONS
 from tocsin.service.console.streams import Audience, Stream
 from tocsin.service.console.view import Json
 from tocsin.service.loop import Lane, now_ms
-from tocsin.service.referee import wall_time
 from tocsin.service.topics import message_from
+from tocsin.service.wall_time import wall_time
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue.commands import LARGEST_COMMAND
 

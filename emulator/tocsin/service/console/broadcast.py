@@ -12,11 +12,11 @@ import msgspec
 
 from tocsin.engine import events
 from tocsin.engine.events import Event
+from tocsin.engine.messages import Screen
 from tocsin.engine.records import BadRecord, Step, read_record
 from tocsin.service.console.view import Gauges, Json, View
 from tocsin.service.loop import Wakeup, now_ms
 from tocsin.service.referee import Bulletin
-from tocsin.venue.outputs import Output
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon
@@ -30,7 +30,7 @@ BEAT_MS = 3000
 GAUGES_MS = 100
 REMEMBERED = 200
 RECALLED_BYTES = 256 * 1024
-_PUBLIC_NEWS = (events.StateChanged, events.SuspicionChanged, events.GameChanged)
+_PUBLIC_NEWS = (events.StateChanged, events.SuspicionChanged, events.GameChanged, events.OutputChanged)
 
 
 class Channel(Enum):
@@ -75,20 +75,6 @@ def _plainly(spelt: Iterable[Json]) -> bytes:
     )
 
 
-class _Siren:
-    """A screen's siren is an output like any other: it obeys `max_on`, and microphones ignore it."""
-
-    def __init__(self, changed: Callable[[], object]) -> None:
-        self._changed, self.on = changed, False
-
-    def set(self, value: float) -> None:
-        self.on = bool(value)
-        self._changed()
-
-    def start(self) -> None: ...
-    def close(self) -> None: ...
-
-
 class Broadcast:
     def __init__(self, daemon: "Daemon") -> None:
         self._daemon, self._referee = daemon, daemon.referee
@@ -101,10 +87,9 @@ class Broadcast:
         self._gauges, self._last_gauges = Gauges(daemon), Json()
         self._rolling: set[str] = set()
         """Characters shown with a roll of their own, which their next check may use up."""
-        self._sirens: dict[str | None, _Siren] = {}
-        self._flush, self._beat, self._sample, self._refresh, self._sound = (
+        self._flush, self._beat, self._sample, self._refresh = (
             Wakeup(daemon.loop, job)
-            for job in (self._tell, self._tell_time, self._tell_gauges, self._tell_all, self._tell_screens)
+            for job in (self._tell, self._tell_time, self._tell_gauges, self._tell_all)
         )
         self.on_join: list[Callable[[], object]] = []
         """For whatever else has something to `show` a new console."""
@@ -128,19 +113,16 @@ class Broadcast:
                 if self._gauges.any:
                     self._sample.within(GAUGES_MS)
             case Channel.SCREEN:
-                if viewer.zone not in self._sirens:
-                    self._sirens[viewer.zone] = siren = _Siren(lambda: self._sound.within(GATHER_MS))
-                    table = Output(when=("alarm",), zone=viewer.zone, noisy=True)
-                    self._daemon.outputs.add(f"screen/{viewer.zone}", table, siren)
-                self._sound.after(0)
+                if viewer.zone not in self._screened_zones():
+                    self._referee.handle(now_ms(), Screen(viewer.zone, connected=True))
+                viewer.send(frame("screen", View(self._referee.engine).screen(viewer.zone)))
         self._viewers.append(viewer)
         self._beat.within(BEAT_MS)
 
     def leave(self, viewer: Viewer) -> None:
         self._viewers.remove(viewer)
-        for zone in self._sirens.keys() - {screen.zone for screen in self._on(Channel.SCREEN)}:
-            del self._sirens[zone]
-            self._daemon.outputs.remove(f"screen/{zone}")
+        if viewer.channel is Channel.SCREEN and viewer.zone not in self._screened_zones():
+            self._referee.handle(now_ms(), Screen(viewer.zone, connected=False))
 
     def show(self, kind: str, data: Callable[[], object]) -> None:
         """To every console. `data` is called only if there is one."""
@@ -160,6 +142,9 @@ class Broadcast:
 
     def _on(self, channel: Channel) -> list[Viewer]:
         return [viewer for viewer in self._viewers if viewer.channel is channel]
+
+    def _screened_zones(self) -> set[str | None]:
+        return {screen.zone for screen in self._on(Channel.SCREEN)}
 
     def _send(self, channel: Channel, framed: Callable[[], bytes]) -> None:
         if (viewers := self._on(channel)) and (data := framed()):
@@ -189,6 +174,8 @@ class Broadcast:
                     return self._whole()
                 case events.Checked() | events.StateChanged() | events.SuspicionChanged() | events.Alarm():
                     zones.add(item.zone)
+                case events.OutputChanged():
+                    pass  # the gauges show it
                 case _:
                     return self._whole()
         return View(self._referee.engine).part(zones, inputs)
@@ -207,10 +194,7 @@ class Broadcast:
     def _tell_screens(self) -> None:
         self._referee.catch_up()
         view = View(self._referee.engine)
-        frames = {
-            zone: frame("screen", view.screen(zone) | {"siren": siren.on})
-            for zone, siren in self._sirens.items()
-        }
+        frames = {zone: frame("screen", view.screen(zone)) for zone in self._screened_zones()}
         for screen in self._on(Channel.SCREEN):
             screen.send(frames[screen.zone])
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tocsin.engine import Engine, readiness
 from tocsin.engine.clock import Timer
 from tocsin.engine.zones import WATCHING
+from tocsin.venue.output_rule import screen_name
 from tocsin.venue.zones import ZoneState
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ class View:
             "label": venue.label or venue.name,
             "state": zones[0]["state"] if only else self._engine.zones.worst(),
             "paused": state.paused or state.walk_test,
+            "siren": self._engine.outputs.value(screen_name(only)) > 0,
             "zones": zones,
         }
 
@@ -79,6 +81,7 @@ class View:
             "strikes_allowed": self._engine.rules.zones[name].strikes,
             "grace_ms": self._left(Timer.GRACE, name),
             "cause": record.cause and record.cause.reason,
+            "alarm": self._engine.zones.alarm_id(name),
         }
 
     def _input(self, name: str) -> Json:
@@ -92,6 +95,7 @@ class View:
             "bypassed": record.bypassed,
             "bypass_ms": self._left(Timer.INPUT_BYPASS, name) if record.bypassed else None,
             "seen": record.seen,
+            "left_over": record.left_over and record.level > 0,
         }
 
     def _watcher(self, name: str) -> Json:
@@ -134,10 +138,10 @@ class Gauges:
         self.any = bool(self._metered or venue.outputs)
 
     def read(self) -> Json:
-        followers = self._daemon.outputs.followers
+        outputs = self._daemon.referee.engine.outputs
         return {
             "meters": {name: self._meter(name) for name in self._metered},
-            "outputs": {name: round(followers[name].value, 2) for name in self._daemon.referee.venue.outputs},
+            "outputs": {name: outputs.value(name) for name in self._daemon.referee.venue.outputs},
         }
 
     def _meter(self, name: str) -> Json:
@@ -146,5 +150,5 @@ class Gauges:
         return {
             "measure": None if measure is None else round(measure, 2),
             "distance_m": None if distance_mm is None else distance_mm / 1000,
-            "blanked": self._daemon.referee.engine.state.inputs[name].blanked,
+            "blanked": self._daemon.referee.engine.inputs.is_blanked(name),
         }

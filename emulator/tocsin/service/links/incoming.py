@@ -7,7 +7,8 @@ from tocsin.engine.messages import Unreadable
 from tocsin.service.connection import Connection
 from tocsin.service.links.facts import Glance
 from tocsin.service.loop import Lane
-from tocsin.service.referee import MOST_COMMANDS_WAITING, Referee, wall_time
+from tocsin.service.referee import MOST_COMMANDS_WAITING, Referee
+from tocsin.service.wall_time import wall_time
 from tocsin.venue.commands import LARGEST_COMMAND
 from tocsin.venue.links.templates import fill_payload
 from tocsin.venue.links.wires import Incoming

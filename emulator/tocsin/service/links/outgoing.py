@@ -5,11 +5,13 @@ from collections.abc import Callable
 from functools import partial
 
 from tocsin.engine.events import Event
+from tocsin.engine.moments import moments_of
 from tocsin.service.connection import Connection
-from tocsin.service.links.facts import Glance, moments_of
+from tocsin.service.links.facts import Glance
 from tocsin.service.links.senders import Sender
 from tocsin.service.loop import Wakeup, now_ms
-from tocsin.service.referee import Bulletin, Referee, wall_time
+from tocsin.service.referee import Bulletin, Referee
+from tocsin.service.wall_time import wall_time
 
 GIVE_WAY_MS = 5
 

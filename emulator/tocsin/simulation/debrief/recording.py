@@ -15,7 +15,7 @@ from tocsin.engine.events import AnyEvent, Event
 from tocsin.engine.messages import Message, Started
 from tocsin.engine.records import BadRecord, DamagedRecord, Snapshot, Start, Step, read_record
 from tocsin.engine.zones import FULL_SUSPICION
-from tocsin.venue import BadFile, Problem, Venue, parse_venue
+from tocsin.venue import BadFile, Problem, Venue
 
 LONGEST_LINE = 32 * 2**20
 LONGEST_GAME_MS = 100 * 365 * 86_400_000
@@ -52,7 +52,7 @@ class Recording:
         self.flaws: list[str] = []
         """What is damaged or missing in the part read so far."""
         self._venue: Venue | None = None
-        self._tables: dict[str, Any] | None = None
+        self._tables: object = None
         self._last_event: str | None = None
 
     def __iter__(self) -> Iterator[Opening | Entry]:
@@ -89,9 +89,9 @@ class Recording:
                 return
 
     def _venue_of(self, start: Start) -> Venue:
-        if self._venue is None or start.venue != self._tables:
+        if self._venue is None or (start.venue, start.outputs) != self._tables:
             try:
-                self._venue, self._tables = parse_venue(start.venue), start.venue
+                self._venue, self._tables = start.read_venue(), (start.venue, start.outputs)
             except BadFile as error:
                 raise DamagedRecord(f"its venue is wrong at {error.problems[0]}") from None
         return self._venue

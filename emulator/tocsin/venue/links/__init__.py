@@ -11,7 +11,7 @@ from tocsin.venue.table import Table
 from tocsin.venue.units import Span, spoken
 
 if TYPE_CHECKING:
-    from tocsin.venue.links.wires import Wire
+    from tocsin.venue.links.wires import Outgoing, Wire
     from tocsin.venue.model import Venue
 
 MOST_LINKS = 200
@@ -25,6 +25,16 @@ class LinkTable(Table):
 
     def wires(self, venue: "Venue") -> "Iterable[Wire]":
         raise NotImplementedError
+
+    def outputs(self, name: str, venue: "Venue") -> "dict[str, Outgoing]":
+        """Its wires that follow a state, by their names as outputs. A preset's are named by their topics."""
+        from tocsin.venue.links.wires import Outgoing
+
+        return {
+            f"links.{name}" if wire is self else f"links.{name}.{str(wire.topic).rpartition('/')[2]}": wire
+            for wire in self.wires(venue)
+            if isinstance(wire, Outgoing) and wire.follows
+        }
 
     def wiring(self) -> str:
         """One line for `tocsin check`, with no URL's path or query."""

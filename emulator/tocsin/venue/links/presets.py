@@ -86,7 +86,9 @@ class M3(Zoned):
 
     def rows(self, venue: "Venue") -> Iterator[Row]:
         prop, yes_no = self.prop or venue.name, {"payload": "Yes", "otherwise": "No"}
-        yield {"when": "alarm", "zone": self.zone, "topic": f"{prop}/solve", **yes_no}
+        # It reports the alarm and sounds nothing, and a second `Yes` after a pause could cost a penalty.
+        report = {"max_on": "never", "in_pause": "keep", "noisy": False}
+        yield {"when": "alarm", "zone": self.zone, "topic": f"{prop}/solve", **yes_no, **report}
         yield {"every": "10s", "zone": self.zone, "topic": f"{prop}/heartbeat", "payload": "{state}"}
         for number, name in enumerate(venue.inputs, 1):
             yield {"when": "active", "input": name, "topic": f"{prop}/input{number}", **yes_no}

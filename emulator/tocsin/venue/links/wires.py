@@ -14,9 +14,10 @@ from tocsin.venue.links.addresses import Endpoint, UrlPath
 from tocsin.venue.links.moments import GAME_FIELDS, LASTING, MOMENT_FIELDS, Moment, shared_fields
 from tocsin.venue.links.templates import Payload, fields_in
 from tocsin.venue.marks import Before, Parsed
+from tocsin.venue.output_rule import InPause, OutputRule
 from tocsin.venue.problems import refusal, suggest
 from tocsin.venue.topic import Topic
-from tocsin.venue.units import Span, spoken
+from tocsin.venue.units import Span, SpanOrNever, spoken
 
 if TYPE_CHECKING:
     from tocsin.venue.model import Venue
@@ -63,7 +64,13 @@ class Outgoing(LinkTable):
     """A template: text, a table or list to send as JSON, or the arguments of an OSC message. By default MQTT,
     POST and PUT send every field as JSON."""
     otherwise: Payload | None = None
-    """Makes it follow a state: this is sent when no state in `when` holds any longer."""
+    """Makes the link an output, with `payload` as its on and this as its off."""
+    max_on: SpanOrNever | None = None
+    """With `otherwise`: as for an output."""
+    in_pause: InPause = "off"
+    """With `otherwise`: as for an output."""
+    noisy: bool | None = None
+    """With `otherwise`: as for an output."""
     retain: bool = False
     """Whether the broker keeps the last of `payload` and `otherwise`."""
     method: Literal["GET", "POST", "PUT"] | None = None
@@ -77,6 +84,18 @@ class Outgoing(LinkTable):
     def follows(self) -> bool:
         """Whether it looks at how things stand, and not at events."""
         return self.otherwise is not None or "active" in self.when
+
+    def rule(self, name: str = "") -> OutputRule:
+        """For a wire that follows."""
+        return OutputRule(
+            label=name,
+            when=self.when,
+            zone=self.zone,
+            input=self.input,
+            max_on=self.max_on,
+            in_pause=self.in_pause,
+            noisy=self.noisy,
+        )
 
     @property
     def verb(self) -> str:
@@ -113,6 +132,9 @@ class Outgoing(LinkTable):
             yield "every", "a link that follows a state has no heartbeat: make that a link of its own"
         if self.otherwise is not None and not set(self.when) <= set(LASTING):
             yield "otherwise", f"needs a `when` that lasts: {', '.join(LASTING)}"
+        if self.otherwise is None:
+            for key in sorted(self.written & {"max_on", "in_pause", "noisy"}):
+                yield key, "is only for a link with an `otherwise`"
         if self.otherwise is not None and self.payload is None:
             yield "payload", "is required beside `otherwise`"
         if self.retain and (self.otherwise is None or not self.topic or any(fields_in(self.topic))):
@@ -140,7 +162,8 @@ class Outgoing(LinkTable):
         causes = [f"on {', '.join(self.when)}{only}" + f" in {self.zone}" * bool(self.zone)] * bool(self.when)
         causes += [f"every {spoken(self.every)}"] if self.every else []
         verb = "publish" if self.url is None else "send" if self.url.scheme == "osc" else self.verb
-        return f"{' and '.join(causes)}: {verb} to {self.url or self.topic}"
+        limits = "" if self.otherwise is None else f"; {self.rule().summary()}"
+        return f"{' and '.join(causes)}: {verb} to {self.url or self.topic}{limits}"
 
 
 class Incoming(LinkTable):
