@@ -33,6 +33,17 @@ gear = ["heat-shield-typical"]
 [characters.bram]
 zone = "vault"
 gear = ["heat-shield-good"]
+[outputs.siren]
+pin = 27
+when = ["pending", "alarm", "near_miss"]
+max_on = "3s"
+[outputs.lock]
+pin = 22
+when = "armed"
+mode = "blink"
+period = "3s"
+blanks = "pir"
+in_pause = "keep"
 """
         + "".join(
             f'[sentries.{system}]\nsystem = "{system}"\nzone = "vault"\ninputs = "mic"\n'
@@ -43,7 +54,8 @@ gear = ["heat-shield-good"]
 )
 COMMANDS = [
     *({"command": word} for word in ("arm", "disarm", "trigger", "undo", "veto", "release")),
-    *({"command": word} for word in ("reset", "pause", "resume", "mute", "ready")),
+    *({"command": word} for word in ("reset", "pause", "resume", "mute", "ready", "walk_test")),
+    {"command": "walk_test", "on": False},
     {"command": "trip", "input": "mic", "level": 2, "for": "2s"},
     {"command": "place", "character": "bram", "zone": "hall"},
     {"command": "revoke", "character": "ada", "gear": "heat-shield-typical", "for": "3s"},
@@ -69,12 +81,19 @@ def events_of(engine, story):
 
 @given(stories, seeds)
 def test_extra_ticks_repeats_and_bounces_change_nothing(story, seed):
-    noisy = []
+    story_so_far, noisy = [], []
     for wait, message in story:
+        story_so_far.append((wait, message))
         noisy += [(wait // 2, Tick()), (wait - wait // 2, message)]
         if isinstance(message, Reading):
             noisy += [(0, message), (0, Reading(message.input, 0)), (0, message)]
-    assert events_of(Engine(VENUE, seed), noisy) == events_of(Engine(VENUE, seed), story)
+        elif message.command in (
+            "reset",
+            "walk_test",
+        ):  # or a bounce would be the stillness that they wait for
+            for each in (story_so_far, noisy):
+                each += [(0, Reading("pir", 0)), (0, Reading("mic", 0))]
+    assert events_of(Engine(VENUE, seed), noisy) == events_of(Engine(VENUE, seed), story_so_far)
 
 
 @given(stories, seeds)
@@ -99,7 +118,7 @@ def test_a_restored_snapshot_plays_on_the_same(before, after, seed):
 @given(stories, commands, seeds)
 def test_every_command_is_answered_and_a_rejected_one_changes_nothing(story, command, seed):
     engine = Engine(VENUE, seed)
-    events_of(engine, story)
+    events_of(engine, [*story, (0, Tick())])
     before = engine.snapshot()
     answer, *rest = events_of(engine, [(0, command)])
     assert answer.type in ("accepted", "rejected")

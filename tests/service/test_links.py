@@ -145,13 +145,13 @@ def test_a_request_that_never_left_is_tried_again_and_ends_the_fault(site, mosqu
         assert server.targets == ["/penalty"]
 
 
-def test_a_reset_clears_a_fault_that_only_the_next_alarm_could(site, mosquitto, server):
+def test_a_reset_does_not_hide_an_endpoint_that_refuses(site, mosquitto, server):
     _, dashboard = site.play(links(a=on_alarm(f"{server.url}/code/404")), mosquitto)
     dashboard.send("trigger")
     dashboard.event("fault", source="links.a")
     dashboard.send("reset")
-    dashboard.event("fault", source="links.a", active=False)
-    assert dashboard.send("ready")["type"] == "accepted"
+    assert "answered 404" in dashboard.send("ready")["reason"]
+    assert dashboard.events("fault", active=False) == []
 
 
 def test_https_trusts_only_a_known_authority(site, mosquitto, tmp_path):
@@ -170,7 +170,7 @@ def test_https_trusts_only_a_known_authority(site, mosquitto, tmp_path):
         assert bad.requests == []
 
 
-def test_a_late_alarm_fires_nothing_but_a_retained_state_is_true(site, mosquitto, server):
+def test_a_late_alarm_fires_nothing_but_an_output_is_true(site, mosquitto, server):
     lamp = 'when = "alarm"\npayload = "on"\notherwise = "off"\n'
     venue = links(
         'pending_for = "1s"\nalarm_for = "latched"',
@@ -186,11 +186,11 @@ def test_a_late_alarm_fires_nothing_but_a_retained_state_is_true(site, mosquitto
     time.sleep(1.2 + LATE_AFTER_MS / 1000)
     daemon.process.send_signal(signal.SIGCONT)
     dashboard.event("alarm", under="late")
-    wait_for(lambda: payloads(dashboard, "retained")[-1] == "on")
+    wait_for(lambda: payloads(dashboard, "retained")[-1] == payloads(dashboard, "follower")[-1] == "on")
     dashboard.send("pause")
     server.request("/game")
     assert server.targets == ["/game"]
-    assert (payloads(dashboard, "event"), payloads(dashboard, "follower")) == ([], ["off"])
+    assert payloads(dashboard, "event") == []
 
 
 def test_what_waited_too_long_for_a_broker_or_an_endpoint_is_dropped(site, mosquitto):
@@ -208,23 +208,12 @@ def test_what_waited_too_long_for_a_broker_or_an_endpoint_is_dropped(site, mosqu
     with closing(WebServer(port)) as server:
         daemon.process.send_signal(signal.SIGCONT)
         dashboard.event("alarm", under="late")
+        wait_for(lambda: "links.web: it works again" in daemon.stdout, "the endpoint to be found with no cue")
         dashboard.send("pause")
         server.request("/game")
         assert server.targets == ["/game"]
     wait_for(lambda: payloads(dashboard, "out/game"))
     assert payloads(dashboard, "out/alarm") == []
-
-
-def test_a_restart_during_an_alarm_does_not_send_it_again(site, mosquitto):
-    venue = links('alarm_for = "latched"', a='when = "alarm"\ntopic = "out"\npayload = 1\notherwise = 0')
-    daemon, dashboard = site.play(venue, mosquitto)
-    dashboard.send("trigger")
-    wait_for(lambda: payloads(dashboard, "out") == ["0", "1"])
-    daemon.stop()
-    _, second = site.play(venue, mosquitto)
-    second.until("state", "alarm")
-    second.send("disarm")
-    wait_for(lambda: payloads(dashboard, "out") == ["0", "1", "0"])
 
 
 def test_a_heartbeat_goes_on_with_no_events(site, mosquitto, server):
@@ -248,28 +237,6 @@ def test_a_message_becomes_a_command_unless_retained_empty_or_another(site, mosq
     assert dashboard.event("accepted", ref="links.key")["fields"] == {"zone": "roof"}
     assert [event["ref"] for event in dashboard.events("accepted")] == ["links.shield", "links.key"]
     assert dashboard.event("gear")["held"]
-
-
-LAMP = 'when = "alarm"\npayload = "ON"\notherwise = "OFF"\n'
-
-
-def test_a_stop_in_an_alarm_leaves_nothing_on(site, mosquitto, server):
-    venue = links(mqtt=f'{LAMP}topic = "lamp"\nretain = true', http=f'{LAMP}url = "{server.url}"')
-    daemon, dashboard = site.play(venue, mosquitto)
-    dashboard.send("trigger")
-    wait_for(lambda: len(server.requests) == 2, "the lamp to be lit")
-    assert daemon.stop() == 0
-    assert [request.body for request in server.requests] == ["OFF", "ON", "OFF"]
-    wait_for(lambda: payloads(dashboard, "lamp")[-2:] == ["ON", "OFF"], "the retained lamp to go out")
-
-
-def test_a_lamp_that_was_out_of_reach_is_still_turned_off(site, mosquitto):
-    port = free_port()
-    _, dashboard = site.play(links(lamp=f'{LAMP}url = "http://127.0.0.1:{port}"'), mosquitto)
-    dashboard.event("fault", source="links.lamp")
-    time.sleep(LATE_AFTER_MS / 1000 + 0.5)
-    with closing(WebServer(port)) as server:
-        assert server.request("/").body == "OFF"
 
 
 @pytest.mark.parametrize(

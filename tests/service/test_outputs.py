@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from support.games import hall
+from support.journals import events_in
 from support.waiting import free_port, wait_for
 
 LATCHED = 'alarm_for = "latched"'
@@ -59,14 +60,31 @@ def test_release_holds_off_even_what_shows_disarmed_until_the_next_arm(site, mos
     until_history(daemon, 0, 1, 0, 1)
 
 
-def test_max_on_ends_it_though_alarms_keep_coming_and_another_zone_starts_it_again(site, mosquitto):
+def test_each_alarm_of_a_held_input_sounds_with_no_gap_and_its_topic_follows(site, mosquitto):
     game = 'alarm_for = "50ms"\nround = "20ms"'
-    daemon, dashboard = site.play(siren('max_on = "200ms"', game=game, more="[zones.attic]\n"), mosquitto)
+    daemon, dashboard = site.play(siren('max_on = "200ms"', game=game), mosquitto)
     daemon.drive(17, 1)
     wait_for(lambda: len(dashboard.events("alarm")) > 20, "many alarms")
-    assert daemon.history(27) == [0, 1, 0]
-    dashboard.send("trigger", zone="attic")
-    until_history(daemon, 0, 1, 0, 1, 0)
+    assert daemon.history(27) == [0, 1]
+    daemon.drive(17, 0)
+    until_history(daemon, 0, 1, 0)
+    wait_for(lambda: dashboard.values("output/siren/state") == ["0", "1", "0"])
+
+
+def test_a_limit_counts_across_restarts(site, mosquitto):
+    venue, lives = siren('max_on = "2500ms"'), 0
+    daemon, dashboard = site.play(venue, mosquitto)
+    dashboard.send("trigger")
+    while not events_in(site.state, "limit"):
+        assert (lives := lives + 1) < 12
+        game_ms = dashboard.send("ready")["game_ms"]
+        wait_for(lambda: dashboard.send("ready")["game_ms"] > game_ms + 700)  # noqa: B023
+        daemon.kill()
+        daemon, dashboard = site.play(venue, mosquitto)
+    (alarm,), (limit,) = events_in(site.state, "alarm"), events_in(site.state, "limit")
+    assert limit["game_ms"] - alarm["game_ms"] == 2500
+    dashboard.until("output/siren/state", "0")
+    assert daemon.history(27)[-1] == 0
 
 
 def test_it_follows_only_its_zone(site, mosquitto):

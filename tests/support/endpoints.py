@@ -24,6 +24,7 @@ class WebServer:
 
     def __init__(self, port=0, tls=None):
         self.requests, self._closed = requests, closed = [], threading.Event()
+        take = self.take
 
         class Handler(BaseHTTPRequestHandler):
             def answer(self):
@@ -39,9 +40,10 @@ class WebServer:
                     case ["hangup", *_]:
                         pass
                     case path:
-                        self.send_response(int(path[1]) if path[0] == "code" else 200)
+                        self.send_response(int(path[1]) if path[0] == "code" else take(body))
                         self.send_header("Location", "/moved")
-                        self.end_headers()
+                        with suppress(OSError):  # the caller may have given up
+                            self.end_headers()
 
             do_GET = do_POST = do_PUT = answer  # noqa: N815
 
@@ -58,6 +60,9 @@ class WebServer:
         self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
+    def take(self, body):
+        return 200
+
     @property
     def targets(self):
         return [request.target for request in list(self.requests)]
@@ -70,6 +75,20 @@ class WebServer:
         self._closed.set()
         self._server.shutdown()
         self._server.server_close()
+
+
+class WebRelay(WebServer):
+    """A relay on the network: its state is the last body that it took. It can be slow, or refuse."""
+
+    state, delay_s, refusals = None, 0, 0
+
+    def take(self, body):
+        threading.Event().wait(self.delay_s)
+        if self.refusals:
+            self.refusals -= 1
+            return 503
+        self.state = body
+        return 200
 
 
 class OscListener:

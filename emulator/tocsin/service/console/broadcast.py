@@ -13,6 +13,7 @@ import msgspec
 from tocsin.engine import events
 from tocsin.engine.events import Event
 from tocsin.engine.messages import Screen
+from tocsin.engine.outputs import ECHO_MS
 from tocsin.engine.records import BadRecord, Step, read_record
 from tocsin.service.console.view import Gauges, Json, View
 from tocsin.service.loop import Wakeup, now_ms
@@ -91,6 +92,7 @@ class Broadcast:
             Wakeup(daemon.loop, job)
             for job in (self._tell, self._tell_time, self._tell_gauges, self._tell_all)
         )
+        self._screens_left = Wakeup(daemon.loop, self._drop_screens)
         self.on_join: list[Callable[[], object]] = []
         """For whatever else has something to `show` a new console."""
         self._referee.listen("console", self._hear)
@@ -113,7 +115,7 @@ class Broadcast:
                 if self._gauges.any:
                     self._sample.within(GAUGES_MS)
             case Channel.SCREEN:
-                if viewer.zone not in self._screened_zones():
+                if viewer.zone not in self._referee.engine.state.screens:
                     self._referee.handle(now_ms(), Screen(viewer.zone, connected=True))
                 viewer.send(frame("screen", View(self._referee.engine).screen(viewer.zone)))
         self._viewers.append(viewer)
@@ -121,8 +123,8 @@ class Broadcast:
 
     def leave(self, viewer: Viewer) -> None:
         self._viewers.remove(viewer)
-        if viewer.channel is Channel.SCREEN and viewer.zone not in self._screened_zones():
-            self._referee.handle(now_ms(), Screen(viewer.zone, connected=False))
+        if viewer.channel is Channel.SCREEN:
+            self._screens_left.after(ECHO_MS)  # microphones can still hear its siren
 
     def show(self, kind: str, data: Callable[[], object]) -> None:
         """To every console. `data` is called only if there is one."""
@@ -145,6 +147,10 @@ class Broadcast:
 
     def _screened_zones(self) -> set[str | None]:
         return {screen.zone for screen in self._on(Channel.SCREEN)}
+
+    def _drop_screens(self) -> None:
+        for zone in set(self._referee.engine.state.screens) - self._screened_zones():
+            self._referee.handle(now_ms(), Screen(zone, connected=False))
 
     def _send(self, channel: Channel, framed: Callable[[], bytes]) -> None:
         if (viewers := self._on(channel)) and (data := framed()):

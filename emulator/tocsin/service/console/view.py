@@ -41,6 +41,7 @@ class View:
             "paused": state.paused,
             "released": state.released,
             "walk_test": state.walk_test,
+            "latest_called_off": state.latest_called_off,
             "difficulty": state.difficulty,
             "mute_ms": self._left(Timer.MUTE, "", even_paused=True),
             "troubles": dict(state.troubles),
@@ -82,6 +83,7 @@ class View:
             "grace_ms": self._left(Timer.GRACE, name),
             "cause": record.cause and record.cause.reason,
             "alarm": self._engine.zones.alarm_id(name),
+            "caused_ms": record.cause and record.cause.game_ms,
         }
 
     def _input(self, name: str) -> Json:

@@ -18,7 +18,11 @@ _OSC_REFUSAL_S = 0.02
 
 
 class Failed(Exception):
-    """It may have taken effect all the same, so it must not be sent again."""
+    """It may have taken effect all the same."""
+
+
+class Unanswered(Failed):
+    """It may even be going to take effect."""
 
 
 class Unsent(Failed):
@@ -28,6 +32,21 @@ class Unsent(Failed):
 def agent(venue_name: str) -> str:
     """Our User-Agent, by which the daemon knows a request of its own."""
     return f"Tocsin ({venue_name})"
+
+
+def connect(url: Url, timeout_ms: int) -> HTTPConnection:
+    seconds = timeout_ms / 1000
+    connection = (
+        HTTPSConnection(url.host, url.port, timeout=seconds, context=_tls())
+        if url.scheme == "https"
+        else HTTPConnection(url.host, url.port, timeout=seconds)
+    )
+    try:
+        connection.connect()
+    except OSError as error:
+        connection.close()
+        raise Unsent(_advice(url, error)) from None
+    return connection
 
 
 def request(
@@ -40,23 +59,13 @@ def request(
     is_late: Callable[[], bool],
 ) -> None:
     """Each has a new connection: after a failure on a reused one, nobody knows whether it was heard."""
-    seconds = timeout_ms / 1000
-    connection = (
-        HTTPSConnection(url.host, url.port, timeout=seconds, context=_tls())
-        if url.scheme == "https"
-        else HTTPConnection(url.host, url.port, timeout=seconds)
-    )
     if url.login:
         headers = {"Authorization": f"Basic {b64encode(url.login.encode()).decode()}"} | headers
-    with contextlib.closing(connection):
-        try:
-            connection.connect()
-        except OSError as error:
-            raise Unsent(_advice(url, error)) from None
+    with contextlib.closing(connect(url, timeout_ms)) as connection:
         if is_late():
             raise Unsent(f"{url} took too long to reach")
         # A socket's own timeout starts afresh with every byte of an answer that trickles in.
-        deadline = threading.Timer(seconds, _cut, [connection.sock])
+        deadline = threading.Timer(timeout_ms / 1000, _cut, [connection.sock])
         deadline.daemon = True
         deadline.start()
         try:
@@ -64,10 +73,7 @@ def request(
             with connection.getresponse() as answer:
                 status = answer.status
         except (OSError, HTTPException):
-            raise Failed(
-                f"{url} gave no HTTP answer within {spoken(timeout_ms)}; it may have acted, so the request"
-                " is not sent again"
-            ) from None
+            raise Unanswered(f"{url} gave no HTTP answer within {spoken(timeout_ms)}") from None
         finally:
             deadline.cancel()
     if status >= 300:

@@ -2,12 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from tocsin.engine.events import Event
 from tocsin.service.links import endpoints
-from tocsin.service.links.couriers import Courier, Post
+from tocsin.service.links.couriers import Courier, Errand, Post
 from tocsin.service.links.facts import Glance
 from tocsin.service.referee import Referee
 from tocsin.venue.links import templates
@@ -46,7 +47,8 @@ class Sender(ABC):
     def _write(self, payload: object, values: Values) -> Note: ...
 
     @abstractmethod
-    def send(self, born_ms: int | None, note: Note) -> None: ...
+    def send(self, born_ms: int, note: Note) -> None:
+        """As a cue: soon or never."""
 
 
 def _body(payload: object, values: Values) -> str:
@@ -61,18 +63,22 @@ class MqttSender(Sender):
     def _write(self, payload: object, values: Values) -> Note:
         return Note(fill(self._topic, values, templates.for_topic), _body(payload, values))
 
-    def send(self, born_ms: int | None, note: Note) -> None:
-        if self.wire.retain:
-            self.referee.outbox.retain(*note)
-            self.referee.outbox.flush()
-        else:
-            self._post.send(born_ms, *note)
+    def send(self, born_ms: int, note: Note) -> None:
+        self._post.send(born_ms, *note)
 
 
 class UrlSender(Sender):
-    def __init__(self, referee: Referee, source: str, wire: Outgoing, url: Url, courier: Courier) -> None:
+    def __init__(
+        self, referee: Referee, source: str, wire: Outgoing, url: Url, courier: Callable[[], Courier]
+    ) -> None:
         super().__init__(referee, source, wire)
         self._url, self._courier = url, courier
+
+    def send(self, born_ms: int, note: Note) -> None:
+        self._courier().send(born_ms, self.errand(note))
+
+    @abstractmethod
+    def errand(self, note: Note) -> Errand: ...
 
 
 class HttpSender(UrlSender):
@@ -88,12 +94,9 @@ class HttpSender(UrlSender):
                 body = _body(payload, values).encode()
         return Note(fill(self._url.target, values, templates.for_url), (body, headers | self.wire.headers))
 
-    def send(self, born_ms: int | None, note: Note) -> None:
+    def errand(self, note: Note) -> Errand:
         wire, (body, headers) = self.wire, note.content
-        self._courier.send(
-            born_ms,
-            partial(endpoints.request, self._url, wire.verb, note.target, body, headers, wire.timeout),
-        )
+        return partial(endpoints.request, self._url, wire.verb, note.target, body, headers, wire.timeout)
 
 
 class OscSender(UrlSender):
@@ -101,5 +104,5 @@ class OscSender(UrlSender):
         arguments = templates.fill_data(as_arguments(payload), values)
         return Note(fill(self._url.target, values, templates.for_osc), arguments)
 
-    def send(self, born_ms: int | None, note: Note) -> None:
-        self._courier.send(born_ms, partial(endpoints.send_osc, self._url, *note))
+    def errand(self, note: Note) -> Errand:
+        return partial(endpoints.send_osc, self._url, *note)

@@ -23,6 +23,7 @@ MOMENT_FIELDS: dict[str, tuple[str, ...]] = {
     "watched": (*_EVENT, "zone", "watcher", "character"),
     "gear": (*_EVENT, "character", "gear", "held"),
     "fault": (*_EVENT, "source", "input"),
+    "limit": (*_EVENT, "output"),
     "active": (),
 }
 if TYPE_CHECKING:

@@ -27,7 +27,7 @@ export function dock(game, node) {
     plain("Arm", "arm", "armed"),
     plain("Disarm", "disarm", "disarmed"),
     plain("Trigger", "trigger", "alarm"),
-    plain("Undo", "undo", "undo"),
+    button("Undo", () => game.takeBack("undo"), { glyph: "undo" }),
     pause,
     mute,
     plain("Release", "release", "release"),

@@ -71,6 +71,7 @@ function aside(event, text, look) {
 }
 
 function field(game, key, value) {
+  if (key === "alarm") return ""; // an id says nothing to a game master
   if (typeof value === "boolean") return value ? key : `not ${key}`;
   const table = NAMED_IN[key];
   return table ? game.label(table, value) : `${key} ${value}`;
@@ -83,6 +84,8 @@ function rowFor(game, event) {
       return notice(game, event, "alarm", "Alarm", "alarm");
     case "undone":
       return notice(game, event, "undo", "Undone", "undone");
+    case "limit":
+      return notice(game, event, "fault", "Output cut", "fault");
     case "fault":
       return notice(
         game,

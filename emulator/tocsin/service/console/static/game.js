@@ -96,6 +96,29 @@ export class Game extends EventTarget {
     return this.post("/api/command", { command, ...fields });
   }
 
+  /** The ids of a zone's alarm, and of those that the same trigger raised in other zones. */
+  alarmsOf(name) {
+    const { cause, caused_ms: at, state } = this.zones.get(name);
+    return [...this.zones.values()]
+      .filter((zone) => zone.alarm && zone.cause === cause && zone.caused_ms === at && zone.state === state)
+      .map((zone) => zone.alarm);
+  }
+
+  /** The zone of the alarm that Undo means: the newest that sounds, or else is pending, or else has ended. */
+  get latestAlarm() {
+    const rank = ({ state }) => ["pending", "alarm"].indexOf(state);
+    const [latest] = [...this.zones]
+      .filter(([, zone]) => zone.alarm && (rank(zone) >= 0 || !this.head.latest_called_off))
+      .sort(([, a], [, b]) => rank(b) - rank(a) || b.caused_ms - a.caused_ms);
+    return latest?.[0];
+  }
+
+  /** `veto` or `undo`, for one zone's alarm or the latest. It names the alarm, so it can touch no other. */
+  takeBack(command, zone) {
+    const alarm = zone ? this.zones.get(zone).alarm : this.latestAlarm && this.alarmsOf(this.latestAlarm);
+    return alarm ? this.send(command, { alarm }) : toast(`there is no alarm to ${command}`, "refused");
+  }
+
   /** Acts in the emulated room. */
   act(action, fields = {}) {
     return this.post("/api/room", { action, ...fields });

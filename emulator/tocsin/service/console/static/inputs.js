@@ -15,6 +15,7 @@ export function conditionOf(game, name) {
   if (input.bypassed) return ["bypassed", `Bypassed ${countdown(game.left(input, "bypass_ms"))}`];
   if (input.health === "fault") return ["fault", "Fault"];
   if (input.health === "warming") return ["warming", "Warming"];
+  if (input.left_over) return ["warming", "From before"];
   const { type } = game.venue.inputs[name];
   if (type === "microphone") {
     if (game.head.mute_ms != null || game.meters.get(name)?.blanked) return ["bypassed", "Muted"];
@@ -49,6 +50,7 @@ function detailOf(game, name) {
   const { reason } = game.inputs.get(name);
   const { measure, distance_m: distance } = game.meters.get(name) ?? {};
   if (reason) return sentence(reason);
+  if (game.inputs.get(name).left_over) return "Active from before. It counts once it has been still, or after Arm.";
   const measured =
     measure != null && (type === "microphone" ? `${Math.round(measure)} dBFS` : String(measure));
   return [type, measured, distance != null && `${distance.toFixed(1)} m`].filter(Boolean).join(" · ");

@@ -14,7 +14,8 @@ function reading(game) {
   const briefly = worst.length > 1 ? `${worst.length} zones` : where;
   const soonest = Math.min(...worst.map(([, zone]) => game.left(zone, "left_ms") ?? Infinity));
   const left = soonest === Infinity ? null : soonest;
-  const cause = worst[0][1].cause ?? "";
+  const latest = game.latestAlarm;
+  const [cause, alarm] = latest ? [game.zones.get(latest).cause, game.alarmsOf(latest)] : [""];
 
   if (head.paused) {
     const detail = "The clock, checks and outputs are stopped.";
@@ -22,7 +23,7 @@ function reading(game) {
   }
   if (head.walk_test) {
     const devices = [...game.inputs].filter(([name]) => game.venue.inputs[name].type !== "virtual");
-    const detail = `${devices.filter(([, input]) => input.seen).length} of ${devices.length} inputs ticked off. Outputs are silent.`;
+    const detail = `${devices.filter(([, input]) => input.seen).length} of ${devices.length} inputs ticked off. Outputs are off.`;
     return {
       look: "arming",
       glyph: "motion",
@@ -33,9 +34,9 @@ function reading(game) {
   }
   switch (head.state) {
     case "alarm":
-      return { title: `Alarm: ${briefly}`, detail: sentence(cause), left, action: ["Undo alarm", "undo"] };
+      return { title: `Alarm: ${briefly}`, detail: sentence(cause), left, action: ["Undo alarm", "undo", { alarm }] };
     case "pending":
-      return { title: `Pending: ${briefly}`, detail: sentence(cause), left, action: ["Veto", "veto"] };
+      return { title: `Pending: ${briefly}`, detail: sentence(cause), left, action: ["Veto", "veto", { alarm }] };
     case "suspicious":
       return { title: "Suspicious", detail: `On edge: ${where}.` };
     case "arming":
@@ -67,9 +68,10 @@ export function situation(game, node) {
     setText(timer, countdown(now.left));
     const [label, command, fields] = now.action ?? [];
     // A new button, so that a press begun on Veto can never end on something else.
-    if (label !== offered)
+    const offer = JSON.stringify(now.action);
+    if (offer !== offered)
       fill(slot, label && button(label, () => game.send(command, fields), { look: "solid" }));
     node.classList.toggle("offering", Boolean(label));
-    offered = label;
+    offered = offer;
   });
 }

@@ -13,9 +13,11 @@ function openZone(game, zone) {
   openSheet(game.label("zones", zone), ({ close }) => {
     const order = (command, glyph) =>
       button(phrase(command), async () => (await game.send(command, { zone })) && close(), { glyph });
+    const takeBack = (command, glyph) =>
+      button(phrase(command), async () => (await game.takeBack(command, zone)) && close(), { glyph });
     return [
       row(order("arm", "armed"), order("disarm", "disarmed")),
-      row(order("trigger", "alarm"), order("veto", "bypass"), order("undo", "undo")),
+      row(order("trigger", "alarm"), takeBack("veto", "bypass"), takeBack("undo", "undo")),
       Object.values(game.venue.watchers).some(({ system }) => system === "go-action") &&
         section(
           "Stench",
