@@ -16,9 +16,10 @@ from tocsin.engine.messages import Reading
 from tocsin.engine.records import Step, read_record, step_line
 from tocsin.service import journal
 from tocsin.service.connection import Connection
+from tocsin.service.downtime import boot_id
 from tocsin.service.login import Login
 from tocsin.service.loop import Loop, Wakeup, now_ms
-from tocsin.service.recovery import boot_id, recover
+from tocsin.service.recovery import recover
 from tocsin.service.referee import Referee
 from tocsin.service.topics import message_from
 from tocsin.venue.broker import Broker
@@ -97,7 +98,7 @@ def test_an_edited_venue_keeps_what_still_applies(tmp_path):
     referee.close(crashed=True)
 
     edited = VENUE.replace("attic", "cellar").replace("pir", "beam").replace('type = "beam"', 'type = "pir"')
-    engine = recover(tmp_path, venue_of(edited)).engine
+    engine = recover(tmp_path, venue_of(edited)).game.engine
     assert {name: zone.state for name, zone in engine.zones.records.items()} == {
         "hall": "suspicious",
         "cellar": "armed",
@@ -125,12 +126,11 @@ def test_a_journal_cut_at_any_byte_opens(tmp_path):
     path.parent.mkdir(parents=True)
     for length in range(len(whole) + 1):
         path.write_bytes(whole[:length] + b"\0" * (length % 3))  # a power cut can leave zeros too
-        found = recover(tmp_path / "cut", referee.venue)
+        found = recover(tmp_path / "cut", referee.venue).game
         assert (bool(found) and found.engine.zones.records["attic"].state == "disarmed") == (
             length >= disarmed_at
         )
-        assert whole.startswith(kept := path.read_bytes())
-        assert kept[-1:] in (b"", b"\n")
+        assert found is None or found.end.offset == whole.rfind(b"\n", 0, length) + 1
     assert list(path.parent.iterdir()) == [path]
 
 
@@ -152,7 +152,7 @@ def test_a_damaged_journal_is_set_aside_and_its_sound_part_used(tmp_path, spoilt
 def test_a_journal_from_a_later_release_is_left_alone(site, mosquitto):
     daemon, _ = site.play(VENUE, mosquitto)
     daemon.stop()
-    later = only_journal(site).read_text().replace('"format":1', '"format":2')
+    later = only_journal(site).read_text().replace('"format":2', '"format":3')
     only_journal(site).write_text(later)
     daemon = site.run(mosquitto.url)
     assert daemon.process.wait(30) == 1
@@ -162,7 +162,7 @@ def test_a_journal_from_a_later_release_is_left_alone(site, mosquitto):
 
 def test_a_journal_of_format_1_opens_whole(tmp_path, request):
     shutil.copytree(request.path.with_name("format-1"), tmp_path / "games")
-    engine = recover(tmp_path, venue_of(VENUE)).engine
+    engine = recover(tmp_path, venue_of(VENUE)).game.engine
     assert [zone.state for zone in engine.zones.records.values()] == ["suspicious", "disarmed"]
     assert engine.roster.intruder("ada").gear == ("ghosting",)
     assert not list(tmp_path.rglob("*.damaged"))
@@ -178,7 +178,7 @@ def test_each_game_has_one_file_and_a_second_reset_does_no_harm(site, mosquitto)
     for command in ("trigger", "reset", "reset", "ready"):
         dashboard.send(command)
     first, second = (path.read_text() for path in sorted((site.state / "games").iterdir()))
-    assert json.loads(second.partition("\n")[0])["format"] == 1
+    assert json.loads(second.partition("\n")[0])["format"] == 2
     assert ('"alarm"' in first, '"type":"alarm"' in second, "private" in first) == (True, False, False)
 
 
@@ -196,11 +196,11 @@ def test_journals_are_bounded_and_overflow_goes_before_any_game(tmp_path, monkey
     first = referee.journal.path
     for edge in range(3000):
         referee.handle(now_ms(), Reading("pir", edge % 2))
-        referee._keep_up()
+        referee._recorder._keep_up()
     referee.close(crashed=False)
     assert sum(path.stat().st_size for path in first.parent.iterdir()) < 65_000
     assert first.exists()
-    assert recover(tmp_path, referee.venue).engine.snapshot() == referee.engine.snapshot()
+    assert recover(tmp_path, referee.venue).game.engine.snapshot() == referee.engine.snapshot()
 
 
 def test_a_full_disk_is_a_fault_and_play_goes_on_and_is_recorded_again_later(site, mosquitto):
@@ -268,5 +268,5 @@ def test_a_stored_venue_that_no_longer_parses_damages_nothing(tmp_path):
     referee.close(crashed=False)
     path = referee.journal.path
     path.write_text(path.read_text().replace('"pin":17', '"pin":99'))
-    assert recover(tmp_path, referee.venue).engine.zones.worst() == "disarmed"
+    assert recover(tmp_path, referee.venue).game.engine.zones.worst() == "disarmed"
     assert list(path.parent.iterdir()) == [path]

@@ -5,6 +5,7 @@ A `step` is written only after the engine has dealt with its message, so replayi
 reruns a message that crashed it.
 """
 
+import zlib
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 from tocsin.engine.messages import (
     Blank,
     Condition,
+    Interruption,
     Message,
     Reading,
     Screen,
@@ -29,6 +31,7 @@ from tocsin.venue.output_rule import OutputRule
 
 FORMAT = 2
 SNAPSHOT_LINE = b'\n{"kind":"snapshot"'
+DELIVERED_LINE = b'\n{"kind":"delivered"'
 
 _MESSAGES: dict[str, type[Message]] = {
     "reading": Reading,
@@ -87,6 +90,10 @@ class Start(_Record, frozen=True):
     """The number of the game that these records belong to. None in format 1."""
     gap: bool = False
     """Whether part of this game went unrecorded before this point."""
+    uptime_ms: int | None = None
+    """The time since the machine booted. Unlike `time`, it never jumps. None in format 1."""
+    pause: Interruption | None = None
+    """Why the `started` step that follows will pause the game, in case the daemon dies before that step."""
 
     def read_venue(self) -> Venue:
         """Raises BadFile."""
@@ -106,12 +113,20 @@ class Snapshot(_Record, frozen=True):
     """The offset of the `start` that it belongs to."""
     delivered: Position
     state: dict[str, Any]
+    checksum: int | None = None
+    """`line` fills it in, and `read_record` checks it. None in format 1."""
+
+    def expected_checksum(self) -> int:
+        return zlib.crc32(msgspec.json.encode([self.start, self.delivered, self.state]))
 
 
 class Delivered(_Record, frozen=True):
     """The broker has acknowledged every event before this position."""
 
     upto: Position
+    time: str | None = None
+    uptime_ms: int | None = None
+    """With `time`, it tells the next start how long the daemon was away. Both are None in format 1."""
 
 
 class Step(_Record, frozen=True):
@@ -121,6 +136,10 @@ class Step(_Record, frozen=True):
     type: str
     fields: dict[str, Any]
     events: list[dict[str, Any]]
+
+    @property
+    def is_reset(self) -> bool:
+        return self.type == "command" and self.fields.get("command") == "reset"
 
     def message(self, venue: Venue) -> Message:
         """Raises DamagedRecord if it is malformed, or names something that `venue` does not have."""
@@ -140,6 +159,8 @@ _RECORDS = msgspec.json.Decoder(Record)
 
 
 def line(record: Start | End | Snapshot | Delivered) -> bytes:
+    if isinstance(record, Snapshot):
+        record = replace(record, checksum=record.expected_checksum())
     return msgspec.json.encode(record) + b"\n"
 
 
@@ -162,6 +183,8 @@ def read_record(text: bytes) -> Record:
         raise DamagedRecord("it is not a journal record") from None
     if isinstance(record, Start):
         _refuse_a_later_format(text)
+    elif isinstance(record, Snapshot) and record.checksum not in (None, record.expected_checksum()):
+        raise DamagedRecord("its snapshot makes no sense: the checksum is wrong")
     return record
 
 
