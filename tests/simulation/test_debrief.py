@@ -8,22 +8,18 @@ import pytest
 
 from support.browsers import chromium
 from support.games import hall, venue_of
-from support.recordings import record
+from support.recordings import record, step
 from tocsin.simulation.debrief import findings
-from tocsin.simulation.debrief.findings import Record, Season
 from tocsin.simulation.debrief.lanes import Timeline
-from tocsin.simulation.debrief.page import debrief_page, game_page, season_page
+from tocsin.simulation.debrief.page import debrief_page, season_page
 from tocsin.simulation.debrief.recording import Recording
+from tocsin.simulation.debrief.season import season_of
 from tocsin.simulation.debrief.sheet import game_sheet, season_sheet
-from tocsin.simulation.debrief.story import Din, stories
+from tocsin.simulation.debrief.story import Din
+from tocsin.simulation.debrief.telling import stories
 
 SURE = hall('dice = "fixed"')
 NASTY = '=1+1;@A1 <img src=x> "é" {{ 7 }}'
-
-
-def step(at, command=None, **fields):
-    fields = {key.rstrip("_"): value for key, value in fields.items()}
-    return {"at": at, **({"command": command} if command else {"input": "pir", "for": "1s"}), **fields}
 
 
 @pytest.fixture
@@ -69,7 +65,7 @@ def test_only_the_gear_that_counted_is_credited(told):
 
 def test_setting_up_is_no_override(told):
     story = told(SURE, step("0s", "difficulty", preset="expert"), step("1s"), step("2s", "mute", for_="8s"))
-    assert [(each.command, findings.details(each)) for each in findings.overrides(story)] == [
+    assert [(each.command, findings.details(story, each)) for each in story.overrides] == [
         ("mute", "for 8 s")
     ]
     assert story.difficulties == ["expert"]
@@ -77,39 +73,19 @@ def test_setting_up_is_no_override(told):
 
 def test_the_reset_that_ends_a_game_is_no_part_of_it(told):
     story = told(SURE, step("1s", "mute"), step("20s", "reset"), step("25s"), step("40s", "reset"))
-    assert (findings.score(story).first_alarm_ms, findings.overrides(story), story.flaws) == (5000, [], [])
+    assert (story.last_play_ms, story.overrides, story.flaws) == (5000, [], [])
 
 
-def test_a_journal_with_a_part_missing_claims_no_pass(told):
-    story = told(hall(sensor='distance = "100m"'), step("1s"))
-    assert "Got through" in game_page(story)
-    story.damaged = True
-    assert "Got through" not in game_page(story)
-
-
-def test_a_season_counts_passes_and_who_was_overruled(told):
-    pending = hall('dice = "fixed"\npending_for = "5s"')
-    season = Season(
-        [
-            told(pending, step("1s")),
-            told(pending, step("1s"), step("3s", "veto")),
-            told(pending, step("1s"), step("9s", "undo"), step("20s", "bypass", watcher="eye")),
-            told(pending, step("1s", "mute")),
-        ]
+def test_noise_before_the_game_or_after_it_is_not_its_loudest_moment(told):
+    story = told(
+        hall('dice = "fixed"\nstart = "disarmed"'),
+        step("1s", level=2, for_="9s"),
+        step("20s", "arm"),
+        step("25s", level=2, for_="2s"),
+        step("40s", "disarm"),
+        step("50s", level=2, for_="9s"),
     )
-    assert season.by_difficulty() == {"normal": (2, 3)}
-    assert season.records() == [Record("eye", raised=3, overruled=2, bypassed=1)]
-    rows = csv.DictReader(io.StringIO(season_sheet(season)))
-    assert [(row["passed"], row["overruled: eye"]) for row in rows] == [("0", "0"), ("1", "1"), ("1", "1")]
-
-
-def test_a_season_leaves_out_a_game_that_may_have_lost_its_alarm(tmp_path):
-    path = record(tmp_path, venue_of(hall('dice = "fixed"\nstrikes = 2')), [step("1s"), step("20s")])
-    before, _, after = path.read_bytes().partition(b'{"type":"alarm"')
-    path.write_bytes(before + after)
-    season = Season(stories(Recording([path])))
-    assert season.scores == []
-    assert "is left out" in season.flaws[-1]
+    assert story.loudest == Din("pir", 5000, 1999)
 
 
 @pytest.fixture
@@ -123,14 +99,14 @@ def labelled(tmp_path):
 @pytest.mark.parametrize("separator", ",;")
 def test_no_label_becomes_a_formula(labelled, separator):
     (story,) = stories(Recording([labelled]))
-    for sheet in (game_sheet(story), season_sheet(Season([story]))):
+    for sheet in (game_sheet(story), season_sheet(season_of([[labelled]]))):
         cells = [cell for row in csv.reader(io.StringIO(sheet), delimiter=separator) for cell in row]
         assert any("é" in cell for cell in cells)
         assert not [cell for cell in cells if re.match(r"\s*[-=+@]", cell)]
 
 
 def test_in_a_browser_labels_stay_text_and_nothing_is_fetched(labelled, tmp_path):
-    pages = debrief_page([labelled]), season_page(Season(stories(Recording([labelled]))))
+    pages = debrief_page([labelled]), season_page(season_of([[labelled]]))
     with chromium() as browser:
         tab = browser.new_page()
         tab.set_viewport_size({"width": 360, "height": 700})
@@ -143,6 +119,16 @@ def test_in_a_browser_labels_stay_text_and_nothing_is_fetched(labelled, tmp_path
             assert tab.evaluate("document.documentElement.scrollWidth") == 360
             assert tab.pdf().startswith(b"%PDF")
         assert requests == []
+
+
+def test_no_column_of_the_season_is_cut_off_on_a_phone(tmp_path):
+    venue = venue_of(hall('dice = "fixed"', 'label = "The long gallery\'s motion tracker"'))
+    page = season_page(season_of([[record(tmp_path, venue, [step("1s")])]]))
+    with chromium() as browser:
+        tab = browser.new_page(viewport={"width": 360, "height": 700})
+        tab.set_content(page)
+        assert "Caught at 0:01, The long gallery's motion tracker" in tab.inner_text(".games")
+        assert tab.locator(".scroll").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth)")
 
 
 def test_a_page_needs_no_heavy_library(labelled):

@@ -1,14 +1,20 @@
 import json
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.consoles import BANK, Console
 from support.games import hall, venue_of
-from support.recordings import record
+from support.journals import events_in, records_in
+from support.recordings import record, step
+from tocsin.engine.events import Undone
+from tocsin.service.archive import games_in
+from tocsin.simulation.debrief.alarms import standing_alarms
 from tocsin.simulation.debrief.page import debrief_page
 from tocsin.simulation.debrief.recording import Recording
-from tocsin.simulation.debrief.replay import WhatIf, replay, standing_alarms
+from tocsin.simulation.debrief.replay import WhatIf, replay
 from tocsin.venue import BadFile
 
 ADA = "[characters.ada]\nagility = 4\nstealth = 4\n"
@@ -104,8 +110,69 @@ def test_a_snapshot_with_impossible_suspicion_is_damage(journal):
 def test_the_next_game_is_no_part_of_what_is_shown(tmp_path):
     resets = [{"at": at, "command": "reset"} for at in ("0s", "200s")]
     result = replay(Recording([record(tmp_path, venue_of(HALL), [*STEPS, *resets])]))
-    assert standing_alarms(result.until_the_reset()) == standing_alarms(result.recorded)
-    assert result.until_the_reset()[-1].command == "reset"
+    assert result.replayed == result.recorded
+    assert result.replayed[-1].command == "reset"
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "other_rules"),
+    [
+        ("undo", "alarm", 'pending_for = "1s"'),
+        ("undo", "alarm", 'pending_for = "60s"'),
+        ("veto", "state", 'pending_for = "9s"'),
+        ("veto", "state", ""),
+    ],
+)
+def test_an_alarm_named_by_id_is_taken_back_under_other_rules_too(tmp_path, command, kind, other_rules):
+    def venue(rules, more=""):
+        return venue_of(hall(f'dice = "fixed"\n{rules}', more=f"[zones.yard]\n{more}"))
+
+    played = venue('pending_for = "9s"' if command == "veto" else "")
+    steps = [step("1s", "trigger", zone="yard"), step("2s")]
+    record(tmp_path, played, steps)
+    meant = next(event["id"] for event in events_in(tmp_path, kind) if event["zone"] == "hall")
+    path = record(tmp_path, played, [*steps, step("5s", command, alarm=meant)])
+    # The lamp's `limit` event moves every later id.
+    other = venue(other_rules, '[outputs.lamp]\npin = 23\nwhen = ["alarm"]\nmax_on = "500ms"')
+    result = replay(Recording([path]), WhatIf(other))
+    assert [event.zone for event in result.replayed if isinstance(event, Undone)] == ["hall"]
+    assert [alarm.first.zone for alarm in standing_alarms(result.replayed)] == ["yard"]
+
+
+def test_under_other_rules_an_undo_of_an_earlier_alarm_leaves_the_later_one(tmp_path):
+    text, steps = hall('dice = "fixed"\nalarm_for = "2s"'), [step("1s"), step("20s")]
+    record(tmp_path, venue_of(text), steps)
+    undo = step("21s", "undo", alarm=events_in(tmp_path, "alarm")[0]["id"])
+    other = venue_of(text.replace("[game]", '[game]\npending_for = "500ms"'))
+    result = replay(Recording([record(tmp_path, venue_of(text), [*steps, undo])]), WhatIf(other))
+    assert [alarm.first.game_ms for alarm in standing_alarms(result.replayed)] == [20_500]
+
+
+def test_a_real_game_with_a_link_and_a_screen_replays_exactly_across_a_kill(site, mosquitto):
+    lamp = """
+    [links.lamp]
+    when = ["alarm"]
+    topic = "props/lamp"
+    payload = "ON"
+    otherwise = "OFF"
+    max_on = "50ms"
+    """
+    with closing(Console().start(site, mosquitto, BANK + lamp)) as console:
+        screen = console.listen(console.screen_path().replace("?", "/events?"), {})
+        console.send("trigger", zone="vault")
+        screen.first(siren=True)
+        console.dashboard.event("limit")
+        console.daemon.kill()
+    daemon, dashboard = site.play(BANK + lamp, mosquitto)
+    assert dashboard.send("undo", alarm=events_in(site.state, "alarm")[0]["id"])["type"] == "accepted"
+    dashboard.send("reset")
+    daemon.stop()
+
+    recording = Recording(games_in(site.state)[1])
+    result = replay(recording)
+    assert (result.replayed, recording.flaws) == (result.recorded, [])
+    assert "screen" in {each.get("type") for each in records_in(site.state)}
+    assert {"limit", "undone"} <= {event.type for event in result.replayed}
 
 
 @settings(max_examples=25)

@@ -44,7 +44,7 @@ def replay(
     elif wrong:
         echo("\n".join(_lines(wrong)))
     else:
-        echo("\n".join([*map(line_for, result.until_the_reset()), "", f"The same as recorded: {verdicts}."]))
+        echo("\n".join([*map(line_for, result.replayed), "", f"The same as recorded: {verdicts}."]))
     games.warn(recording.flaws)
     if result.left_out:
         games.warn(
@@ -101,7 +101,7 @@ def _counts(events: "list[Event]") -> dict[str, object]:
 
     from tocsin.engine.events import Checked
     from tocsin.rules.check import Outcome
-    from tocsin.simulation.debrief.replay import standing_alarms
+    from tocsin.simulation.debrief.alarms import standing_alarms
     from tocsin.simulation.figures import stopwatch
 
     outcomes = Counter(event.outcome for event in events if isinstance(event, Checked))
@@ -111,5 +111,5 @@ def _counts(events: "list[Event]") -> dict[str, object]:
         "near misses": outcomes[Outcome.NEAR_MISS],
         "detections": outcomes[Outcome.DETECTED],
         "alarms that stood": len(alarms),
-        "first of them": stopwatch(alarms[0].game_ms) if alarms else "-",
+        "first of them": stopwatch(alarms[0].first.game_ms) if alarms else "-",
     }

@@ -1,16 +1,11 @@
 """`tocsin report`."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from tocsin.cli import common, games
-
-if TYPE_CHECKING:
-    from tocsin.simulation.debrief.story import Story
 
 
 def _report_file(_context: click.Context, _option: click.Parameter, given: Path | None) -> Path | None:
@@ -43,9 +38,10 @@ def report(
 ) -> None:
     """Write the debrief of a game, or a summary of many."""
     from tocsin.simulation.debrief import page, sheet
-    from tocsin.simulation.debrief.findings import Season
     from tocsin.simulation.debrief.recording import Recording
-    from tocsin.simulation.debrief.story import stories
+    from tocsin.simulation.debrief.season import season_of
+    from tocsin.simulation.debrief.telling import stories
+    from tocsin.simulation.figures import counted
 
     if every and number is not None:
         raise click.UsageError("give --all or --game, not both")
@@ -54,36 +50,25 @@ def report(
     as_csv = as_csv or (out is not None and out.suffix.lower() == ".csv")
     found = games.games_from(sources, state, number, every=every)
     if every or len(found) > 1:
-        unread: list[str] = []
-        season = Season(_readable(found, unread))
-        season.flaws += unread
+        season = season_of(found)
         games.warn(season.flaws)
-        if not season.scores:
-            raise common.BadInput("there is nothing to sum up: no whole game here has a check or an alarm.")
+        if not season.results:
+            raise common.BadInput("there is nothing to sum up: no game here was armed or played.")
         name, text = "games", (sheet.season_sheet if as_csv else page.season_page)(season)
-        click.echo(f"{season.passed} of {len(season.scores)} games were passed.", err=True)
+        summary = f"Passed: {len(season.passed)} of {counted(len(season.decided), 'game')}."
+        if undecided := len(season.results) - len(season.decided):
+            summary += f" Not counted: {counted(undecided, 'game')} with no result."
+        click.echo(summary, err=True)
     else:
         with common.bad_files():
-            *_, story = stories(Recording(found[0]))
-        games.warn(story.flaws)
-        click.echo(f"The game of {story.time:%Y-%m-%d %H:%M}, from {found[0][0]}.", err=True)
-        name, text = f"debrief-{story.name}", (sheet.game_sheet if as_csv else page.game_page)(story)
+            told = list(stories(Recording(found[0])))
+        for story in told:
+            games.warn(story.flaws)
+            click.echo(f"The game of {story.time:%Y-%m-%d %H:%M}, from {found[0][0]}.", err=True)
+        name, text = f"debrief-{told[0].name}", (sheet.game_sheet if as_csv else page.game_page)(*told)
     if out is None and sys.stdout.isatty():
         out = Path(f"{name}.{'csv' if as_csv else 'html'}")
     _deliver(text.encode(), out)
-
-
-def _readable(found: list[tuple[Path, ...]], unread: list[str]) -> "Iterator[Story]":
-    """One bad file must not cost the summary of all the others."""
-    from tocsin.simulation.debrief.recording import Recording
-    from tocsin.simulation.debrief.story import stories
-    from tocsin.venue import BadFile
-
-    for files in found:
-        try:
-            yield from stories(Recording(files))
-        except BadFile as error:
-            unread.append(f"{files[0].name} is left out ({error.problems[0]})")
 
 
 def _deliver(report: bytes, out: Path | None) -> None:

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from tocsin.venue import BadFile
 
-GAMES_LISTED = 50
 REFUSED = 2
 """The exit status when what was written is a reason and not a result."""
 
@@ -37,13 +36,20 @@ def odds(order: dict[str, Any]) -> bytes:
 
 
 def past_games(order: dict[str, Any]) -> bytes:
-    """The newest first, each with when it ended."""
-    from tocsin.service.archive import games_in
+    from tocsin.service.console.past_games import past_games_in
 
-    past = list(games_in(Path(order["state"])).items())[:-1][-GAMES_LISTED:]
-    return msgspec.json.encode(
-        [{"number": number, "time": 1000 * files[-1].stat().st_mtime} for number, files in past[::-1]]
-    )
+    return msgspec.json.encode(past_games_in(Path(order["state"])))
+
+
+def season(order: dict[str, Any]) -> bytes:
+    from tocsin.service.archive import games_in
+    from tocsin.simulation.debrief.page import season_page
+    from tocsin.simulation.debrief.season import season_of
+
+    games = season_of(games_in(Path(order["state"])).values())
+    if not games.results:
+        raise ValueError("no game has been played yet")
+    return season_page(games).encode()
 
 
 def debrief(order: dict[str, Any]) -> bytes:
@@ -62,9 +68,8 @@ def main() -> int:
         os.nice(10)  # the game comes first
     order = json.load(sys.stdin.buffer)
     try:
-        sys.stdout.buffer.write(
-            {"odds": odds, "past_games": past_games, "debrief": debrief}[order["errand"]](order)
-        )
+        errands = {"odds": odds, "past_games": past_games, "season": season, "debrief": debrief}
+        sys.stdout.buffer.write(errands[order["errand"]](order))
     except (BadFile, ValueError) as error:
         sys.stdout.buffer.write(str(error).encode())
         return REFUSED

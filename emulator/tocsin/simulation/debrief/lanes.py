@@ -6,6 +6,7 @@ from itertools import count, groupby, pairwise
 from typing import NamedTuple
 
 from tocsin.engine.events import Alarm, Checked, Found, Searched, SuspicionChanged, Undone
+from tocsin.simulation.debrief.alarms import CountedAlarm, alarms_in
 from tocsin.simulation.debrief.story import Story
 from tocsin.venue.zones import ZoneState
 
@@ -13,6 +14,7 @@ _MOST_TICKS = 7
 _ROUND_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
 _SHADED = (ZoneState.DISARMED, ZoneState.ARMING, ZoneState.PENDING, ZoneState.ALARM)
 _MARKS_ACROSS = 400
+_LEAST_MARGIN_MS = 5000
 
 
 class Band(NamedTuple):
@@ -27,7 +29,7 @@ class Lane(NamedTuple):
     """Of its suspicion, as SVG points in a box of 100 by 100."""
     bands: list[Band]
     checks: list[tuple[float, Checked]]
-    alarms: list[tuple[float, int, Alarm]]
+    alarms: list[tuple[float, int, CountedAlarm]]
     """Each with its number in the game."""
 
 
@@ -40,8 +42,9 @@ class Timeline:
             e.game_ms for e in story.events if isinstance(e, Checked | Alarm | Undone | Found | Searched)
         ]
         first, last = min(action, default=0), max(action, default=0)
-        margin = max(5000, (last - first) // 10)
-        begins, ends = max(0, first - margin), max(last, min(story.ends_ms, last + margin), 1)
+        self._ends_ms = max(last, story.last_play_ms) + _LEAST_MARGIN_MS
+        """Just far enough to show what the last play did."""
+        begins, ends = max(0, first - max(_LEAST_MARGIN_MS, (last - first) // 10)), self._ends_ms
         steps = (1000 * step for step in _steps_s())
         step = next(step for step in steps if ends // step - begins // step < _MOST_TICKS)
         self.ticks = range(begins // step * step, ends + step, step)
@@ -57,16 +60,19 @@ class Timeline:
         for check in story.told(Checked):
             place = check.outcome.rank, int(self.x(check.game_ms) * _MARKS_ACROSS / 100)
             marks[check.zone].setdefault(place, check)
-        alarms: defaultdict[str, dict[float, tuple[float, int, Alarm]]] = defaultdict(dict)
-        for number, alarm in enumerate(story.told(Alarm), 1):
-            x = self.x(alarm.game_ms)
-            alarms[alarm.zone].setdefault(round(x), (x, number, alarm))
+        alarms: defaultdict[str, dict[float, tuple[float, int, CountedAlarm]]] = defaultdict(dict)
+        for number, alarm in enumerate(alarms_in(story.events), 1):
+            x = self.x(alarm.first.game_ms)
+            for event in alarm.events:
+                alarms[event.zone].setdefault(round(x), (x, number, alarm))
         for zone, changes in story.suspicion.items():
+            if not changes:  # an edit of the venue added it after the last play
+                continue
             checks = [(self.x(check.game_ms), check) for _, check in sorted(marks[zone].items())]
             yield Lane(zone, self._outline(changes), self._bands(zone), checks, list(alarms[zone].values()))
 
     def _outline(self, changes: list[SuspicionChanged]) -> str:
-        begins, ends = self.ticks[0], min(self.ticks[-1], self._story.ends_ms)
+        begins, ends = self.ticks[0], self._ends_ms
         points = [(0.0, 0)]
         for change, until in zip(changes, [*(each.game_ms for each in changes[1:]), ends], strict=True):
             if (since := max(change.game_ms, begins)) <= (until := min(until, ends)):
@@ -75,7 +81,7 @@ class Timeline:
         return " ".join(f"{x:g},{100 - suspicion}" for (x, suspicion), _ in groupby(points))
 
     def _bands(self, zone: str) -> list[Band]:
-        states = [*self._story.states[zone], (self._story.ends_ms, ZoneState.ARMED)]
+        states = [*self._story.states.get(zone, ()), (self._ends_ms, ZoneState.ARMED)]
         bands = (
             Band(state, self.x(since), round(self.x(until) - self.x(since), 2))
             for (since, state), (until, _) in pairwise(states)

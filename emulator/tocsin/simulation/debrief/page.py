@@ -6,13 +6,16 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tocsin.engine.events import Alarm, Checked, Fault, Found, Undone
+from tocsin.engine.events import Checked, Found, Undone
 from tocsin.rules.check import Outcome
 from tocsin.simulation.debrief import findings
-from tocsin.simulation.debrief.findings import Season
+from tocsin.simulation.debrief.alarms import alarms_in
 from tocsin.simulation.debrief.lanes import Timeline
 from tocsin.simulation.debrief.recording import Recording
-from tocsin.simulation.debrief.story import Story, stories
+from tocsin.simulation.debrief.results import result_of
+from tocsin.simulation.debrief.season import Season
+from tocsin.simulation.debrief.story import Story
+from tocsin.simulation.debrief.telling import stories
 from tocsin.simulation.figures import counted, interval, stopwatch
 from tocsin.venue.units import percent, spoken
 
@@ -21,26 +24,28 @@ MOST_ROWS = 200
 
 def debrief_page(files: Sequence[Path]) -> str:
     """For the journals of one game. Raises BadFile if none of it can be read."""
-    *_, story = stories(Recording(files))
-    return game_page(story)
+    return game_page(*stories(Recording(files)))
 
 
-def game_page(story: Story) -> str:
+def game_page(*games: Story) -> str:
+    """A journal of format 1 can hold several games, and then the page has a debrief of each."""
+    return _render("debriefs.html", venue=games[0].venue, debriefs=[_debrief(story) for story in games])
+
+
+def _debrief(story: Story) -> str:
     return _render(
         "game.html",
         story=story,
-        score=findings.score(story),
+        result=result_of(story),
         timeline=Timeline(story),
         checks=len(story.told(Checked)),
-        alarms=story.told(Alarm),
-        undone={undone.alarm: undone for undone in story.told(Undone) if undone.alarm},
+        alarms=alarms_in(story.events),
         vetoed=[undone for undone in story.told(Undone) if not undone.alarm],
         detections=findings.checks(story, Outcome.DETECTED),
         near_misses=findings.checks(story, Outcome.NEAR_MISS),
         gear=findings.gear_used(story),
-        overrides=findings.overrides(story),
         finds=story.told(Found),
-        faults=story.told(Fault),
+        faults=findings.faults(story),
     )
 
 
@@ -61,8 +66,6 @@ def _pages() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(
-        counted=counted, percent=percent, stopwatch=stopwatch, spoken=spoken, details=findings.details
-    )
-    pages.globals["MOST_ROWS"] = MOST_ROWS
+    pages.filters.update(counted=counted, percent=percent, stopwatch=stopwatch, spoken=spoken)
+    pages.globals.update(MOST_ROWS=MOST_ROWS, details=findings.details, fault_reason=findings.fault_reason)
     return pages

@@ -5,16 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from tocsin.engine import Engine
-from tocsin.engine.events import AnyEvent, Event
+from tocsin.engine.events import Alarm, AnyEvent, Event, News, is_reset
 from tocsin.engine.messages import Message, Started
-from tocsin.engine.records import BadRecord, DamagedRecord, Snapshot, Start, Step, read_record
+from tocsin.engine.records import BadRecord, DamagedRecord, End, Snapshot, Start, Step, read_record
+from tocsin.engine.state import State
 from tocsin.engine.zones import FULL_SUSPICION
+from tocsin.simulation.debrief import format_one
 from tocsin.venue import BadFile, Problem, Venue
 
 LONGEST_LINE = 32 * 2**20
@@ -29,6 +33,20 @@ class Opening:
     venue: Venue
     snapshot: dict[str, Any]
     time: datetime
+    format: int
+    after_gap: bool
+    """Whether events are missing just before it."""
+    state: State
+    """The snapshot, to be read."""
+    events: list[Event]
+    """What is known of the game's past without its steps: at least the alarms that still stand."""
+
+    def engine(self) -> Engine:
+        return Engine.restore(self.venue, self.snapshot)
+
+    def handle(self, engine: Engine, at: int, message: Message) -> list[News]:
+        """Play one of the steps that follow it again."""
+        return format_one.handle(engine, at, message) if self.format == 1 else engine.handle(at, message)
 
 
 class Entry(NamedTuple):
@@ -54,18 +72,22 @@ class Recording:
         self._venue: Venue | None = None
         self._tables: object = None
         self._last_event: str | None = None
+        self._gap_noted = False
+        """Whether this game has a flaw already. The daemon marks one gap in several ways."""
 
-    def __iter__(self) -> Iterator[Opening | Entry]:
+    def __iter__(self) -> Iterator[Opening | Entry | End]:
         for path in self.files:
             try:
                 yield from self._read(path)
             except OSError as error:
                 self.flaws.append(f"{path.name} cannot be read: {error.strerror}")
+            if (damaged := path.with_name(f"{path.name}.damaged")).exists():
+                self._note_gap(f"part of the game was lost to damage, and is kept in {damaged.name}")
         if self._last_event is None:
             flaws = self.flaws or ["it holds no game"]
             raise BadFile(self.files[0], [Problem((), flaw) for flaw in flaws])
 
-    def _read(self, path: Path) -> Iterator[Opening | Entry]:
+    def _read(self, path: Path) -> Iterator[Opening | Entry | End]:
         start: Start | None = None
         venue: Venue | None = None
         for number, line in enumerate(lines_of(path), 1):
@@ -74,19 +96,27 @@ class Recording:
             try:
                 match read_record(line.removeprefix(BOM_UTF8)):
                     case Step() as step if venue and not start:
-                        yield self._entry(step, venue)
-                    case Step():
+                        yield self._entry(step, venue, path)
+                    case End() as end if venue and not start:
+                        yield end
+                    case Step() | End():
                         raise DamagedRecord("a step comes before its `start` and `snapshot`")
                     case Start() as start:
                         venue = self._venue_of(start)
                     case Snapshot() as snapshot if start and venue:
-                        yield self._opening(start, snapshot, venue, f"line {number} of {path.name}")
+                        yield self._opening(start, snapshot, venue, path, number)
                         start = None
             except BadRecord as error:
                 torn = number > 1 and not line.endswith(b"\n")
                 why = "it is cut short" if torn else error
                 self.flaws.append(f"{path.name} is read only up to line {number}: {why}")
+                self._gap_noted = True
                 return
+
+    def _note_gap(self, flaw: str) -> None:
+        if not self._gap_noted:
+            self.flaws.append(flaw)
+        self._gap_noted = True
 
     def _venue_of(self, start: Start) -> Venue:
         if self._venue is None or (start.venue, start.outputs) != self._tables:
@@ -94,37 +124,70 @@ class Recording:
                 self._venue, self._tables = start.read_venue(), (start.venue, start.outputs)
             except BadFile as error:
                 raise DamagedRecord(f"its venue is wrong at {error.problems[0]}") from None
+            if start.format == 1:  # its engine had no outputs: `blank` steps say what they disturbed
+                self._venue = replace(self._venue, recorded_outputs={})
         return self._venue
 
-    def _opening(self, start: Start, snapshot: Snapshot, venue: Venue, where: str) -> Opening:
+    def _opening(self, start: Start, snapshot: Snapshot, venue: Venue, path: Path, number: int) -> Opening:
         try:
-            engine = Engine.restore(venue, snapshot.state)
+            engine, time = Engine.restore(venue, snapshot.state), _moment(start.time)
             if not all(0 <= engine.zones.suspicion(zone) <= FULL_SUSPICION for zone in venue.zones):
                 raise ValueError
-            opening = Opening(venue, snapshot.state, _moment(start.time))
         except (ValueError, ArithmeticError):
             raise DamagedRecord("its snapshot, or the time of its start, makes no sense") from None
         state = engine.state
-        last_event = f"{state.run}-{state.events}"
-        if last_event != self._last_event and (self._last_event or state.played):
-            self.flaws.append(f"part of the game is missing before {where}")
+        last_event, events = f"{state.run}-{state.events}", _standing_in(state)
+        if self._last_event is None and start.format == 1 and state.played and state.game_ms == 0:
+            missing, events = False, _since_the_reset(path, last_event) or events
+        else:
+            missing = state.begun if self._last_event is None else last_event != self._last_event
+        if missing or (start.gap and not self._gap_noted):
+            self.flaws.append(f"part of the game is missing before line {number} of {path.name}")
+            self._gap_noted = True
         self._last_event = last_event
-        return opening
+        return Opening(venue, snapshot.state, time, start.format, missing, state, events)
 
-    def _entry(self, step: Step, venue: Venue) -> Entry:
-        message = step.message(venue)
-        try:
-            events = [msgspec.convert(event, _EVENTS[event["type"]]) for event in step.events]
-            time = _moment(step.events[0]["time"]) if events else None
-        except (KeyError, TypeError, ValueError, OverflowError):
-            raise DamagedRecord("one of its events makes no sense") from None
+    def _entry(self, step: Step, venue: Venue, path: Path) -> Entry:
+        message, (events, time) = step.message(venue), _events_of(step)
         if any(not 0 <= ms <= LONGEST_GAME_MS for ms in (step.at, *(event.game_ms for event in events))):
             raise DamagedRecord("its time makes no sense")
         if events:
             self._last_event = events[-1].id
         elif isinstance(message, Started):
             self._last_event = f"{message.run}-0"
+        if isinstance(message, Started) and message.pause == "lost_record":
+            self._note_gap(f"part of the game was lost before a restart in {path.name}")
+        elif any(map(is_reset, events)):
+            self._gap_noted = False
         return Entry(step, message, events, time)
+
+
+def _events_of(step: Step) -> tuple[list[Event], datetime | None]:
+    try:
+        events = [msgspec.convert(event, _EVENTS[event["type"]]) for event in step.events]
+        return events, _moment(step.events[0]["time"]) if events else None
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise DamagedRecord("one of its events makes no sense") from None
+
+
+def _standing_in(state: State) -> list[Event]:
+    """The alarms that a snapshot remembers, as the events that they were."""
+    alarms: list[Event] = [
+        Alarm(
+            cause.alarm, cause.sounded_ms or cause.game_ms, zone, cause.watcher, cause.character, cause.reason
+        )
+        for zone, record in state.zones.items()
+        for cause in (*record.earlier, record.cause)
+        if cause and cause.alarm
+    ]
+    return sorted(alarms, key=lambda alarm: alarm.game_ms)
+
+
+def _since_the_reset(path: Path, last_event: str) -> list[Event]:
+    """A game's first events, if the journal before its own has them."""
+    step = format_one.step_before(path)
+    events = _events_of(step)[0] if step and step.events and step.events[-1].get("id") == last_event else []
+    return list(dropwhile(lambda event: not is_reset(event), events))
 
 
 def _moment(text: str) -> datetime:

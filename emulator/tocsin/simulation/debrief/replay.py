@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile, zip_longest
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tocsin.engine import Engine
 from tocsin.engine.events import (
@@ -20,11 +20,12 @@ from tocsin.engine.events import (
     is_reset,
 )
 from tocsin.engine.messages import Message, Tick
-from tocsin.engine.records import DamagedRecord
+from tocsin.engine.records import DamagedRecord, End
+from tocsin.engine.state import Cause
 from tocsin.rules.check import Outcome
-from tocsin.simulation.debrief.recording import Opening, Recording
+from tocsin.simulation.debrief.recording import Entry, Opening, Recording
 from tocsin.venue import Venue
-from tocsin.venue.commands import Difficulty
+from tocsin.venue.commands import Difficulty, Undo, Veto
 
 Verdict = Checked | Alarm | Undone | Found | Searched | Watched
 
@@ -56,13 +57,6 @@ class Replay:
         """Verdicts with another result. A check that is evaded is as good as none."""
         return [change for change in self._pairs() if _result(change.was) != _result(change.now)]
 
-    def until_the_reset(self) -> list[Event]:
-        """The replayed game, less the opening of the next, with which a journal ends."""
-        last = max(
-            (place for place, event in enumerate(self.replayed) if isinstance(event, Verdict)), default=0
-        )
-        return [*self.replayed[:last], *takewhile(lambda event: not is_reset(event), self.replayed[last:])]
-
     def _pairs(self) -> Iterator[Change]:
         was, now = _by_occasion(self.recorded), _by_occasion(self.replayed)
         for occasion in sorted(was | now, key=lambda occasion: occasion[:2]):
@@ -71,46 +65,79 @@ class Replay:
 
 def replay(recording: Recording, what_if: WhatIf | None = None) -> Replay:
     result, engine = Replay(), None
+    sounded: dict[str | None, int] = {}  # when each recorded alarm sounded, by its id
+    # The latest step's events wait here. If the last step is a reset, most of them are the next game's.
+    recorded: list[Event] = []
+    replayed: list[Event] = []
     for item in recording:
-        if isinstance(item, Opening):
-            engine = _taken_up(item, what_if, engine)
+        if isinstance(item, End):
             continue
-        assert engine is not None
-        message: Message = item.message
-        if what_if and what_if.difficulty and isinstance(message, Difficulty):
-            message = Tick()
-        elif what_if and what_if.venue:
-            try:
-                message = item.step.message(what_if.venue)
-            except DamagedRecord:
-                message = Tick()
-                result.left_out += 1
-        result.recorded += item.events
-        result.replayed += (news for news in engine.handle(item.step.at, message) if isinstance(news, Event))
+        result.recorded += recorded
+        result.replayed += replayed
+        if isinstance(item, Opening):
+            recorded = replayed = [] if engine else [event for event in item.events if not is_reset(event)]
+            opening, engine = item, _taken_up(item, what_if, engine)
+        else:
+            assert engine is not None
+            recorded, message, news = item.events, item.message, []
+            if what_if:
+                try:
+                    message = _message_under(what_if, item)
+                except DamagedRecord:
+                    message = Tick()
+                    result.left_out += 1
+                if isinstance(message, Veto | Undo) and message.alarm:
+                    news = engine.handle(item.step.at, Tick())  # an alarm may be due
+                    message = _aimed_anew(message, recorded, sounded, engine)
+            news += opening.handle(engine, item.step.at, message)
+            replayed = [each for each in news if isinstance(each, Event)]
+        sounded |= {event.id: event.game_ms for event in item.events if isinstance(event, Alarm)}
+    result.recorded += takewhile(lambda event: not is_reset(event), recorded)
+    result.replayed += takewhile(lambda event: not is_reset(event), replayed)
     return result
+
+
+def _message_under(what_if: WhatIf, entry: Entry) -> Message:
+    """Raises DamagedRecord if it names something that the other venue does not have."""
+    if what_if.difficulty and isinstance(entry.message, Difficulty):
+        return Tick()
+    return entry.step.message(what_if.venue) if what_if.venue else entry.message
+
+
+def _aimed_anew(
+    order: Veto | Undo, recorded: list[Event], sounded: dict[str | None, int], engine: Engine
+) -> Message:
+    """The other game has other ids. In each zone, its alarm that is nearest in time is the one meant."""
+    meant: list[Cause] = []
+    for undone in recorded:
+        if isinstance(undone, Undone) and (record := engine.zones.records.get(undone.zone)):
+            then = sounded.get(undone.alarm, undone.game_ms)
+            by_distance = {
+                abs((cause.sounded_ms or cause.game_ms) - then): cause
+                for cause in (*record.earlier, record.cause)
+                if cause and cause not in meant
+            }
+            if by_distance:
+                meant.append(by_distance[min(by_distance)])
+    if not (ids := tuple(filter(None, (cause.alarm or cause.pending for cause in meant)))):
+        return Tick()
+    if any(cause.alarm for cause in meant):  # it may have sounded there before the veto came
+        return Undo(command="undo", ref=order.ref, zone=order.zone, alarm=ids)
+    return replace(order, alarm=ids)
 
 
 def _taken_up(opening: Opening, what_if: WhatIf | None, before: Engine | None) -> Engine:
     if what_if is None:
-        return Engine.restore(opening.venue, opening.snapshot)
+        return opening.engine()
     # Later snapshots hold what really happened, so the other game goes on from its own state.
     venue, snapshot = what_if.venue or opening.venue, before.snapshot() if before else opening.snapshot
+    if opening.format == 1:
+        venue = replace(venue, recorded_outputs=opening.venue.output_rules)
     if what_if.difficulty:
         snapshot = snapshot | {"difficulty": what_if.difficulty}
     elif not before and venue.game.difficulty != opening.venue.game.difficulty:
         snapshot = snapshot | {"difficulty": venue.game.difficulty}
     return Engine.restore(venue, snapshot)
-
-
-def standing_alarms(events: Iterable[Event]) -> list[Alarm]:
-    """The alarms that nobody took back."""
-    alarms: dict[str | None, Alarm] = {}
-    for event in events:
-        if isinstance(event, Alarm):
-            alarms[event.id] = event
-        elif isinstance(event, Undone):
-            alarms.pop(event.alarm, None)
-    return list(alarms.values())
 
 
 def _by_occasion(events: Iterable[Event]) -> defaultdict[tuple[Any, ...], list[Verdict]]:

@@ -8,53 +8,65 @@ from operator import itemgetter
 
 from msgspec.structs import asdict
 
-from tocsin.engine.events import Accepted, Event
-from tocsin.simulation.debrief.findings import Season, details, is_override
+from tocsin.engine.events import Accepted, Event, Fault
+from tocsin.simulation.debrief.findings import LABELLED, details, fault_reason
+from tocsin.simulation.debrief.results import GameVerdict, Result
+from tocsin.simulation.debrief.season import Season
 from tocsin.simulation.debrief.story import Story
 
 # Where lists are separated by semicolons, a spreadsheet also starts a cell after each of those.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[-=+@\uff0b\uff0d\uff1d\uff20])")
-_LABELLED = {"zone": "zones", "watcher": "watchers", "character": "characters"}
+_NAMED = ("zone", "watcher", "character")
+_PASSED = {GameVerdict.GOT_THROUGH: 1, GameVerdict.CAUGHT: 0}
 
 
-def game_sheet(story: Story) -> str:
+def game_sheet(*games: Story) -> str:
     """A row for each event, and one for the loudest moment."""
-    columns = ("game_s", "type", *_LABELLED, "outcome", "probability", "gear", "reason")
-    rows = [_row(story, event) for event in story.events]
-    if din := story.loudest:
-        reason = f"{story.label('inputs', din.input)} was loud for {din.lasted_ms / 1000:g} s"
-        rows.append({"game_s": din.game_ms / 1000, "type": "loudest", "reason": reason})
-    return _sheet(
-        [columns, *([row.get(key) for key in columns] for row in sorted(rows, key=itemgetter("game_s")))]
-    )
+    columns = ("game_s", "type", *_NAMED, "outcome", "probability", "gear", "reason")
+    return _sheet([columns, *([row.get(key) for key in columns] for story in games for row in _rows(story))])
 
 
 def season_sheet(season: Season) -> str:
     """A row for each game, and a column for each watcher that was ever overruled."""
-    watchers = list(dict.fromkeys(record.watcher for record in season.records() if record.overruled))
+    watchers = list(dict.fromkeys(tally.watcher for tally in season.watchers() if tally.overruled))
     columns = ("game", "time", "difficulty", "passed", "alarms", "first_alarm_s", "first_alarm_by")
     counts = ("detections", "near_misses", "overrides", *(f"overruled: {watcher}" for watcher in watchers))
-    rows = (
-        (
-            *(score.game, f"{score.time:%Y-%m-%d %H:%M}", score.difficulty, int(score.passed), score.alarms),
-            None if score.first_alarm_ms is None else score.first_alarm_ms / 1000,
-            *(score.first_alarm_by, score.detections, score.near_misses, score.overrides),
-            *(score.overruled[watcher] for watcher in watchers),
-        )
-        for score in season.scores
+    return _sheet([(*columns, *counts, "result"), *(_game_row(each, watchers) for each in season.results)])
+
+
+def _game_row(result: Result, watchers: list[str]) -> tuple[object, ...]:
+    first = result.alarms[0] if result.alarms else None
+    tallies = result.watchers.values()
+    return (
+        *(result.game, f"{result.time:%Y-%m-%d %H:%M}", result.difficulty, _PASSED.get(result.verdict)),
+        *(len(result.alarms), first.at_ms / 1000 if first else None, first.by if first else None),
+        *(result.detections, result.near_misses, result.overrides),
+        *(sum(tally.overruled for tally in tallies if tally.watcher == watcher) for watcher in watchers),
+        result.verdict.words,
     )
-    return _sheet([(*columns, *counts), *rows])
 
 
-def _row(story: Story, event: Event) -> dict[str, object]:
+def _rows(story: Story) -> list[dict[str, object]]:
+    overrides = {answer.id for answer in story.overrides}
+    rows = [_row(story, event, overrides) for event in story.events]
+    if din := story.loudest:
+        reason = f"{story.label('inputs', din.input)} was loud for {din.lasted_ms / 1000:g} s"
+        rows.append({"game_s": din.game_ms / 1000, "type": "loudest", "reason": reason})
+    return sorted(rows, key=itemgetter("game_s"))
+
+
+def _row(story: Story, event: Event, overrides: set[str]) -> dict[str, object]:
     row: dict[str, object] = {**asdict(event), "game_s": event.game_ms / 1000, "type": event.type}
     if isinstance(event, Accepted):
-        row["type"] = "override" if is_override(story, event) else "command"
-        row["reason"] = f"{event.command} {details(event)}".rstrip()
-    if isinstance(gear := row.get("gear"), tuple):
-        row["gear"] = " ".join(gear)
+        row["type"] = "override" if event.id in overrides else "command"
+        row["reason"] = f"{event.command} {details(story, event)}".rstrip()
+    elif isinstance(event, Fault):
+        row["reason"] = fault_reason(story, event)
+    gear = row.get("gear", ())
+    held = gear if isinstance(gear, tuple) else [str(gear)]
+    row["gear"] = ", ".join(story.label("gear", name) for name in held)
     row.setdefault("outcome", row.get("state"))
-    return row | {key: story.label(table, str(row[key])) for key, table in _LABELLED.items() if row.get(key)}
+    return row | {key: story.label(LABELLED[key], str(row[key])) for key in _NAMED if row.get(key)}
 
 
 def _sheet(rows: Iterable[Sequence[object]]) -> str:

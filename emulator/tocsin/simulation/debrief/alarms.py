@@ -1,0 +1,47 @@
+"""A game's alarms as people count them: one `trigger` is one alarm, however many zones it raises."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tocsin.engine.events import Accepted, Alarm, Event, Undone
+
+
+@dataclass
+class CountedAlarm:
+    events: list[Alarm]
+    """One for each zone."""
+    undone: dict[str, Undone] = field(default_factory=dict)
+    """By the id of the event that was taken back."""
+
+    @property
+    def first(self) -> Alarm:
+        return self.events[0]
+
+    @property
+    def standing_ids(self) -> list[str]:
+        """Of its events that nobody took back. The alarm stood if there is any."""
+        return [event.id for event in self.events if event.id not in self.undone]
+
+
+def alarms_in(events: Iterable[Event]) -> list[CountedAlarm]:
+    alarms: list[CountedAlarm] = []
+    by_id: dict[str, CountedAlarm] = {}
+    triggered: dict[tuple[int, str], CountedAlarm] = {}
+    for event in events:
+        if isinstance(event, Accepted):
+            triggered.clear()
+        elif isinstance(event, Alarm):
+            new = CountedAlarm([])
+            alarm = new if event.watcher else triggered.setdefault((event.game_ms, event.reason), new)
+            if alarm is new:
+                alarms.append(alarm)
+            alarm.events.append(event)
+            by_id[event.id] = alarm
+        elif isinstance(event, Undone) and event.alarm in by_id:
+            by_id[event.alarm].undone[event.alarm] = event
+    return alarms
+
+
+def standing_alarms(events: Iterable[Event]) -> list[CountedAlarm]:
+    """The alarms that nobody took back."""
+    return [alarm for alarm in alarms_in(events) if alarm.standing_ids]

@@ -1,0 +1,141 @@
+"""How a game came out. Its debrief, the season and the console's list all show this one result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from tocsin.engine.events import Undone
+from tocsin.rules.check import Outcome
+from tocsin.simulation.debrief.alarms import alarms_in
+from tocsin.simulation.debrief.findings import checks
+from tocsin.simulation.debrief.recording import Recording
+from tocsin.simulation.debrief.story import Story
+from tocsin.simulation.debrief.telling import stories
+from tocsin.simulation.figures import stopwatch
+
+
+class GameVerdict(StrEnum):
+    CAUGHT = "caught"
+    GOT_THROUGH = "got_through"
+    NOT_FINISHED = "not_finished"
+    NOT_WHOLE = "record_not_whole"
+    NOT_PLAYED = "not_yet_played"
+
+    @property
+    def words(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+class StandingAlarm(NamedTuple):
+    ids: tuple[str, ...]
+    """Of its `alarm` events that were not taken back. A `trigger` has one for each zone."""
+    at_ms: int
+    """From the game's beginning."""
+    by: str
+    """The watcher's label."""
+
+
+class WatcherTally(NamedTuple):
+    """How a watcher fared with the game master."""
+
+    watcher: str
+    """Its label."""
+    raised: int
+    """Alarms, whether they sounded or were vetoed."""
+    overruled: int
+    bypassed: int
+    """Games in which it was bypassed, or all of its inputs were."""
+
+
+class Result(NamedTuple):
+    game: str
+    """The name of its first journal."""
+    venue: str
+    """Its label."""
+    time: datetime
+    """The wall time at which it began."""
+    difficulty: str
+    verdict: GameVerdict
+    alarms: tuple[StandingAlarm, ...]
+    detections: int
+    near_misses: int
+    overrides: int
+    watchers: dict[tuple[str, str | None], WatcherTally]
+    """By the names of the venue and of the watcher, which is None for a `trigger`."""
+    flaws: tuple[str, ...]
+
+    @property
+    def caught_at_ms(self) -> int | None:
+        return self.alarms[0].at_ms if self.alarms else None
+
+    @property
+    def overruled(self) -> int:
+        return sum(tally.overruled for tally in self.watchers.values())
+
+    @property
+    def stamp(self) -> str:
+        """Such as `Caught at 0:36`."""
+        at_ms = self.caught_at_ms
+        return self.verdict.words if at_ms is None else f"{self.verdict.words} at {stopwatch(at_ms)}"
+
+
+def game_result(files: Sequence[Path]) -> Result:
+    """For the journals of one game. Raises BadFile if none of it can be read."""
+    return game_results(files)[-1]
+
+
+def game_results(files: Sequence[Path]) -> list[Result]:
+    """As `game_result`, but of every game in them: a journal of format 1 can hold several."""
+    return [result_of(story) for story in stories(Recording(files), traced=False)]
+
+
+def result_of(story: Story) -> Result:
+    alarms = alarms_in(story.events)
+    standing = tuple(
+        StandingAlarm(tuple(ids), alarm.first.game_ms, story.label("watchers", alarm.first.watcher))
+        for alarm in alarms
+        if (ids := alarm.standing_ids)
+    )
+    vetoed = Counter(undone.watcher for undone in story.told(Undone) if undone.alarm is None)
+    raised = vetoed + Counter(alarm.first.watcher for alarm in alarms)
+    overruled = vetoed + Counter(alarm.first.watcher for alarm in alarms if not alarm.standing_ids)
+    bypassed = _bypassed(story)
+    return Result(
+        story.name,
+        story.venue.label or story.venue.name,
+        story.time,
+        ", ".join(story.label("presets", name) for name in story.difficulties),
+        GameVerdict.CAUGHT if standing else _verdict_with_no_alarm(story),
+        standing,
+        len(checks(story, Outcome.DETECTED)),
+        len(checks(story, Outcome.NEAR_MISS)),
+        len(story.overrides),
+        {
+            (story.venue.name, name): WatcherTally(
+                story.label("watchers", name), raised[name], overruled[name], int(name in bypassed)
+            )
+            for name in [*raised, *bypassed]
+        },
+        tuple(story.flaws),
+    )
+
+
+def _verdict_with_no_alarm(story: Story) -> GameVerdict:
+    if story.flaws:
+        return GameVerdict.NOT_WHOLE
+    if not story.begun:
+        return GameVerdict.NOT_PLAYED
+    return GameVerdict.NOT_FINISHED if story.unfinished else GameVerdict.GOT_THROUGH
+
+
+def _bypassed(story: Story) -> list[str]:
+    bypasses = [
+        each.fields for each in story.overrides if each.command == "bypass" and each.fields.get("on", True)
+    ]
+    inputs = {fields.get("input") for fields in bypasses}
+    named = [fields["watcher"] for fields in bypasses if fields.get("watcher")]
+    watchers = story.venue.watchers.items()
+    return named + [name for name, table in watchers if table.inputs and inputs.issuperset(table.inputs)]

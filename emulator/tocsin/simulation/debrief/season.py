@@ -1,0 +1,62 @@
+"""Many games. Every figure is a sum of their results, which is all that is kept of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tocsin.simulation.debrief.results import GameVerdict, Result, WatcherTally, game_results
+from tocsin.venue import BadFile
+
+
+@dataclass
+class Season:
+    results: list[Result] = field(default_factory=list)
+    flaws: list[str] = field(default_factory=list)
+
+    @property
+    def venues(self) -> list[str]:
+        return list(dict.fromkeys(result.venue for result in self.results))
+
+    @property
+    def decided(self) -> list[Result]:
+        """The games that the pass rate counts."""
+        verdicts = GameVerdict.CAUGHT, GameVerdict.GOT_THROUGH
+        return [result for result in self.results if result.verdict in verdicts]
+
+    @property
+    def passed(self) -> list[Result]:
+        return [result for result in self.results if result.verdict is GameVerdict.GOT_THROUGH]
+
+    def by_difficulty(self) -> dict[str, tuple[int, int]]:
+        """Games passed, and decided."""
+        decided = Counter(result.difficulty for result in self.decided)
+        passed = Counter(result.difficulty for result in self.passed)
+        return {name: (passed[name], count) for name, count in decided.most_common()}
+
+    def watchers(self) -> list[WatcherTally]:
+        """The most often overruled first."""
+        totals: dict[tuple[str, str | None], WatcherTally] = {}
+        for result in self.results:
+            for key, tally in result.watchers.items():
+                before = totals.get(key) or WatcherTally(tally.watcher, 0, 0, 0)
+                totals[key] = tally._replace(
+                    raised=before.raised + tally.raised,
+                    overruled=before.overruled + tally.overruled,
+                    bypassed=before.bypassed + tally.bypassed,
+                )
+        return sorted(totals.values(), key=lambda tally: (-tally.overruled, -tally.bypassed, -tally.raised))
+
+
+def season_of(games: Iterable[Sequence[Path]]) -> Season:
+    """For the journals of each game. One bad file does not cost the summary of all the others."""
+    season = Season()
+    for files in games:
+        try:
+            results = game_results(files)
+        except BadFile as error:
+            season.flaws.append(f"{files[0].name} is left out ({error.problems[0]})")
+            continue
+        season.results += [result for result in results if result.verdict is not GameVerdict.NOT_PLAYED]
+        season.flaws += [flaw for result in results for flaw in result.flaws]
+    return season

@@ -1,0 +1,80 @@
+"""What events omit, found by playing a game again: the course of suspicion, and the loudest moment."""
+
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from tocsin.engine import Engine
+from tocsin.engine.events import Event, LevelChanged, News, SuspicionChanged
+from tocsin.simulation.debrief.story import Din, Story
+
+LOUD = 2
+
+
+class Tracer:
+    """Follows one game, on the clock that starts at its reset."""
+
+    def __init__(self) -> None:
+        self._suspicion: defaultdict[str, list[SuspicionChanged]] = defaultdict(list)
+        self._dins: list[Din] = []
+        self._loud: dict[str, int | None] = {}
+        """The inputs that are loud, and since when that has counted."""
+        self._now = 0
+        self._differs = False
+
+    def take_up(self, engine: Engine) -> None:
+        self._now = now = engine.state.game_ms
+        for name, record in engine.zones.records.items():
+            self._suspicion[name].append(
+                SuspicionChanged(name, engine.zones.suspicion(name), now, record.calm_at)
+            )
+        for name in self._loud.keys() - engine.venue.inputs.keys():
+            self._hush(name)
+            del self._loud[name]
+
+    def hear(self, recorded: list[Event], news: list[News], engine: Engine) -> None:
+        self._now = engine.state.game_ms
+        replayed = []
+        for item in news:
+            if isinstance(item, SuspicionChanged):
+                self._suspicion[item.zone].append(item)
+            elif isinstance(item, LevelChanged) and item.level == LOUD:
+                self._loud.setdefault(item.input, None)
+            elif isinstance(item, Event):
+                replayed.append(item.type)
+        self._differs |= replayed != [event.type for event in recorded]
+        self._listen(engine)
+
+    def add_to(self, story: Story, begins_ms: int, over_ms: int | None) -> None:
+        """Nothing counts before the game `begins`, or once it is `over`."""
+        for name in self._loud:
+            self._hush(name)
+        story.replays_differently = self._differs
+        for zone, changes in self._suspicion.items():
+            story.suspicion[zone] = [
+                replace(change, game_ms=since, calm_at=change.calm_at and change.calm_at - begins_ms)
+                for change in changes
+                if (since := change.game_ms - begins_ms) <= story.last_play_ms
+            ]
+        dins = []
+        for name, since, lasted_ms in self._dins:
+            until = since + lasted_ms if over_ms is None else min(since + lasted_ms, over_ms)
+            if until >= (since := max(since, begins_ms)):
+                dins.append(Din(name, since - begins_ms, until - since))
+        story.loudest = max(dins, key=lambda din: din.lasted_ms, default=None)
+
+    def _listen(self, engine: Engine) -> None:
+        """A hint, the siren, a pause or a walk test is not the players' noise."""
+        state, inputs = engine.state, engine.inputs
+        for name, since in list(self._loud.items()):
+            if inputs.stimulus(name)[0] != LOUD or state.paused or state.walk_test:
+                self._hush(name)
+            elif since is None:
+                self._loud[name] = state.game_ms
+            if inputs.level(name) != LOUD:
+                del self._loud[name]
+
+    def _hush(self, name: str) -> None:
+        since, self._loud[name] = self._loud[name], None
+        if since is not None:
+            self._dins.append(Din(name, since, self._now - since))
