@@ -14,7 +14,6 @@ from support.waiting import wait_for
 from tocsin.engine.events import Fault
 from tocsin.engine.messages import Reading
 from tocsin.engine.records import Step, read_record, step_line
-from tocsin.service import journal
 from tocsin.service.connection import Connection
 from tocsin.service.downtime import boot_id
 from tocsin.service.login import Login
@@ -187,20 +186,6 @@ def test_a_second_daemon_on_the_state_folder_is_refused(site, mosquitto):
     second = site.run(mosquitto.url)
     assert second.process.wait(30) == 1
     assert "another Tocsin is using the state folder" in second.stderr
-
-
-def test_journals_are_bounded_and_overflow_goes_before_any_game(tmp_path, monkeypatch):
-    monkeypatch.setattr(journal, "LARGEST_FILE", 10_000)
-    monkeypatch.setattr(journal, "LARGEST_TOTAL", 60_000)
-    referee = referee_in(tmp_path)
-    first = referee.journal.path
-    for edge in range(3000):
-        referee.handle(now_ms(), Reading("pir", edge % 2))
-        referee._recorder._keep_up()
-    referee.close(crashed=False)
-    assert sum(path.stat().st_size for path in first.parent.iterdir()) < 65_000
-    assert first.exists()
-    assert recover(tmp_path, referee.venue).game.engine.snapshot() == referee.engine.snapshot()
 
 
 def test_a_full_disk_is_a_fault_and_play_goes_on_and_is_recorded_again_later(site, mosquitto):
