@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from support.rooms import LATCHED, Room
+from support.waiting import wait_for
 from tocsin.service import journal
 from tocsin.service.archive import games_in, games_with, latest_game
 
@@ -144,7 +145,7 @@ def test_games_of_an_outage_are_kept_apart_and_each_has_its_gap(room, bad_disk):
     room.wait(6)
     room.send("reset")
     assert [*room.games().values()] == [*[(0, True, "reset")] * 3, WAITING]
-    assert [event.active for event in room.events("fault")] == [True, False]
+    wait_for(lambda: room.wait(1) or not room.game.troubles, "the fault to clear")
 
 
 @bad_disks

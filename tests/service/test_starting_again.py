@@ -14,7 +14,7 @@ from support.rooms import LATCHED, SIREN, Room
 from tocsin.engine.clock import Timer
 from tocsin.service.recovery import recover
 
-DELAYED = hall('dice = "fixed"\nstrikes = 1\nentry_delay = "2s"', more=SIREN, kind="heat")
+DELAYED = hall('dice = "fixed"\nstrikes = 1\npending_for = "2s"', more=SIREN, kind="heat")
 
 
 @pytest.fixture
