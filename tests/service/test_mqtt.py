@@ -4,6 +4,7 @@ import json
 import re
 import socket
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
@@ -97,11 +98,12 @@ def test_the_status_goes_offline_however_the_daemon_ends(game, end):
 def test_retained_and_empty_commands_are_ignored(site, mosquitto):
     site.write(VENUE)
     site.dashboard(mosquitto.port).publish("tocsin/test/command", "trigger", retain=True)
-    _, dashboard = site.play(VENUE, mosquitto)
+    daemon, dashboard = site.play(VENUE, mosquitto)
     dashboard.publish("tocsin/test/command", "")
     dashboard.send("ready")
     assert [answer["command"] for answer in dashboard.events("accepted")] == ["ready"]
     assert dashboard.events("rejected") == []
+    assert daemon.stderr.count("A retained command on tocsin/test/command is ignored") == 1
 
 
 def test_after_the_broker_restarts_state_is_back_and_commands_are_heard(site, mosquitto):
@@ -140,14 +142,26 @@ def test_suspicion_is_seen_to_fall(site, mosquitto):
     assert shown == sorted(shown, reverse=True)
 
 
-def test_a_second_referee_is_named_and_evicts_nobody(site, mosquitto, tmp_path):
-    _, dashboard = site.play(VENUE, mosquitto)
-    rival = site.run(mosquitto.url, "--state", tmp_path / "other")
-    wait_for(lambda: len(dashboard.events("fault", source="referee", active=True)) == 2, "both to say so")
-    assert dashboard.events("fault", source="mqtt") == []
-    rival.kill()
-    dashboard.event("fault", source="referee", active=False)
-    dashboard.until("status", "online")
+def peak_mib(pid):
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def publish_giant(port, *options):
+    command = [program("mosquitto_pub"), "-p", str(port), "-t", "tocsin/test/command", "-s", *options]
+    subprocess.run(command, input=b"x" * 50 * 2**20, check=False, capture_output=True)
+
+
+def test_a_giant_message_is_refused_cheaply_even_if_it_is_retained(site, mosquitto):
+    publish_giant(mosquitto.port, "-r", "-q", "1")
+    site.write(VENUE)
+    dashboard = site.dashboard(mosquitto.port, topic="tocsin/test/event/#")
+    daemon = site.run(mosquitto.url)
+    wait_for(lambda: "A retained command" in daemon.stderr, "the retained one to be ignored")
+    publish_giant(mosquitto.port, "-q", "1")
+    assert "over 1 MiB" in dashboard.event("rejected")["reason"]
+    assert dashboard.send("pause")["type"] == "accepted"
+    assert dashboard.events("fault") == []
+    assert peak_mib(daemon.process.pid) < 70
 
 
 def test_a_login_over_tls(site, tmp_path):
@@ -228,6 +242,21 @@ class TestEmbeddedBroker:
         child.kill()
         wait_for(lambda: len(dashboard.values("status")) > 1, "the daemon to be back")
         assert dashboard.send("pause")["type"] == "accepted"
+
+    def test_it_is_replaced_if_it_freezes(self, running):
+        daemon, dashboard, _, child = running
+        child.suspend()
+        daemon.drive(17, 1, 0)
+        wait_for(lambda: len(dashboard.values("status")) > 1, "the daemon to be back", timeout=40)
+        assert not child.is_running()
+        assert dashboard.send("pause")["type"] == "accepted"
+
+    def test_it_hangs_up_on_a_giant_message(self, running):
+        _, dashboard, port, child = running
+        before = peak_mib(child.pid)
+        publish_giant(port)
+        assert dashboard.send("pause")["type"] == "accepted"
+        assert peak_mib(child.pid) < before + 10
 
     def test_a_taken_port_says_how_to_use_the_broker_there(self, site, mosquitto):
         site.write(VENUE)

@@ -1,14 +1,19 @@
 """The real daemon in a process of its own."""
 
+import contextlib
 import os
 import signal
 import subprocess
 import sys
+import time
 import tomllib
 from pathlib import Path
 
+import psutil
+
 from support.brokers import Dashboard
 from support.waiting import wait_for
+from tocsin.service.freezes import LATE_AFTER_MS
 
 HEADER = Path(__file__).with_name("mock_header.py")
 
@@ -60,6 +65,17 @@ class Process:
         self.process.send_signal(how)
         self.process.stdin.close()
         return self.process.wait(30)
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Stop the process for the block, and then for long enough that all of the block is old."""
+        self.process.send_signal(signal.SIGSTOP)
+        wait_for(lambda: psutil.Process(self.process.pid).status() == psutil.STATUS_STOPPED, "the freeze")
+        try:
+            yield
+            time.sleep(LATE_AFTER_MS / 1000 + 0.2)
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def kill(self):
         return self.stop(signal.SIGKILL)

@@ -133,8 +133,8 @@ class Terminal:
             return re.search(LASTING[kind], log.read_text())
 
         wait_for(works, f"`{command}` to start", timeout=60)
-        if token := re.search(r"\?token=(\S+)", log.read_text()):
-            self._env["TOCSIN_TOKEN"] = token[1]
+        if kept_in := re.search(r"the token in (.+console-token)", log.read_text()):
+            self._env["TOCSIN_TOKEN"] = (self.folder / kept_in[1]).read_text().strip()
         return log.read_text()
 
     def _stop(self, kind):

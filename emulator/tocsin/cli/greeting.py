@@ -1,6 +1,5 @@
 """What the terminal says about the console as the daemon starts."""
 
-import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def greet(access: "Access") -> None:
-    if not _may_show_token(access):
+    if not sys.stderr.isatty():  # a log is kept, and is read by more people
         where = f"the token in {access.kept_in}" if access.kept_in else "a token: set TOCSIN_TOKEN"
         click.echo(f"Console: {access.url()} (sign in with {where})", err=True)
         return
@@ -21,8 +20,3 @@ def greet(access: "Access") -> None:
 
         click.echo("Scan this with the game master's phone, and keep it from the players:", err=True)
         segno.make_qr(access.sign_in_url()).terminal(sys.stderr, compact=True, border=2)
-
-
-def _may_show_token(access: "Access") -> bool:
-    """To a person, always. A secret of the user's goes into no pipe, and none at all into systemd's log."""
-    return sys.stderr.isatty() or (access.generated and "JOURNAL_STREAM" not in os.environ)

@@ -1,6 +1,7 @@
 """`tocsin run`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from tocsin.venue.broker import Broker
     from tocsin.venue.console import Address
 
+STOOD_DOWN_STATUS = 3
+"""The systemd unit does not start a daemon again that ends with this."""
 
 console_option = click.option(
     "--console",
@@ -69,17 +72,31 @@ def access_to(venue: "Venue", state: Path, address: "Address | None") -> "Access
         return Access.of(venue.console, state, address)
 
 
+@contextmanager
+def _standing_down() -> Iterator[None]:
+    from tocsin.service.errors import StoodDown
+
+    try:
+        yield
+    except StoodDown as error:
+        click.echo(f"Error: {error}", err=True)
+        raise click.exceptions.Exit(STOOD_DOWN_STATUS) from None
+
+
 def serve(
     venue: "Venue", options: "Options", for_ms: int | None, started: Callable[[], object] | None = None
 ) -> None:
-    from contextlib import closing
-
     from tocsin.cli.lines import Printer
     from tocsin.service.daemon import assembled
     from tocsin.service.loop import Wakeup
 
     common.log_to_stderr()
-    with common.failed_runs(), closing(Printer()) as printer, assembled(venue, options) as daemon:
+    with (
+        common.failed_runs(),
+        _standing_down(),
+        closing(Printer()) as printer,
+        assembled(venue, options) as daemon,
+    ):
         daemon.referee.listen("terminal", lambda bulletin: printer.show(bulletin.news))
         broker = f"{'the embedded broker, ' * (options.broker.scheme == 'embedded')}{options.broker}"
         click.echo(f"{venue.name} runs{' on mock devices' * options.mock}. Ctrl-C stops it.", err=True)

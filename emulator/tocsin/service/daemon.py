@@ -12,15 +12,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tocsin.engine.messages import Condition
 from tocsin.service import journal
 from tocsin.service.connection import Connection
 from tocsin.service.devices import Devices
+from tocsin.service.input_gate import InputGate, Notice
 from tocsin.service.login import Login
 from tocsin.service.loop import Lane, Loop
 from tocsin.service.outputs import Outputs, WiredOutput
 from tocsin.service.ports import Badge, InputPort
 from tocsin.service.referee import Referee
+from tocsin.service.rivals import Rivals
 from tocsin.service.session import Will
 from tocsin.service.systemd import report_to_systemd
 from tocsin.service.topics import Topics
@@ -62,7 +63,7 @@ class Daemon:
 
 @contextmanager
 def assembled(venue: Venue, options: Options) -> Iterator[Daemon]:
-    """A daemon that is ready for `loop.run()`. Raises CannotRun."""
+    """A daemon that is ready for `loop.run()`. Raises CannotRun, also at the end if it has stood down."""
     loop = Loop()
     stop_on_signals(loop)
     with ExitStack() as parts:
@@ -100,13 +101,21 @@ def assembled(venue: Venue, options: Options) -> Iterator[Daemon]:
             daemon.outputs.add(name, WiredOutput(referee, name, driver))
         _attach_what_is_asked_for(daemon, parts)
 
+        def restate() -> None:
+            daemon.outputs.restate()
+            referee.outbox.resend_state()
+
+        rivals = Rivals(loop, connection, venue.name, restate)
         if embedded:
             embedded.wait()
+            connection.on_down.append(lambda _: embedded.check_soon())
         devices.start()
         connection.start()
+        rivals.wait_for_decision()
         report_to_systemd(loop)
         gc.freeze()  # what start-up built never dies, and a collection that walked it would delay a verdict
         yield daemon
+    rivals.raise_if_stood_down()
 
 
 def stop_on_signals(loop: Loop) -> None:
@@ -146,14 +155,15 @@ def _ports(referee: Referee) -> dict[str, InputPort]:
 
         return Badges(referee.venue)
 
-    def notice(stamp_ms: int, notice: Condition | Badge) -> None:
-        for message in [notice] if isinstance(notice, Condition) else badges().commands(stamp_ms, notice):
+    def deliver(stamp_ms: int, notice: Notice) -> None:
+        for message in badges().commands(stamp_ms, notice) if isinstance(notice, Badge) else [notice]:
             referee.handle(stamp_ms, message)
 
-    return {
-        name: InputPort(name, referee.reading_lane().put, Lane(loop, notice).put)
-        for name in referee.venue.inputs
-    }
+    ports = {}
+    for name, table in referee.venue.inputs.items():
+        gate = InputGate(loop, referee.freezes, name, table, deliver)
+        ports[name] = InputPort(name, referee.reading_lane(gate).put, Lane(loop, gate.take).put)
+    return ports
 
 
 def _feed(scenario: "Scenario", referee: Referee, devices: Devices, connection: Connection) -> "Feed":

@@ -1,7 +1,8 @@
-"""The embedded broker's keeper: starts its process, starts it again if it dies, and ends it."""
+"""The embedded broker's keeper: starts its process, starts it again if it dies or freezes, and ends it."""
 
 import contextlib
 import errno
+import logging
 import socket
 import subprocess
 import sys
@@ -9,7 +10,11 @@ import threading
 import time
 
 from tocsin.service.errors import CannotRun
-from tocsin.venue.broker import LOOPBACK
+from tocsin.service.login import Login
+from tocsin.service.session import Session, Unreachable
+from tocsin.venue.broker import LOOPBACK, Broker
+
+log = logging.getLogger(__name__)
 
 _LAST_BROKER_ENDS_WITHIN_S = 1.5
 
@@ -35,6 +40,7 @@ class EmbeddedBroker:
         """Starts the process, and returns before it listens."""
         self._port = port
         self._closing = threading.Event()
+        self._in_doubt = threading.Event()
         self._refuse_a_taken_port()
         self._process = self._spawn()
 
@@ -43,6 +49,10 @@ class EmbeddedBroker:
         if not self._process.stdout.readline():
             raise CannotRun(f"the embedded broker could not start on port {self._port}.")
         threading.Thread(target=self._keep_alive, name="embedded broker", daemon=True).start()
+
+    def check_soon(self) -> None:
+        """The daemon has lost its connection, or could not make one."""
+        self._in_doubt.set()
 
     def close(self) -> None:
         self._closing.set()
@@ -71,8 +81,24 @@ class EmbeddedBroker:
         )
 
     def _keep_alive(self) -> None:
-        while True:
-            self._process.wait()
+        while self._in_doubt.wait() and not self._closing.is_set():
+            self._in_doubt.clear()
+            if self._process.poll() is None and self._answers():
+                continue
+            if self._closing.is_set():
+                return
+            log.warning("The embedded broker has ended or does not answer, so it is started again.")
+            self._process.kill()
+            self._process.communicate()
             if self._closing.wait(1):
                 return
             self._process = self._spawn()
+            assert self._process.stdout is not None
+            self._process.stdout.readline()
+
+    def _answers(self) -> bool:
+        try:
+            Session(Login(Broker(port=self._port)), "tocsin-broker-check").close()
+        except Unreachable:
+            return False
+        return True

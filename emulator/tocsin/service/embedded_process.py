@@ -7,13 +7,29 @@ import signal
 import sys
 from typing import Any
 
+from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
 from amqtt.broker import Broker
 
 _LAST_WORDS_S = 0.2
+_LARGEST_PACKET = 4 * 2**20
+"""As in the installer's Mosquitto."""
+
+
+class _LimitedReader(StreamReaderAdapter):  # type: ignore[misc]
+    """Hangs up on a client that announces a packet over the limit, before reading it."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        super().__init__(reader)
+        self._transport = writer.transport
+
+    async def read(self, n: int = -1) -> Any:
+        if n > _LARGEST_PACKET:
+            self._transport.abort()  # the read below then finds the end of the stream
+        return await super().read(n)
 
 
 class _Broker(Broker):  # type: ignore[misc]
-    """amqtt, less two habits that would mislead a dashboard."""
+    """amqtt, with a limit on size, and less two habits that would mislead a dashboard."""
 
     def __init__(self, port: int) -> None:
         super().__init__(
@@ -22,6 +38,13 @@ class _Broker(Broker):  # type: ignore[misc]
                 "session_expiry_interval": 60,
                 "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
             }
+        )
+
+    async def stream_connected(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener_name: str
+    ) -> None:
+        await self._client_connected(
+            listener_name, _LimitedReader(reader, writer), StreamWriterAdapter(writer)
         )
 
     async def _publish_retained_messages_for_subscription(self, subscription: Any, session: Any) -> None:

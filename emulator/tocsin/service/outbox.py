@@ -11,12 +11,13 @@ from functools import partial
 from typing import NamedTuple
 
 from tocsin.engine.records import Position
+from tocsin.service import freezes
 from tocsin.service.connection import Connection
 from tocsin.service.journal import Journal
 from tocsin.service.loop import Loop, now_ms
 from tocsin.service.session import Session
 
-LATE_AFTER_MS = 5000
+LATE_AFTER_MS = freezes.LATE_AFTER_MS
 WINDOW = 200
 MOST_IN_MEMORY = 2000
 MOST_IN_FLIGHT = 5000

@@ -9,10 +9,13 @@ from typing import NamedTuple
 import msgspec
 
 from tocsin.engine.events import Event, News, is_reset
-from tocsin.engine.messages import Message, Reading, Tick, Trouble, Unreadable
+from tocsin.engine.messages import Message, Reading, Tick, Trouble
+from tocsin.service.commands import CommandLane, Commands
 from tocsin.service.connection import Connection
+from tocsin.service.freezes import LATE_AFTER_MS, Freezes
+from tocsin.service.input_gate import InputGate
 from tocsin.service.loop import Lane, Loop, Sequel, Wakeup, now_ms
-from tocsin.service.outbox import LATE_AFTER_MS, Letter
+from tocsin.service.outbox import Letter
 from tocsin.service.recorder import Recorder
 from tocsin.service.wall_time import wall_time
 from tocsin.venue import Venue
@@ -20,7 +23,6 @@ from tocsin.venue.commands import Reset
 
 log = logging.getLogger(__name__)
 
-MOST_COMMANDS_WAITING = 1000
 _TICK = Tick()
 
 
@@ -53,6 +55,9 @@ class Referee:
     ) -> None:
         """Goes on with the last game in `state`, unless told to start a `fresh` one."""
         self.loop, self.venue = loop, venue
+        self.freezes = Freezes(loop)
+        connection.drain_after(self.freezes)
+        self._commands = Commands(loop, self.freezes, self.handle)
         self._listeners: dict[str, Listener] = {}
         self._deadline: int | None = None
         self._timer = Wakeup(loop, lambda: self.submit(_TICK))  # behind any reading that came before it
@@ -91,20 +96,21 @@ class Referee:
         """Show a part of the daemon as faulty or, with no reason, as working. Repeating it does nothing."""
         self.loop.call(self._note, source, reason)
 
-    def reading_lane(self) -> Lane[Reading]:
-        return Lane(self.loop, self.handle, hurry=self._hurry)
+    def reading_lane(self, gate: InputGate) -> Lane[Reading]:
+        def hurry(stamp_ms: int, reading: Reading) -> Sequel | None:
+            return self._hurry(stamp_ms, reading) if gate.lets_through(stamp_ms, reading) else None
 
-    def command_lane(self) -> Lane[Message]:
-        def dropped(count: int) -> None:
-            self.submit(Unreadable(f"{count} commands were dropped: the limit is 500 a second"))
+        return Lane(self.loop, gate.take, hurry=hurry)
 
-        return Lane(self.loop, self.handle, hold=MOST_COMMANDS_WAITING, dropped=dropped)
+    def command_lane(self, ref: str | None = None) -> CommandLane:
+        return self._commands.lane(ref)
 
     def catch_up(self) -> None:
         """Bring the engine's clock to the present, to read what falls with time."""
         self.handle(now_ms(), _TICK)
 
     def handle(self, stamp_ms: int, message: Message) -> list[News]:
+        self.freezes.check()
         at = stamp_ms + self._offset
         while self._deadline is not None and self._deadline <= at:
             self._step(self._deadline, _TICK)  # on its own, so that its events have their true age

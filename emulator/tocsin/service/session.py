@@ -26,8 +26,13 @@ from tocsin.service.login import Login
 KEEPALIVE_S = 10
 PATIENCE_S = 3
 """A broker that owes an answer and says nothing for this long is given up."""
+LARGEST_MESSAGE = 2**20
+"""Of a longer one, only a little more than this is kept, so that whoever reads it finds it too long."""
+_READ_AT_ONCE = 2**16
 _LOOK_EVERY_S = 2
-_LINGER_NEVER = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
+_LINGER = struct.Struct("hh" if sys.platform == "win32" else "ii")
+_LINGER_NEVER, _LINGER_AS_USUAL = _LINGER.pack(1, 0), _LINGER.pack(0, 0)
+_NEVER_SUBSCRIBED = "tocsin/none"
 
 
 class Unreachable(Exception):
@@ -42,6 +47,22 @@ class Will:
     payload: str
 
 
+class _Client(Client):
+    """paho has no setting for either of these two things."""
+
+    def _sock_recv(self, bufsize: int) -> bytes:
+        """paho would hold a message of up to 256 MiB in memory, several times over."""
+        del self._in_packet["packet"][LARGEST_MESSAGE + _READ_AT_ONCE :]
+        return super()._sock_recv(min(bufsize, _READ_AT_ONCE))
+
+    def _sock_send(self, buf: bytes | bytearray) -> int:
+        """paho would close a broken link at once, and lose a `release` that is still to be read from it."""
+        try:
+            return super()._sock_send(buf)
+        except ConnectionError:
+            raise BlockingIOError from None
+
+
 class Session:
     def __init__(self, login: Login, client_id: str, will: Will | None = None) -> None:
         """Blocks until the broker has accepted us. Raises Unreachable."""
@@ -50,14 +71,15 @@ class Session:
         self._unacknowledged: dict[int, object] = {}
         self._received: list[MQTTMessage] = []
         self._surveys: dict[int | None, list[str]] = {}
+        self._when_caught_up: dict[int | None, Callable[[], object]] = {}
         self._answer: ReasonCode | None = None
         self._owed_since = monotonic()
         self._when_idle: Callable[[], object] | None = None
-        self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
+        self._client = client = _Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
         client.max_inflight_messages = 0  # callers keep their own window
         client.connect_timeout = PATIENCE_S
         client.on_connect, client.on_publish = self._on_connect, self._on_publish
-        client.on_subscribe = self._on_subscribe
+        client.on_subscribe, client.on_unsubscribe = self._on_subscribe, self._on_unsubscribe
         client.on_message = lambda _client, _data, message: self._received.append(message)
         client.username_pw_set(login.username, login.password)
         if login.tls:
@@ -92,9 +114,16 @@ class Session:
             if self._when_idle is None:
                 job()
 
-    def subscribe(self, topics: Iterable[str]) -> None:
+    def when_caught_up(self, job: Callable[[], object]) -> None:
+        """Run `job` on the network thread when all that the broker has sent until now has been read."""
         with self._lock:
-            if wanted := [(topic, 1) for topic in topics]:
+            self._owed_since = monotonic()
+            self._when_caught_up[self._client.unsubscribe(_NEVER_SUBSCRIBED)[1]] = job
+
+    def subscribe(self, topics: Iterable[str]) -> None:
+        """At QoS 0. A clean session gains nothing from QoS 1, whose queue overflows in a flood."""
+        with self._lock:
+            if wanted := [(topic, 0) for topic in topics]:
                 self._client.subscribe(wanted)
 
     def survey(self, topics: list[str]) -> None:
@@ -107,6 +136,8 @@ class Session:
         """Wait for the broker, and keep the link alive. One thread calls this. Raises Unreachable."""
         client, link = self._client, self._socket
         try:
+            if sys.platform == "linux":  # or a broker that waits for our acknowledgement would wait 40 ms
+                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
             buffered = isinstance(link, ssl.SSLSocket) and link.pending()
             readable, writable, _ = select.select(
                 [link], [link] if client.want_write() else [], [], 0 if buffered else timeout
@@ -119,7 +150,7 @@ class Session:
                     client.loop_write()
                 client.loop_misc()
                 received, self._received = self._received, []
-                owed = self._unacknowledged or self._answer is None
+                owed = self._unacknowledged or self._when_caught_up or self._answer is None
                 if owed and monotonic() - self._owed_since > PATIENCE_S:
                     raise Unreachable(self._silence())
         except (OSError, ValueError, struct.error):  # a socket closed under us, or bytes that are not MQTT
@@ -130,7 +161,8 @@ class Session:
 
     def close(self) -> None:
         """Say goodbye, so that the broker sends no will."""
-        with self._lock:
+        with self._lock, contextlib.suppress(OSError):
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _LINGER_AS_USUAL)
             self._client.disconnect()
 
     def abort(self) -> None:
@@ -174,6 +206,10 @@ class Session:
     def _on_subscribe(self, client: Client, _data: Any, mid: int, _answers: Any, _properties: Any) -> None:
         if topics := self._surveys.pop(mid, None):
             client.unsubscribe(topics)
+
+    def _on_unsubscribe(self, _client: Client, _data: Any, mid: int, _answers: Any, _properties: Any) -> None:
+        if job := self._when_caught_up.pop(mid, None):
+            job()
 
     def _on_publish(self, _client: Client, _data: Any, mid: int, _answer: Any, _properties: Any) -> None:
         self._unacknowledged.pop(mid, None)

@@ -1,20 +1,22 @@
 """The topic table under `tocsin/<name>/`: retained state going out, and commands coming in."""
 
-import secrets
-
 from tocsin.engine.events import GameChanged, HealthChanged, LevelChanged, StateChanged, SuspicionChanged
 from tocsin.engine.messages import Message, Unreadable
+from tocsin.service.commands import RetainedCommands
 from tocsin.service.connection import Connection
 from tocsin.service.loop import Lane, Wakeup
 from tocsin.service.referee import Bulletin, Referee
+from tocsin.service.session import LARGEST_MESSAGE
 from tocsin.venue import Venue
-from tocsin.venue.commands import BadCommand, read_command
+from tocsin.venue.commands import LARGEST_COMMAND, BadCommand, read_command
 
 FADE_EVERY_MS = 500
 
 
 def message_from(payload: bytes, venue: Venue) -> Message:
     """A command off the wire, or the message that gets it rejected."""
+    if len(payload) > LARGEST_MESSAGE:  # it has been cut, so its length is not known
+        return Unreadable(f"a command is at most {LARGEST_COMMAND} bytes, and this one has over 1 MiB")
     try:
         return read_command(payload, venue.scope)
     except BadCommand as bad:
@@ -28,26 +30,28 @@ class Topics:
         self._commands = referee.command_lane()
         self._fading: set[str] = set()
         self._fade = Wakeup(referee.loop, self._show_fading)
-        self._me, self._rivals = secrets.token_hex(8).encode(), set[bytes]()
-        self._notices: Lane[tuple[str, bytes]] = Lane(referee.loop, self._notice)
+        self._retained_commands = RetainedCommands()
+        self._wills: Lane[None] = Lane(referee.loop, lambda *_: self._outbox.resend_state(), hold=1)
         connection.subscribe(f"{prefix}command", self._take_command)
-        for topic in ("status", "referee"):
-            connection.subscribe(prefix + topic, self._take_notice)
+        connection.subscribe(f"{prefix}status", self._take_status)
         for topic in ("zone/+/+", "input/+/+", "output/+/+"):
             connection.survey(prefix + topic, self._found_retained)
         connection.on_up.insert(0, self._show_all)
-        connection.on_up.append(self._came_up)
+        connection.on_up.append(lambda: referee.trouble("mqtt", None))
         connection.on_down.append(lambda reason: referee.trouble("mqtt", reason))
         referee.listen("topics", self._hear)
 
-    def _take_command(self, _topic: str, payload: bytes, retained: bool) -> None:
-        """A retained command would run again at every restart; props send empty ones as they connect."""
-        if not retained and payload.strip():
+    def _take_command(self, topic: str, payload: bytes, retained: bool) -> None:
+        if not payload.strip():  # props send empty ones as they connect
+            return
+        if retained:
+            self._retained_commands.report(topic)
+        else:
             self._commands.put(message_from(payload, self._referee.venue))
 
-    def _take_notice(self, topic: str, payload: bytes, retained: bool) -> None:
-        if not retained:
-            self._notices.put((topic, payload[:32]))
+    def _take_status(self, _topic: str, payload: bytes, retained: bool) -> None:
+        if payload == b"offline" and not retained:  # the will of a rival, or of our own earlier life
+            self._wills.put(None)
 
     def _hear(self, bulletin: Bulletin) -> None:
         states_changed = False
@@ -98,29 +102,6 @@ class Topics:
         for zone in fading:
             self._show_suspicion(zone)
         self._outbox.flush()
-
-    def _came_up(self) -> None:
-        self._referee.trouble("mqtt", None)
-        self._meet_rivals()
-
-    def _meet_rivals(self) -> None:
-        self._rivals.clear()
-        self._referee.trouble("referee", None)
-        self._outbox.send(f"{self._prefix}referee", self._me)
-
-    def _notice(self, _stamp: int, notice: tuple[str, bytes]) -> None:
-        topic, payload = notice
-        if topic.endswith("/status"):
-            if payload == b"offline":  # the will of a rival, or of our own earlier life
-                self._outbox.resend_state()
-                self._meet_rivals()
-        elif payload != self._me and payload not in self._rivals and len(self._rivals) < 100:
-            self._rivals.add(payload)
-            name = self._referee.venue.name
-            self._referee.trouble(
-                "referee", f"a second referee runs {name} on this broker: stop or rename one"
-            )
-            self._outbox.send(topic, self._me)
 
     def _found_retained(self, topic: str, payload: bytes, retained: bool) -> None:
         if retained and payload and topic.rpartition("/")[2] in ("state", "suspicion", "level", "health"):

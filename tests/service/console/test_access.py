@@ -1,12 +1,19 @@
+import asyncio
 import re
 import socket
 import stat
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 
 from support.consoles import BANK, TOKEN
 from support.daemons import tocsin
+from support.waiting import wait_for
+from tocsin.cli.greeting import greet
+from tocsin.service.console import guesses
 from tocsin.service.console.access import Access
 from tocsin.service.errors import CannotRun
 from tocsin.venue.console import Address, Console
@@ -80,28 +87,56 @@ def test_the_seed_and_the_token_never_leave_the_daemon(unstarted, site, mosquitt
     assert not re.search("heat|vault_pir|ada|dice|reason|fault|strikes", "".join(screen.lines), re.I)
 
 
-def test_a_generated_token_is_printed_and_outlives_a_restart(unstarted, site, mosquitto):
-    console = unstarted
-    console.token = None
-    console.start(site, mosquitto)
-    token = re.search(rf"Console: {console.url}/\?token=(\S+)", console.daemon.stderr)[1]
-    assert "█" not in console.daemon.stderr
-    assert sys.platform == "win32" or stat.S_IMODE((site.state / "console-token").stat().st_mode) == 0o600
-    assert console.daemon.stop() == 0
-    console.start(site, mosquitto, env={"JOURNAL_STREAM": "8:1"})
-    assert token not in console.daemon.stderr
-    assert "console-token" in console.daemon.stderr
-    assert console.request("/api/state", headers={"Authorization": f"bearer {token}"}).status == 200
-
-
-def test_on_the_network_there_are_qr_codes(unstarted, site, mosquitto):
-    console = unstarted
+def test_a_generated_token_stays_out_of_a_log_and_outlives_a_restart(unstarted, site, mosquitto):
+    console, file = unstarted, site.state / "console-token"
     console.token = None
     console.start(site, mosquitto, host="0.0.0.0")
-    host, console.token = re.search(r"Console: http://(.+):\d+/\?token=(\S+)", console.daemon.stderr).groups()
-    assert host not in ("0.0.0.0", "127.0.0.1")
-    assert "█" in console.daemon.stderr
-    assert console.request("/api/screen").json["qr"].startswith("data:image/svg+xml")
+    token = file.read_text().strip()
+    wait_for(lambda: f"the token in {file}" in console.daemon.stderr, "where the token is kept")
+    assert sys.platform == "win32" or stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert console.daemon.stop() == 0
+    assert token not in console.daemon.stderr + console.daemon.stdout
+    assert "█" not in console.daemon.stderr
+    console.start(site, mosquitto, host="0.0.0.0")
+    screen = console.request("/api/screen", headers={"Authorization": f"bearer {token}"})
+    assert screen.json["qr"].startswith("data:image/svg+xml")
+
+
+def test_a_terminal_gets_the_link_and_on_the_network_a_qr_code(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    greet(Access(Address("0.0.0.0"), TOKEN))
+    shown = capsys.readouterr().err
+    assert re.search(rf"Console: http://(.+):8470/\?token={TOKEN}", shown)[1] not in ("0.0.0.0", "127.0.0.1")
+    assert "█" in shown
+
+
+def test_a_crowd_of_wrong_tokens_is_refused_and_the_game_master_is_not(console):
+    def guess(_):
+        return console.request("/api/state", headers={"Authorization": "Bearer wrong"}).status
+
+    with ThreadPoolExecutor(60) as pool:
+        statuses = pool.map(guess, range(300))
+        assert [console.send("release").status for _ in range(10)] == [200] * 10
+        assert set(statuses) == {401, 429}
+
+
+def test_a_guesser_on_the_network_learns_nothing_once_its_guesses_are_used_up(monkeypatch):
+    monkeypatch.setattr(guesses, "monotonic", lambda: 100)
+    guard = guesses.Guesses()
+
+    def is_right(address, given):
+        request = Request({"type": "http", "client": (address, 1)})
+        return asyncio.run(guard.is_right(request, given, TOKEN))
+
+    assert is_right("192.0.2.1", TOKEN)
+    for address in ("192.0.2.1", "192.0.2.2"):
+        assert not any(is_right(address, "wrong") for _ in range(guesses.FREE_GUESSES))
+    with pytest.raises(HTTPException, match="429"):
+        is_right("192.0.2.2", TOKEN)
+    assert is_right("192.0.2.1", TOKEN)
+    assert is_right("192.0.2.3", TOKEN)
+    monkeypatch.setattr(guesses, "monotonic", lambda: 101)
+    assert is_right("192.0.2.2", TOKEN)
 
 
 def test_a_port_in_use_is_named(site, mosquitto):

@@ -39,7 +39,6 @@ class Access:
     token: str = field(repr=False)
     kept_in: str | None = None
     """The variable or file where the token can be found, if there is one."""
-    generated: bool = False
 
     @classmethod
     def of(cls, table: Console, state: Path, address: Address | None = None) -> "Access":
@@ -47,7 +46,7 @@ class Access:
         address = address or table.listen
         if given := own_token(table, address):
             return cls(address, *given)
-        return cls(address, *_generated(state / TOKEN_FILE), generated=True)
+        return cls(address, *_generated(state / TOKEN_FILE))
 
     @property
     def cookie_name(self) -> str:

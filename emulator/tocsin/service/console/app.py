@@ -14,18 +14,20 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route, Router
 
-from tocsin.engine.events import Accepted, Rejected
+from tocsin.engine.events import Rejected
 from tocsin.engine.herald import Refusal
-from tocsin.engine.messages import Message, Unreadable
-from tocsin.service.console.access import Access, same
+from tocsin.engine.messages import Unreadable
+from tocsin.service.console.access import Access
 from tocsin.service.console.broadcast import Broadcast, Channel
 from tocsin.service.console.errands import Errands
 from tocsin.service.console.guard import answer, body_of, private, public
+from tocsin.service.console.guesses import Guesses
 from tocsin.service.console.layout import layout
 from tocsin.service.console.server import MOST_CONNECTIONS
 from tocsin.service.console.streams import Audience, Stream
 from tocsin.service.console.view import Json
-from tocsin.service.loop import Lane, now_ms
+from tocsin.service.console.web_commands import WebCommands
+from tocsin.service.loop import Lane
 from tocsin.service.topics import message_from
 from tocsin.service.wall_time import wall_time
 from tocsin.simulation.plan.senses import Pace
@@ -46,7 +48,9 @@ _DEBRIEF_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:;
 
 def build(daemon: "Daemon", access: Access, broadcast: Broadcast, emulation: "Emulation | None") -> Router:
     audience, venue = Audience(daemon.loop, broadcast), daemon.referee.venue
-    routes = Pages(daemon, access, audience).routes() + Api(daemon, access, audience, emulation).routes()
+    guesses = Guesses()
+    routes = Pages(daemon, access, guesses, audience).routes()
+    routes += Api(daemon, access, guesses, audience, emulation).routes()
     if venue.links or venue.http.poll:
         from tocsin.service.links import web
 
@@ -57,7 +61,8 @@ def build(daemon: "Daemon", access: Access, broadcast: Broadcast, emulation: "Em
 class Pages:
     """The pages hold nothing of the game, so anyone may have them."""
 
-    def __init__(self, daemon: "Daemon", access: Access, audience: Audience) -> None:
+    def __init__(self, daemon: "Daemon", access: Access, guesses: Guesses, audience: Audience) -> None:
+        self._guesses, self._screen_guesses = guesses, Guesses()
         self._venue, self._access, self._audience = daemon.referee.venue, access, audience
         self._files = {path.name: path for path in STATIC.iterdir() if path.suffix in _MEDIA_TYPES}
 
@@ -65,11 +70,11 @@ class Pages:
         return [
             public("/", self._console),
             public("/api/sign-in", self._sign_in, "POST"),
-            private(self._access, "/api/sign-out", self._sign_out, "POST"),
+            private(self._access, self._guesses, "/api/sign-out", self._sign_out, "POST"),
             public("/static/{name}", self._static),
             public("/screen", self._screen),
             public("/screen/events", self._screen_events),
-            private(self._access, "/api/screen", self._screen_link),
+            private(self._access, self._guesses, "/api/screen", self._screen_link),
         ]
 
     def _file(self, name: str) -> Response:
@@ -82,16 +87,16 @@ class Pages:
 
     async def _console(self, request: Request) -> Response:
         token = request.query_params.get("token")
-        return self._file("console.html") if token is None else self._admit(token)
+        return self._file("console.html") if token is None else await self._admit(request, token)
 
     async def _sign_in(self, request: Request) -> Response:
         form = parse_qs((await body_of(request, LARGEST_COMMAND)).decode(errors="replace"))
-        return self._admit(form.get("token", [""])[0])
+        return await self._admit(request, form.get("token", [""])[0])
 
-    def _admit(self, token: str) -> Response:
+    async def _admit(self, request: Request, token: str) -> Response:
         """The redirect takes the token out of the address bar."""
         access = self._access
-        if not same(token.strip(), access.token):
+        if not await self._guesses.is_right(request, token.strip(), access.token):
             return RedirectResponse("/?wrong", 303)
         response = RedirectResponse("/", 303)
         response.set_cookie(
@@ -118,7 +123,8 @@ class Pages:
 
     async def _screen_events(self, request: Request) -> Response:
         zone = request.query_params.get("zone")
-        if not same(request.query_params.get("key"), self._access.screen_key):
+        key = request.query_params.get("key")
+        if not await self._screen_guesses.is_right(request, key, self._access.screen_key):
             raise HTTPException(401, "this screen needs its link: find it in the console, under Game")
         if zone is not None and zone not in self._venue.zones:
             raise HTTPException(404, "this screen's link names a zone that the venue does not have")
@@ -131,8 +137,14 @@ class Pages:
 
 class Api:
     def __init__(
-        self, daemon: "Daemon", access: Access, audience: Audience, emulation: "Emulation | None"
+        self,
+        daemon: "Daemon",
+        access: Access,
+        guesses: Guesses,
+        audience: Audience,
+        emulation: "Emulation | None",
     ) -> None:
+        self._guesses, self._commands = guesses, WebCommands(daemon.referee)
         self._daemon, self._referee, self._access = daemon, daemon.referee, access
         self._audience, self._emulation, self._errands = audience, emulation, Errands()
         options = daemon.options
@@ -145,7 +157,7 @@ class Api:
         )
 
     def routes(self) -> list[Route]:
-        route = partial(private, self._access)
+        route = partial(private, self._access, self._guesses)
         return [
             route("/api/state", self._state),
             route("/api/events", self._events),
@@ -187,13 +199,10 @@ class Api:
 
     async def _command(self, request: Request) -> Response:
         message = message_from(await body_of(request, LARGEST_COMMAND), self._referee.venue)
-        event = await self._ask(partial(self._obey, message))
+        event = await self._commands.ask(message)
+        assert event is not None
         status = 400 if isinstance(message, Unreadable) else 409 if isinstance(event, Rejected) else 200
         return answer(event.spelt(wall_time()), status)
-
-    def _obey(self, message: Message) -> Accepted | Rejected:
-        news = self._referee.handle(now_ms(), message)
-        return next(item for item in news if isinstance(item, Accepted | Rejected))
 
     async def _room(self, request: Request) -> Response:
         if self._emulation is None:

@@ -9,7 +9,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from tocsin.service.console.access import Access, same
+from tocsin.service.console.access import Access
+from tocsin.service.console.guesses import Guesses
 from tocsin.service.console.server import PATIENCE_S
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -55,13 +56,15 @@ def public(path: str, endpoint: Endpoint, method: str = "GET") -> Route:
     return Route(path, respond, methods=[method])
 
 
-def private(access: Access, path: str, endpoint: Endpoint, method: str = "GET") -> Route:
+def private(access: Access, guesses: Guesses, path: str, endpoint: Endpoint, method: str = "GET") -> Route:
     """For the game master alone."""
 
     async def admit(request: Request) -> Response:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        by_token = scheme.lower() == "bearer" and same(token.strip(), access.token)
-        if not (by_token or same(request.cookies.get(access.cookie_name), access.cookie)):
+        bearer = token.strip() if scheme.lower() == "bearer" else None
+        by_token = await guesses.is_right(request, bearer, access.token)
+        cookie = request.cookies.get(access.cookie_name)
+        if not (by_token or await guesses.is_right(request, cookie, access.cookie)):
             reason = "this needs the token: send `Authorization: Bearer TOKEN`, or sign in to the console"
             raise HTTPException(401, reason, {"www-authenticate": "Bearer"})
         if _is_from_elsewhere(request, vouched=by_token):

@@ -10,6 +10,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 MOST_CONNECTIONS = 200
 """Each takes a file descriptor, and the journal and the broker must never want for one."""
 PATIENCE_S = 10
+_FIRST_REQUEST_S = 0.05
+"""A new connection is safe for this long, so that a flood cannot close it before its request is read."""
 
 
 class _Connection(H11Protocol):
@@ -25,7 +27,7 @@ class _Connection(H11Protocol):
         self.loop.call_later(PATIENCE_S, self._end_if_silent, None)
         self._since = self.loop.time()
         if len(self.connections) > MOST_CONNECTIONS:
-            self._make_room()
+            self.loop.call_later(_FIRST_REQUEST_S, self._make_room)
 
     def _make_room(self) -> None:
         """Refusing the newest would let one device's idle sockets lock the game master out."""
@@ -34,8 +36,9 @@ class _Connection(H11Protocol):
             for each in self.connections
             if isinstance(each, _Connection) and not each.transport.is_closing()
         ]
-        if len(live) > MOST_CONNECTIONS:
-            min(live, key=lambda each: (each._is_being_answered(), each._since)).transport.abort()
+        no_newer = [each for each in live if each._since <= self._since]
+        if len(live) > MOST_CONNECTIONS and no_newer:
+            min(no_newer, key=lambda each: (each._is_being_answered(), each._since)).transport.abort()
 
     def _is_being_answered(self) -> bool:
         return self.cycle is not None and not (self.cycle.more_body or self.cycle.response_complete)

@@ -3,11 +3,11 @@
 from functools import partial
 
 from tocsin.engine.events import Rejected
-from tocsin.engine.messages import Unreadable
+from tocsin.engine.messages import Message, Tick
+from tocsin.service.commands import Answer, RetainedCommands
 from tocsin.service.connection import Connection
 from tocsin.service.links.facts import Glance
-from tocsin.service.loop import Lane
-from tocsin.service.referee import MOST_COMMANDS_WAITING, Referee
+from tocsin.service.referee import Referee
 from tocsin.service.wall_time import wall_time
 from tocsin.venue.commands import LARGEST_COMMAND
 from tocsin.venue.links.templates import fill_payload
@@ -16,13 +16,9 @@ from tocsin.venue.links.wires import Incoming
 LONGEST_ECHO = 200
 
 
-def obey(referee: Referee, stamp_ms: int, source: str, wire: Incoming) -> str | None:
-    """Carry out a wire's command, and give the reason if it is rejected. Its `ref` names the link."""
-    if (command := wire.order(ref=source)) is None:
-        referee.catch_up()
-        return None
-    news = referee.handle(stamp_ms, command)
-    return next((item.reason for item in news if isinstance(item, Rejected)), None)
+def message_of(wire: Incoming, source: str) -> Message:
+    """A wire's command, whose `ref` names the link. A wire that only replies brings the game up to date."""
+    return wire.order(ref=source) or Tick()
 
 
 class Inbox:
@@ -30,25 +26,29 @@ class Inbox:
 
     def __init__(self, referee: Referee, connection: Connection, source: str, wires: list[Incoming]) -> None:
         self._referee, self._source = referee, source
-        self._lane: Lane[tuple[Incoming, str]] = Lane(
-            referee.loop, self._answer, hold=MOST_COMMANDS_WAITING, dropped=self._dropped
-        )
+        self._lane = referee.command_lane(source)
+        self._retained_commands = RetainedCommands()
         for topic in {wire.topic for wire in wires if wire.topic}:
-            connection.subscribe(topic, partial(self._take, [wire for wire in wires if wire.topic == topic]))
+            on_topic = [wire for wire in wires if wire.topic == topic]
+            connection.subscribe(topic, partial(self._take, topic, on_topic))
 
-    def _take(self, wires: list[Incoming], _topic: str, payload: bytes, retained: bool) -> None:
-        """A retained message would run again at every restart; props send empty ones as they connect."""
+    def _take(
+        self, subscription: str, wires: list[Incoming], _topic: str, payload: bytes, retained: bool
+    ) -> None:
         text = payload[:LARGEST_COMMAND].decode("utf-8-sig", errors="replace").strip()
-        if retained or not text:
+        if not text:  # props send empty ones as they connect
             return
         for wire in wires:
             if wire.payload is None or wire.payload.casefold() == text.casefold():
-                self._lane.put((wire, " ".join(text[:LONGEST_ECHO].split())))
+                if retained:
+                    self._retained_commands.report(subscription)
+                else:
+                    echo = " ".join(text[:LONGEST_ECHO].split())
+                    self._lane.put(message_of(wire, self._source), partial(self._reply, wire, echo))
                 return
 
-    def _answer(self, stamp_ms: int, heard: tuple[Incoming, str]) -> None:
-        wire, text = heard
-        reason = obey(self._referee, stamp_ms, self._source, wire)
+    def _reply(self, wire: Incoming, text: str, answer: Answer | None) -> None:
+        reason = answer.reason if isinstance(answer, Rejected) else None
         template = wire.reply if reason is None else wire.refusal
         if wire.reply_topic and template is not None:
             values = Glance(self._referee, wall_time()).values(wire.zone) | {
@@ -56,6 +56,3 @@ class Inbox:
                 "reason": reason,
             }
             self._referee.outbox.send(wire.reply_topic, fill_payload(template, values))
-
-    def _dropped(self, count: int) -> None:
-        self._referee.submit(Unreadable(f"{count} messages were dropped: too many at once", ref=self._source))

@@ -5,16 +5,18 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from tocsin.engine.events import Alarm, Undone
-from tocsin.service.console.access import same
+from tocsin.engine.events import Alarm, Rejected, Undone
+from tocsin.service.console.guesses import Guesses
+from tocsin.service.console.web_commands import WebCommands
 from tocsin.service.links.endpoints import agent
-from tocsin.service.links.incoming import obey
+from tocsin.service.links.incoming import message_of
 from tocsin.service.links.secret import url_secret
-from tocsin.service.loop import Lane, now_ms
+from tocsin.service.loop import now_ms
 from tocsin.service.referee import Bulletin, Referee
 from tocsin.venue.links.wires import Incoming, incoming
 from tocsin.venue.zones import ZoneState
@@ -22,7 +24,6 @@ from tocsin.venue.zones import ZoneState
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon
 
-PATIENCE_S = 5
 # Escape Room Master calls from a web page, which the browser lets read us only with the first two.
 HEADERS = {
     "Access-Control-Allow-Origin": "*",
@@ -38,9 +39,11 @@ def routes(daemon: "Daemon") -> list[Route]:
     """Any thread may call this."""
     referee, http = daemon.referee, daemon.referee.venue.http
     found = [_route("/status", Status(referee).get)] if http.is_polled(referee.venue) else []
+    guesses = Guesses()
     for name, wire in incoming(referee.venue):
         if wire.path:
-            found.append(_route(wire.path, Button(referee, f"links.{name}", wire, url_secret(http)).get))
+            button = Button(referee, f"links.{name}", wire, url_secret(http), guesses)
+            found.append(_route(wire.path, button.get))
     return found
 
 
@@ -51,7 +54,10 @@ def _text(text: str, status: int = 200) -> Response:
 def _route(path: str, get: View) -> Route:
     async def answer(request: Request) -> Response:
         """A preflight or a link preview's HEAD must not run a command."""
-        return await get(request) if request.method == "GET" else _text("")
+        try:
+            return await get(request) if request.method == "GET" else _text("")
+        except HTTPException as refusal:
+            return _text(refusal.detail, refusal.status_code)
 
     return Route(path, answer, methods=["GET", "OPTIONS"])
 
@@ -102,22 +108,14 @@ class Status:
 class Button:
     """One command by GET."""
 
-    def __init__(self, referee: Referee, source: str, wire: Incoming, secret: str) -> None:
+    def __init__(self, referee: Referee, source: str, wire: Incoming, secret: str, guesses: Guesses) -> None:
         self._referee, self._source, self._wire, self._secret = referee, source, wire, secret
-        self._presses: Lane[Future[str | None]] = Lane(referee.loop, self._press)
+        self._guesses, self._commands = guesses, WebCommands(referee)
 
     async def get(self, request: Request) -> Response:
-        if not same(request.query_params.get("key"), self._secret):
+        if not await self._guesses.is_right(request, request.query_params.get("key"), self._secret):
             return _text("add the venue's secret to the URL, as ?key=SECRET", 403)
         if request.headers.get("user-agent") == agent(self._referee.venue.name):
             return _text("a link of this venue's own made this request, and would feed itself", 508)
-        self._presses.put(answer := Future[str | None]())
-        try:
-            reason = await asyncio.wait_for(asyncio.wrap_future(answer), PATIENCE_S)
-        except TimeoutError:
-            return _text("too many commands at once", 503)
-        return _text("ok") if reason is None else _text(reason, 409)
-
-    def _press(self, stamp_ms: int, answer: Future[str | None]) -> None:
-        if answer.set_running_or_notify_cancel():  # or else its caller has been told that it failed
-            answer.set_result(obey(self._referee, stamp_ms, self._source, self._wire))
+        answer = await self._commands.ask(message_of(self._wire, self._source))
+        return _text(answer.reason, 409) if isinstance(answer, Rejected) else _text("ok")

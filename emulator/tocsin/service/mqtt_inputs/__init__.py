@@ -12,4 +12,4 @@ if TYPE_CHECKING:
 def attach(daemon: "Daemon") -> None:
     for name, table in daemon.referee.venue.inputs.items():
         if isinstance(table, MqttInput):
-            Device(name, table, daemon.ports[name], daemon.loop, daemon.connection)
+            Device(name, table, daemon.ports[name], daemon.loop, daemon.connection, daemon.referee.freezes)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tocsin.service.connection import Connection
+from tocsin.service.freezes import DRAIN_MS, Freezes
 from tocsin.service.loop import Lane, Loop, Wakeup, now_ms
 from tocsin.service.mqtt_inputs.payloads import Absent, Garbled, Reader, Sample, is_online
 from tocsin.venue.mqtt_input import MqttInput
@@ -30,7 +31,10 @@ Step = Callable[[], object]
 class Device:
     """Payloads are read on the network thread, and everything else happens on the loop."""
 
-    def __init__(self, name: str, table: MqttInput, port: Port, loop: Loop, connection: Connection) -> None:
+    def __init__(
+        self, name: str, table: MqttInput, port: Port, loop: Loop, connection: Connection, freezes: Freezes
+    ) -> None:
+        self._freezes = freezes
         self._name, self._table, self._port, self._reader = name, table, port, Reader(table)
         self._faults: dict[str, str] = {}
         """Why it is not to be trusted, by cause: `broker`, `silence`, `payload` or an availability topic."""
@@ -101,6 +105,8 @@ class Device:
             self._port.meter(sample.measure)
         if not table.distance_topic:
             self._distance_mm = sample.distance_mm
+        if table.hold and self._freezes.is_old(now_ms()):
+            return  # held from now, an old pulse would pass for a present level
         if self._is_news(sample.level):
             self._set(sample.level)
             if table.hold:
@@ -176,6 +182,9 @@ class Device:
             self._fail(topic, f"nothing is heard on {topic}: check the topic, and that the device is on")
 
     def _fall_silent(self) -> None:
+        if self._freezes.is_old(now_ms()):  # its messages may be in the backlog
+            self._silence.after(DRAIN_MS)
+            return
         self._fail(
             "silence", f"no reading on {self._table.topic} for {spoken(self._table.silent_after or 0)}"
         )

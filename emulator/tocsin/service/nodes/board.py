@@ -13,11 +13,13 @@ from tocsin.engine.messages import Condition, Health, Reading
 from tocsin.service.connection import Connection
 from tocsin.service.daemon import show_dead_workers, stop_on_signals
 from tocsin.service.devices import Devices
+from tocsin.service.freezes import Freezes
+from tocsin.service.input_gate import InputGate, Notice
 from tocsin.service.login import Login
 from tocsin.service.loop import Lane, Loop, Wakeup, now_ms
 from tocsin.service.nodes import protocol
 from tocsin.service.nodes.protocol import Beat, Change, Goodbye, Line, Meter, Order, Peer, Report
-from tocsin.service.ports import Badge, InputPort
+from tocsin.service.ports import InputPort
 from tocsin.service.session import Will
 from tocsin.service.systemd import report_to_systemd
 from tocsin.venue import Venue
@@ -62,11 +64,12 @@ class Node:
         self._line, self._reports = Line(), protocol.topic(venue, name, "report")
         self._referee: Peer | None = None
         self._standing = ""
-        self.ports = {
-            key: InputPort(key, Lane(loop, self._note).put, Lane(loop, self._note).put)
-            for key, table in venue.inputs.items()
-            if table.node == name
-        }
+        self._freezes = Freezes(loop)
+        self.ports: dict[str, InputPort] = {}
+        for key, table in venue.inputs.items():
+            if table.node == name:
+                gate = InputGate(loop, self._freezes, key, table, self._note)
+                self.ports[key] = InputPort(key, Lane(loop, gate.take).put, Lane(loop, gate.take).put)
         # As far as the loop has heard: a port may be ahead, and a beat must not overtake a change.
         self._readings: dict[str, Change] = {}
         self._conditions: dict[str, Change] = {}
@@ -89,6 +92,7 @@ class Node:
         self.connection = Connection(loop, login, Will(self._reports, goodbye))
         self.connection.subscribe(protocol.topic(venue, name, "order"), self._read_order)
         self.connection.subscribe(f"tocsin/{venue.name}/status", self._read_status)
+        self.connection.drain_after(self._freezes)
         self.connection.on_up.append(self._came_up)
         self.connection.on_down.append(self._let_go)
 
@@ -107,7 +111,7 @@ class Node:
                 self._troubles[source] = reason
             self._beat_soon()
 
-    def _note(self, stamp_ms: int, notice: Reading | Condition | Badge) -> None:
+    def _note(self, stamp_ms: int, notice: Notice) -> None:
         change = Change(**asdict(notice))
         if isinstance(notice, Reading):
             self._readings[change.input] = change
@@ -130,6 +134,7 @@ class Node:
         self._next_beat.at(self._beat_ms + QUICKEST_BEAT_MS)
 
     def _beat(self) -> None:
+        self._freezes.check()
         unwell = [condition for condition in self._conditions.values() if condition.health is not Health.OK]
         active = [reading for reading in self._readings.values() if reading.level]
         self._report(Beat(self._fingerprint, (*unwell, *active), self._troubles), self._read_meters())
@@ -187,7 +192,7 @@ class Node:
         self._referee = peer
         if peer is not known or order.envelope.to is None:
             self._beat_soon()
-        if peer.fresh:
+        if peer.fresh and not self._freezes.is_old(stamp_ms):  # our clock stands still in a suspension
             self._lease.at(peer.good_until)
             self._drive(order.outputs or {})
             if order.refusal:
