@@ -90,7 +90,9 @@ def test_a_backlog_too_big_for_memory_comes_back_from_the_journal(site, relay, m
 
     def arrived():
         return {
-            json.loads(heard.payload)["id"] for heard in list(dashboard.heard) if heard.payload[:1] == "{"
+            json.loads(heard.payload)["id"]
+            for heard in list(dashboard.heard)
+            if heard.topic.split("/")[2] in ("event", "late")
         }
 
     wait_for(lambda: owed <= arrived(), "the whole backlog", timeout=60)
