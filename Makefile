@@ -26,9 +26,10 @@ bench: .venv/.has-test
 	$(BIN)/python -m compileall -q emulator firmware_bridge
 	$(BIN)/python tests/benchmarks/bench_peers.py $(ARGS)
 
-# The long fault run: 200 kills and 50 broker outages.
+# The long fault run: 200 kills and 50 broker outages; then the service's state machine, at length.
 faults: .venv/.has-test
 	$(BIN)/pytest tests/service/test_fault_run.py --kills 200 --outages 50 --timeout 3600 -s
+	$(BIN)/pytest tests/service/test_state_machine.py --seeds 10 --steps 150
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tocsin needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -14,6 +14,8 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=8, help="kills of the daemon in the fault run")
     parser.addoption("--outages", type=int, default=4, help="broker outages in the fault run")
+    parser.addoption("--seeds", type=int, default=2, help="runs of the service's state machine")
+    parser.addoption("--steps", type=int, default=50, help="steps in each of those runs")
 
 
 @pytest.hookimpl(wrapper=True)

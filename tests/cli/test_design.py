@@ -107,7 +107,7 @@ def test_nothing_is_written_for_a_target_out_of_reach(folder):
 def test_reports_of_one_game_and_of_all(folder):
     sure = venue_of(hall('dice = "fixed"'))
     record(folder, sure, [STEP], number=1)
-    record(folder, sure, [STEP, {"at": "2s", "command": "undo"}], number=2)
+    record(folder, sure, [STEP, {"at": "2s", "command": "undo"}, {"at": "3s", "command": "disarm"}], number=2)
     record(folder, sure, [], number=3, until="1s")
     (folder / "games/000004-junk.jsonl").write_text("junk\n")
     assert "Got through" in tocsin("report v.toml --state .").stdout
@@ -133,6 +133,7 @@ def test_a_real_game_replays_across_a_kill_a_stop_an_edit_and_damage(site, mosqu
 
     def play(text):
         daemon, dashboard = site.play(text, mosquitto)
+        dashboard.send("resume")
         before = len(events_in(site.state, "check"))
         daemon.drive(17, 1)
         wait_for(lambda: len(events_in(site.state, "check")) > before + 8, "some checks")
@@ -156,13 +157,13 @@ def test_a_real_game_replays_across_a_kill_a_stop_an_edit_and_damage(site, mosqu
     for files in games.values():
         recording = Recording(files)
         result = replay(recording)
-        assert (result.replayed, recording.flaws) == (result.recorded, [])
-    assert tocsin(f"replay {games[1][1]}").stderr.count(".jsonl") == 2
+        assert (result.replayed, bool(recording.flaws)) == (result.recorded, len(files) == 2)
+    assert tocsin(f"replay {games[1][1]}").stderr.splitlines()[0].count(".jsonl") == 2
 
 
 def test_a_game_goes_on_in_its_continued_file_and_a_hole_is_named(folder):
     first = record(folder, venue_of(HALL), [STEP])
-    second = record(folder, venue_of(HALL), [STEP], number=2)
+    second = record(folder, venue_of(HALL), [STEP], number=2, game=1)
     second = second.rename(second.with_stem(second.stem + journal.CONTINUED))
     assert games_in(folder) == {1: (first, second)}
     assert f"missing before line 2 of {second.name}" in tocsin("replay .").stderr
@@ -170,7 +171,7 @@ def test_a_game_goes_on_in_its_continued_file_and_a_hole_is_named(folder):
 
 def test_a_game_that_outgrows_its_file_is_replayed_and_reported_whole(folder, monkeypatch):
     monkeypatch.setattr(journal, "LARGEST_FILE", 5000)
-    monkeypatch.setattr("tocsin.service.referee.SYNC_AFTER_MS", 5)
+    monkeypatch.setattr("tocsin.service.recorder.SYNC_AFTER_MS", 5)
     loop, venue = Loop(), venue_of(hall('round = "50ms"\nalarm_for = "50ms"'))
     referee = Referee(loop, Connection(loop, Login(Broker())), venue, folder, 1, fresh=False)
     referee.listen("test", lambda _: len(journal.journals_in(folder)) >= 3 and loop.stop())
@@ -190,6 +191,6 @@ def test_a_game_that_outgrows_its_file_is_replayed_and_reported_whole(folder, mo
 @pytest.mark.parametrize("command", [["replay"], ["report", "--all"]])
 def test_a_later_releases_journal_among_the_games_is_named(tmp_path, command):
     first = record(tmp_path, venue_of(hall()), [{"at": "1s", "input": "pir"}])
-    first.with_name("000002-20270101-1200.jsonl").write_text('{"kind":"start","format":2,"type":"check"}\n')
+    first.with_name("000002-20270101-1200.jsonl").write_text('{"kind":"start","format":99,"type":"check"}\n')
     result = CliRunner().invoke(main, [*command, str(tmp_path)], catch_exceptions=False)
     assert "from a later Tocsin" in result.stderr

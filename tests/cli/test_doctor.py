@@ -1,6 +1,7 @@
 """`tocsin doctor`, as a command and on a made-up /dev and /proc."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -33,11 +34,11 @@ bell = { pin = 5, when = "alarm", node = "attic" }
 
 
 def doctor(site, broker, *arguments, console=None, **variables):
-    """The exit status, and each line of the screen with its padding squeezed."""
+    """The exit status, and each finding on one line, however the screen wrapped it."""
     options = ("--broker", broker, "--state", site.state, "--console", f"127.0.0.1:{console or free_port()}")
     done = tocsin("doctor", site.venue, *options, *arguments, env={**os.environ, **variables})
     assert not done.stderr
-    return done.returncode, "\n".join(" ".join(line.split()) for line in done.stdout.splitlines())
+    return done.returncode, "\n".join(" ".join(line.split()) for line in re.split(r"\n(?! {6})", done.stdout))
 
 
 def findings(part, tables, root):

@@ -3,6 +3,7 @@
 `make faults` gives it 200 kills and 50 outages; the default is a short form.
 """
 
+import contextlib
 import json
 import random
 import signal
@@ -14,6 +15,7 @@ from datetime import datetime
 import pytest
 
 from support.brokers import Mosquitto
+from support.every_output import PIN, Sirens
 from support.games import hall
 from support.journals import events_in
 from support.waiting import wait_for
@@ -22,9 +24,15 @@ from tocsin.service.outbox import LATE_AFTER_MS
 VENUE = hall(
     'round = "30ms"\nstrikes = 2\npending_for = "40ms"\nalarm_for = "100ms"\ncalm_after = "1s"',
     'distance = "4m"',
-    '[characters.ada]\nagility = 4\nstealth = 3\n[outputs.siren]\npin = 27\nwhen = "alarm"',
+    '[characters.ada]\nagility = 4\nstealth = 3\n[zones.vault]\nalarm_for = "latched"',
 )
 LATE_S = LATE_AFTER_MS / 1000
+
+
+@pytest.fixture
+def parts():
+    with contextlib.ExitStack() as parts:
+        yield parts
 
 
 @pytest.fixture
@@ -37,13 +45,15 @@ def broker(tmp_path):
 
 
 class Run:
-    def __init__(self, site, broker, chance):
+    def __init__(self, site, broker, chance, parts):
         self.site, self.broker, self.chance = site, broker, chance
         self.dashboard = site.dashboard(broker.port, lasting=True)
         self.alarm_ages = {}
         self.dashboard.client.message_callback_add("tocsin/test/event/alarm", self._note_age)
         self.restarts = []
-        self.daemon = site.run(broker.url)
+        self.sirens = Sirens(site, broker, self.dashboard, parts)
+        site.write(VENUE + self.sirens.tables())
+        self.daemon = self.sirens.run()
 
     def play(self, seconds):
         """Edges for this long, once the daemon reads them."""
@@ -57,11 +67,11 @@ class Run:
 
     def kill(self):
         self.daemon.kill()
-        self.daemon = self.site.run(self.broker.url)
+        self.daemon = self.sirens.run()
         if self.chance.random() < 0.2:  # again, in the middle of recovering
             threading.Event().wait(self.chance.uniform(0.1, 0.5))
             self.daemon.kill()
-            self.daemon = self.site.run(self.broker.url)
+            self.daemon = self.sirens.run()
 
     def outage(self, frozen, seconds):
         began = time.time()
@@ -71,6 +81,17 @@ class Run:
             self.kill()
         self.broker.thaw() if frozen else self.broker.start()
         self.restarts.append(began)
+
+    def check_outputs(self, *, on):
+        """Come to rest, in a latched alarm or with none, and see that every kind of output follows."""
+        self.play(0)
+        self.daemon.drive(17, 0)
+        wait_for(lambda: self.sirens.should_sound() is not None, "the console", timeout=60)
+        self.sirens.console.send("trigger" if on else "disarm", zone="vault")
+        if self.chance.random() < 0.5:
+            self.kill()
+        wait_for(lambda: self.sirens.should_sound() is on, "the game to come to rest", timeout=60)
+        self.sirens.settle()
 
     def _note_age(self, client, data, message):
         alarm = json.loads(message.payload)
@@ -87,14 +108,14 @@ class Run:
         return copies
 
 
-def test_no_event_is_lost_no_id_reused_no_alarm_stale_and_no_output_left_on(site, broker, request):
+def test_no_event_is_lost_no_id_reused_no_alarm_stale_and_no_output_left_on(site, broker, parts, request):
     kills, outages = request.config.getoption("kills"), request.config.getoption("outages")
     chance = random.Random(7)
     faults = [None] * kills + [(count % 2 == 0, count % 4 < 2) for count in range(outages)]
     chance.shuffle(faults)
     site.write(VENUE)
-    run, daemons = Run(site, broker, chance), []
-    for fault in faults:
+    run, daemons = Run(site, broker, chance, parts), []
+    for count, fault in enumerate(faults):
         run.play(chance.uniform(0.05, 1.5))
         daemons.append(run.daemon)
         if fault is None:
@@ -102,6 +123,9 @@ def test_no_event_is_lost_no_id_reused_no_alarm_stale_and_no_output_left_on(site
         else:
             frozen, long = fault
             run.outage(frozen, chance.uniform(LATE_S + 1.5, LATE_S + 3) if long else chance.uniform(0.1, 2))
+        if count % 5 == 0:
+            run.check_outputs(on=count % 10 == 0)
+    run.check_outputs(on=False)
     run.play(0.5)
     run.daemon.drive(17, 0)
     run.dashboard.until("state", "armed")
@@ -122,8 +146,9 @@ def test_no_event_is_lost_no_id_reused_no_alarm_stale_and_no_output_left_on(site
     ]
     assert max(ages) < LATE_S + 1
 
-    wait_for(lambda: run.daemon.history(27)[-1] == 0, "the siren to be off")
-    assert {daemon.history(27)[0] for daemon in daemons} == {0}
+    run.sirens.settle()
+    assert not any(run.sirens.are_on().values())
+    assert {daemon.history(PIN)[0] for daemon in daemons} == {0}
     assert not any("Traceback" in daemon.stderr for daemon in daemons)
     assert not list(site.state.rglob("*.damaged"))
     late = sum("/late/" in heard.topic for heard in run.dashboard.heard)

@@ -8,7 +8,7 @@ import pytest
 from support.endpoints import WebRelay
 from support.games import hall
 from support.waiting import free_port, wait_for
-from tocsin.service.recovery import boot_id
+from tocsin.service.downtime import boot_id
 
 ON_OFF = 'payload = "ON"\notherwise = "OFF"\n'
 
@@ -66,6 +66,7 @@ def test_a_stop_turns_them_off_and_a_restart_in_the_alarm_on_again(site, mosquit
     daemon, dashboard = lit(site, mosquitto, web)
     assert daemon.stop() == 0
     until_all(dashboard, web, "OFF")
+    dashboard.until("output/links.web/state", "0")
     site.run(mosquitto.url)
     until_all(dashboard, web, "ON")
     assert [request.body for request in web.requests] == ["OFF", "ON", "OFF", "ON"]

@@ -1,7 +1,8 @@
 """The real command line, with a hand on its mock pins.
 
 Lines on standard input such as `17 1` drive an input pin. Every change of an output pin is
-appended to the file that PIN_LOG names, as `27 1.0`.
+appended to the file that PIN_LOG names, as `27 1.0`. With MOCK_BOARD set, the pins are mocks even
+without --mock, so that every other device can be real.
 """
 
 import os
@@ -16,6 +17,8 @@ build, claim_output = Board.__init__, Board.output
 
 
 def remember(board, *arguments, **options):
+    if os.environ.get("MOCK_BOARD"):
+        arguments, options = (True,), {}
     build(board, *arguments, **options)
     boards.append(board)
 

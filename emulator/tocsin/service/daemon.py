@@ -97,6 +97,7 @@ def assembled(venue: Venue, options: Options) -> Iterator[Daemon]:
             drivers |= join_nodes(referee, connection, ports, awaited=not (options.mock and options.feed))
         feed = _feed(options.feed, referee, devices, connection) if options.feed else None
         daemon = Daemon(options, loop, connection, referee, ports, devices, Outputs(referee), feed)
+        parts.callback(daemon.outputs.close)
         for name, driver in drivers.items():
             daemon.outputs.add(name, WiredOutput(referee, name, driver))
         _attach_what_is_asked_for(daemon, parts)

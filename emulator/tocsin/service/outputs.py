@@ -55,6 +55,12 @@ class Outputs:
             transport.restate()
             self._publish(name)
 
+    def close(self) -> None:
+        """A stop turns every device off, and the retained topics must not say otherwise."""
+        for name in self._on:
+            self._publish(name, off=True)
+        self._referee.outbox.flush()
+
     def _start(self) -> None:
         self._started = True
         self.restate()
@@ -95,9 +101,9 @@ class Outputs:
             self._transports[name].settle()
             self._publish(name)
 
-    def _publish(self, name: str) -> None:
+    def _publish(self, name: str, *, off: bool = False) -> None:
         referee = self._referee
-        value = referee.engine.outputs.value(name)
+        value = 0 if off else referee.engine.outputs.value(name)
         referee.outbox.retain(f"tocsin/{referee.venue.name}/output/{name}/state", f"{value:g}")
         referee.outbox.flush_soon()
 

@@ -30,6 +30,7 @@ LARGEST_MESSAGE = 2**20
 """Of a longer one, only a little more than this is kept, so that whoever reads it finds it too long."""
 _READ_AT_ONCE = 2**16
 _LOOK_EVERY_S = 2
+_HANGS_UP_WITHIN_S = 0.5
 _LINGER = struct.Struct("hh" if sys.platform == "win32" else "ii")
 _LINGER_NEVER, _LINGER_AS_USUAL = _LINGER.pack(1, 0), _LINGER.pack(0, 0)
 _NEVER_SUBSCRIBED = "tocsin/none"
@@ -160,10 +161,23 @@ class Session:
         return received
 
     def close(self) -> None:
-        """Say goodbye, so that the broker sends no will."""
-        with self._lock, contextlib.suppress(OSError):
-            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _LINGER_AS_USUAL)
+        """Say goodbye, so that the broker sends no will.
+
+        paho closes its socket at once. With an answer still on its way that resets the connection, and
+        the broker may never read the goodbye. So a copy stays open until the broker has hung up.
+        """
+        link = self._socket
+        with (
+            self._lock,
+            contextlib.suppress(OSError),
+            socket.fromfd(link.fileno(), link.family, link.type) as copy,
+        ):
+            copy.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _LINGER_AS_USUAL)
             self._client.disconnect()
+            give_up = monotonic() + _HANGS_UP_WITHIN_S
+            while select.select([copy], [], [], max(0, give_up - monotonic()))[0] and monotonic() < give_up:
+                if not copy.recv(_READ_AT_ONCE):
+                    break
 
     def abort(self) -> None:
         with self._lock, contextlib.suppress(OSError):

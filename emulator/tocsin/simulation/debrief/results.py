@@ -58,6 +58,8 @@ class Result(NamedTuple):
     time: datetime
     """The wall time at which it began."""
     difficulty: str
+    """The labels of its `presets`."""
+    presets: tuple[str, ...]
     verdict: GameVerdict
     alarms: tuple[StandingAlarm, ...]
     detections: int
@@ -108,6 +110,7 @@ def result_of(story: Story) -> Result:
         story.venue.label or story.venue.name,
         story.time,
         ", ".join(story.label("presets", name) for name in story.difficulties),
+        tuple(story.difficulties),
         GameVerdict.CAUGHT if standing else _verdict_with_no_alarm(story),
         standing,
         len(checks(story, Outcome.DETECTED)),

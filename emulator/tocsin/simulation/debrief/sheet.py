@@ -38,7 +38,12 @@ def _game_row(result: Result, watchers: list[str]) -> tuple[object, ...]:
     first = result.alarms[0] if result.alarms else None
     tallies = result.watchers.values()
     return (
-        *(result.game, f"{result.time:%Y-%m-%d %H:%M}", result.difficulty, _PASSED.get(result.verdict)),
+        *(
+            result.game,
+            f"{result.time:%Y-%m-%d %H:%M}",
+            ", ".join(result.presets),
+            _PASSED.get(result.verdict),
+        ),
         *(len(result.alarms), first.at_ms / 1000 if first else None, first.by if first else None),
         *(result.detections, result.near_misses, result.overrides),
         *(sum(tally.overruled for tally in tallies if tally.watcher == watcher) for watcher in watchers),
@@ -62,9 +67,8 @@ def _row(story: Story, event: Event, overrides: set[str]) -> dict[str, object]:
         row["reason"] = f"{event.command} {details(story, event)}".rstrip()
     elif isinstance(event, Fault):
         row["reason"] = fault_reason(story, event)
-    gear = row.get("gear", ())
-    held = gear if isinstance(gear, tuple) else [str(gear)]
-    row["gear"] = ", ".join(story.label("gear", name) for name in held)
+    if isinstance(gear := row.get("gear"), tuple):
+        row["gear"] = " ".join(gear)
     row.setdefault("outcome", row.get("state"))
     return row | {key: story.label(LABELLED[key], str(row[key])) for key in _NAMED if row.get(key)}
 
