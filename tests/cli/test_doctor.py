@@ -38,7 +38,9 @@ def doctor(site, broker, *arguments, console=None, **variables):
     options = ("--broker", broker, "--state", site.state, "--console", f"127.0.0.1:{console or free_port()}")
     done = tocsin("doctor", site.venue, *options, *arguments, env={**os.environ, **variables})
     assert not done.stderr
-    return done.returncode, "\n".join(" ".join(line.split()) for line in re.split(r"\n(?! {6})", done.stdout))
+    return done.returncode, "\n".join(
+        " ".join(line.split()) for line in re.split(r"\n(?! {6})", done.stdout.rstrip())
+    )
 
 
 def findings(part, tables, root):

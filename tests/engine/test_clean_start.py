@@ -6,7 +6,7 @@ import pytest
 
 from support.games import Game, hall, venue_of
 from tocsin.engine import Engine
-from tocsin.engine.messages import Started
+from tocsin.engine.messages import Condition, Health, Started
 
 ROOF = "[zones.roof]"
 
@@ -56,6 +56,19 @@ def test_it_stays_the_last_groups_over_a_restart_unless_it_has_gone_still(report
     game.wait(reports_after)
     game.set("pir")
     game.wait("5s")
+    assert len(game.events("check")) == checks
+
+
+@pytest.mark.parametrize(("back_after", "checks"), [("100ms", 0), ("4s", 1)])
+def test_a_fault_is_not_stillness(back_after, checks):
+    game = Game(hall())
+    begin_anew(game, "reset")
+    game.handle(Condition("pir", Health.FAULT, "unplugged"))
+    game.set("pir", 0)
+    game.wait("1min")
+    game.handle(Condition("pir", Health.OK))
+    game.wait(back_after)
+    game.set("pir")
     assert len(game.events("check")) == checks
 
 
@@ -130,6 +143,19 @@ def test_undo_by_id_reaches_an_earlier_alarm_and_leaves_the_one_that_sounds():
     first, _ = game.events("alarm")
     game.send("undo", alarm=first.id)
     assert (undone(game), game.state()) == ([first.id], "alarm")
+    game.set("pir", 0)
+    game.wait("1min")
+    assert game.send("undo").type == "accepted"
+
+
+def test_the_latest_alarm_is_the_last_that_sounded():
+    game = Game(hall('pending_for = "5s"', more=ROOF))
+    game.pulse("pir")
+    game.wait("1s")
+    game.send("trigger", zone="roof")
+    game.wait("1min")
+    game.send("undo")
+    assert [event.zone for event in game.events("undone")] == ["hall"]
 
 
 def test_a_pending_alarm_is_named_by_its_state_event_even_after_it_has_sounded():

@@ -25,7 +25,7 @@ VENUE = hall(
     'round = "30ms"\nstrikes = 2\npending_for = "40ms"\nalarm_for = "100ms"\ncalm_after = "1s"',
     'distance = "4m"',
     '[characters.ada]\nagility = 4\nstealth = 3\n[zones.vault]\nalarm_for = "latched"',
-)
+).replace("pin = 17", 'pin = 17\nwarm_up = "0s"')
 LATE_S = LATE_AFTER_MS / 1000
 
 
@@ -132,6 +132,7 @@ def test_no_event_is_lost_no_id_reused_no_alarm_stale_and_no_output_left_on(site
     run.dashboard.send("disarm")
 
     journalled = events_in(site.state)
+    assert sum(event["type"] == "check" for event in journalled) > kills
     ids = {event["id"] for event in journalled}
     wait_for(lambda: ids <= run.arrived().keys(), "every journalled event", timeout=120)
     assert len(ids) == len(journalled)

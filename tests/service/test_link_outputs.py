@@ -1,6 +1,7 @@
 """Links that are outputs, in the real daemon: each device ends at the value that the game says."""
 
 import signal
+import time
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from support.endpoints import WebRelay
 from support.games import hall
 from support.waiting import free_port, wait_for
 from tocsin.service.downtime import boot_id
+from tocsin.service.freezes import LATE_AFTER_MS
 
 ON_OFF = 'payload = "ON"\notherwise = "OFF"\n'
 
@@ -159,3 +161,18 @@ def test_m3_hears_yes_and_no_for_each_alarm_of_a_held_input(site, mosquitto):
     wait_for(
         lambda: heard(dashboard, "test/solve") == ["No", *["Yes", "No"] * len(dashboard.events("alarm"))]
     )
+
+
+def test_an_alarm_that_fell_due_in_a_freeze_does_not_beat_a_release_that_waited(site, mosquitto, web):
+    venue = lamps(web.url).replace("[game]", '[game]\npending_for = "3s"')
+    daemon, dashboard = site.play(f'{venue}[links.prop]\nwhen = "alarm"\ntopic = "prop"', mosquitto)
+    daemon.drive(17, 1, 0)
+    dashboard.until("state", "pending")
+    daemon.process.send_signal(signal.SIGSTOP)
+    dashboard.publish(f"{site.prefix}command", "release")
+    time.sleep(LATE_AFTER_MS / 1000 + 0.5)
+    daemon.process.send_signal(signal.SIGCONT)
+    dashboard.until("state", "disarmed")
+    dashboard.send("pause")
+    assert dashboard.events("alarm") == heard(dashboard, "prop") == []
+    assert "ON" not in heard(dashboard, "plain") + [request.body for request in web.requests]

@@ -55,6 +55,17 @@ def test_a_power_cut_in_a_game_is_a_gap_and_a_clean_shutdown_is_not(room, end, g
     assert room.games() == {1: (0, gap, "reset"), 2: (0, False, None)}
 
 
+def test_switching_off_at_the_wall_after_the_players_have_won_is_no_gap(room):
+    room.start()
+    room.send("arm")
+    room.send("disarm")
+    room.kill()
+    room.reboot()
+    room.start()
+    room.send("reset")
+    assert room.games()[1] == (0, False, "reset")
+
+
 @pytest.mark.parametrize("end", [Room.stop, Room.kill])
 @pytest.mark.parametrize(("away_s", "why"), [(15, None), (85, None), (121, "long stop")])
 @pytest.mark.parametrize("quiet_s", [0, 4000])

@@ -34,7 +34,7 @@ kind = "motion"
 zone = "vault"
 inputs = "door"
 """,
-)
+).replace("pin = 17", 'pin = 17\nwarm_up = "0s"')
 COMMANDS = [
     *["trigger", "trigger", "reset", "reset", "undo", "veto", "arm", "disarm", "release"],
     *["pause", "resume", "resume", "walk_test"],

@@ -1,6 +1,8 @@
 """Waiting on conditions, and on programs that a test needs."""
 
+import contextlib
 import os
+import secrets
 import shutil
 import socket
 import time
@@ -27,9 +29,12 @@ def program(name):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the range that the system gives to outgoing connections, so that none takes it meanwhile."""
+    while True:
+        port = 10_000 + secrets.randbelow(22_000)
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def listening(port):

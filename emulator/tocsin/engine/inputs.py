@@ -13,7 +13,7 @@ from tocsin.venue.inputs import Microphone
 from tocsin.venue.units import spoken
 
 REPORTS_WITHIN_MS = 3000
-"""After a start. A device that is still says nothing, so by then its silence means that."""
+"""After a start or a fault. A device that is still says nothing, so by then its silence means that."""
 
 
 class Inputs:
@@ -59,6 +59,8 @@ class Inputs:
         if reading.level and record.health is Health.OK:
             record.seen = True
         self._set(name, reading.level, record.tripped)
+        if not reading.level:
+            record.left_over = False
         if record.stuck and not reading.level:
             self.report(Condition(name, Health.OK))
 
@@ -67,6 +69,10 @@ class Inputs:
         if condition.health is Health.FAULT:
             self._clock.stop(Timer.STUCK, name)
             self._set(name, 0, record.tripped)
+        if record.left_over:
+            self._clock.start(
+                Timer.LEFT_OVER, name, REPORTS_WITHIN_MS if condition.health is Health.OK else None
+            )
         record.stuck = False
         self._become(name, condition.health, condition.reason)
 
@@ -138,8 +144,6 @@ class Inputs:
         record = self.records[name]
         if (shown := max(level, tripped)) != max(record.level, record.tripped):
             self._herald.tell(LevelChanged(name, shown))
-        if record.level and not level:
-            record.left_over = False
         record.level, record.tripped = level, tripped
 
     def _become(self, name: str, health: Health, reason: str | None) -> None:

@@ -36,6 +36,11 @@ class Cause(Struct):
     """The id of the event that made it pending."""
     sounded_ms: int | None = None
 
+    @property
+    def raised_ms(self) -> int:
+        """When it sounded or, until then, when it became pending."""
+        return self.game_ms if self.sounded_ms is None else self.sounded_ms
+
 
 class ZoneRecord(Struct):
     """Suspicion falls evenly from `suspicion`, at `suspicion_at`, to 0 at `calm_at`."""

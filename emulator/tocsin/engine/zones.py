@@ -61,9 +61,7 @@ class Zones:
     def raised_for_ms(self, name: str) -> int:
         """How long the zone has been pending, or in alarm."""
         cause = self.records[name].cause
-        if cause is None:
-            return 0
-        return self._state.game_ms - (cause.game_ms if cause.sounded_ms is None else cause.sounded_ms)
+        return self._state.game_ms - cause.raised_ms if cause else 0
 
     def hear(self, check: Checked) -> None:
         """Take the consequences of a verdict."""
@@ -175,7 +173,7 @@ class Zones:
         if only is None and self._state.latest_called_off:
             return []
         times = {
-            name: cause.game_ms for name in self._in(ZoneState, only) if (cause := self.records[name].cause)
+            name: cause.raised_ms for name in self._in(ZoneState, only) if (cause := self.records[name].cause)
         }
         latest = max(times.values(), default=None)
         return [name for name, time in times.items() if time == latest]
@@ -209,13 +207,13 @@ class Zones:
         return [name for name, _ in alarms]
 
     def _take_back(self, name: str, cause: Cause) -> None:
-        record, self._state.latest_called_off = self.records[name], True
+        record = self.records[name]
         reason = "the alarm was undone" if cause.alarm else "the alarm was vetoed"
         self._herald.tell(Undone(*self._herald.stamp(), name, cause.alarm, cause.watcher, reason))
         if cause is not record.cause:
             record.earlier.remove(cause)
             return
-        record.cause = None
+        record.cause, self._state.latest_called_off = None, True
         if record.state not in RAISED:
             return  # it has ended, and the game has moved on: only the record is put right
         record.strikes = cause.strikes

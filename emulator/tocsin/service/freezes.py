@@ -36,6 +36,8 @@ class Freezes:
     def __init__(self, loop: Loop) -> None:
         self.on_thaw: list[Callable[[int], object]] = []
         """Given the last time at which the process is known to have been awake."""
+        self.thawed_ms = 0
+        """When the latest freeze ended."""
         self.drained_ms = 0
         """When the backlog of the latest freeze had been read."""
         self._awake: int | None = None
@@ -81,6 +83,7 @@ class Freezes:
         self._next_note.after(NOTE_EVERY_MS)
         if gap_ms > LATE_AFTER_MS:
             log.warning("Tocsin was frozen for about %d s. What arrived in that time is old.", gap_ms // 1000)
+            self.thawed_ms = now_ms()
             self._drained.after(DRAIN_MS)
             for job in self.on_thaw:
                 job(since_ms)

@@ -14,6 +14,7 @@ from tocsin_bridge.outputs import Output as Driver
 
 DIM_EVERY_MS = 200
 OLD_AFTER_MS = 1000
+_LOOK_AGAIN_MS = 50
 
 
 class Transport(Protocol):
@@ -86,9 +87,13 @@ class Outputs:
                     transport.restate()
 
     def _catch_up(self) -> None:
+        """Nothing comes on while the backlog of a freeze is still being read: a `release` may be in it."""
         self._referee.catch_up()
         records = self._referee.engine.outputs.records
-        self._switch([OutputChanged(name, not on) for name, on in self._on.items() if records[name].on != on])
+        if draining := self._referee.freezes.is_old(now_ms()):
+            self._catching_up.after(_LOOK_AGAIN_MS)
+        wrong = [name for name, on in self._on.items() if records[name].on != on and (on or not draining)]
+        self._switch([OutputChanged(name, records[name].on) for name in wrong])
 
     def _switch(self, changes: list[OutputChanged]) -> None:
         for change in changes:

@@ -46,9 +46,9 @@ class InputPort:
         self._become(Health.WARMING)
 
     def fault(self, reason: str) -> None:
+        self._become(Health.FAULT, reason)  # first, or the game would take the next line for stillness
         self.level(0)
         self.measure, self.positions_mm = None, ()
-        self._become(Health.FAULT, reason)
 
     def meter(self, value: float) -> None:
         self.measure = value

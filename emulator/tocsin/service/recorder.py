@@ -28,6 +28,7 @@ from tocsin.service.recovery import LastGame, recover
 from tocsin.service.wall_time import wall_time
 from tocsin.venue import Venue
 from tocsin.venue.commands import Reset
+from tocsin.venue.zones import ZoneState
 
 log = logging.getLogger(__name__)
 
@@ -135,7 +136,9 @@ class Recorder:
         if not last.was_reset:
             # A power cut takes the last second of play, and a reboot takes the marks of a read-only disk.
             cut_off = last.seen.was_before_a_reboot() and not last.stopped and last.start.game is not None
-            lost |= cut_off and last.engine.state.begun
+            lost |= (
+                cut_off and last.engine.state.begun and last.engine.zones.worst() is not ZoneState.DISARMED
+            )
         self._gap = last.start.gap or damaged or (lost and not last.was_reset)
         reset_unrecorded = self._found.next_game_lost or "unrecorded-reset" in self._outage.marks
         if not (self._fresh or last.has_end or last.was_reset or reset_unrecorded):

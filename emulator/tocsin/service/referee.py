@@ -136,6 +136,9 @@ class Referee:
         engine, position = self.engine, self.journal.end
         news = engine.handle(at, message)
         born_ms, time = at - self._offset, wall_time()
+        if message is _TICK and born_ms < self.freezes.thawed_ms:
+            # It fell due in a freeze, ahead of any command that might have stopped it: it must fire no prop.
+            born_ms = min(born_ms, now_ms() - LATE_AFTER_MS - 1)
         letters = [
             Letter(item.type, msgspec.json.encode(item.spelt(time)), born_ms, position)
             for item in news

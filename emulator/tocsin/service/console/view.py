@@ -83,7 +83,7 @@ class View:
             "grace_ms": self._left(Timer.GRACE, name),
             "cause": record.cause and record.cause.reason,
             "alarm": self._engine.zones.alarm_id(name),
-            "caused_ms": record.cause and record.cause.game_ms,
+            "caused_ms": record.cause and record.cause.raised_ms,
         }
 
     def _input(self, name: str) -> Json:
