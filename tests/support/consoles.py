@@ -153,3 +153,30 @@ class Console:
     def close(self):
         for listener in self._listeners:
             listener.close()
+
+
+def palace(game='start = "disarmed"\nalarm_for = "latched"'):
+    """A venue that tries a page's layout: 12 zones in a grid, 40 characters, and long labels."""
+    tables = [f'name = "palace"\nlabel = "The Winter Palace of the Last Margravine"\n[game]\n{game}']
+    for number in range(12):
+        x, y = 5 * (number % 4), 5 * (number // 4)
+        tables.append(f"""
+[zones.z{number}]
+label = "Long gallery of the northern wing {number + 1}"
+outline = [[{x}, {y}], [{x + 5}, {y}], [{x + 5}, {y + 5}], [{x}, {y + 5}]]
+[inputs.pir{number}]
+type = "pir"
+pin = {number + 4}
+position = [{x + 0.5}, {y + 4.5}]
+facing = 315
+reach = "2m"
+[sensors.eye{number}]
+label = "Motion sensor above the door of gallery {number + 1}"
+kind = "motion"
+zone = "z{number}"
+inputs = "pir{number}"
+""")
+    for number in range(40):
+        tables.append(f'[characters.c{number}]\nlabel = "Contessa Wilhelmina Featherstone {number + 1}"')
+        tables.append(f'zone = "z{number % 12}"')
+    return "\n".join(tables) + "\n"

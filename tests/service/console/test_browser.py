@@ -6,61 +6,9 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import DESKTOP, PHONE, chromium
+from support.browsers import DESKTOP, PHONE, drag, open_tab, press, shows
 from support.consoles import BANK
 from support.waiting import wait_for
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page on a device of its own. Any script error, or any request that leaves, fails the test."""
-    faults, contexts = [], []
-
-    def visit(console, device=DESKTOP, path=None):
-        contexts.append(browser.new_context(**device))
-        page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.on("request", lambda asked: asked.url.startswith(console.url) or faults.append(asked.url))
-        page.goto(console.url + (path or f"/?token={console.token}"))
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def press(page, name, within="body"):
-    page.locator(within).get_by_role("button", name=name, exact=True).click()
-
-
-def open_tab(page, name):
-    if name != "Room" or page.viewport_size == PHONE["viewport"]:
-        press(page, name, "#tabs")
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def shows(page, state):
-    expect(page.locator("#situation")).to_have_attribute("data-state", state)
-
-
-def drag(page, character, *path):
-    """Through points in metres, on BANK's plan of 9 by 6."""
-    page.locator(f"[data-walker={character}]").hover()
-    board = page.locator(".board").bounding_box()
-    page.mouse.down()
-    for x, y in path:
-        page.mouse.move(
-            board["x"] + board["width"] * x / 9, board["y"] + board["height"] * (6 - y) / 6, steps=4
-        )
-    page.mouse.up()
 
 
 @pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
