@@ -57,7 +57,7 @@ class Inputs:
         if name in self._stuck_after:
             self._clock.start(Timer.STUCK, name, self._stuck_after[name] if reading.level else None)
         if reading.level and record.health is Health.OK:
-            record.seen = True
+            record.seen, record.untested = True, False
         self._set(name, reading.level, record.tripped)
         if not reading.level:
             record.left_over = False
@@ -108,6 +108,10 @@ class Inputs:
             self.bypass(name, False)
         self.start_clean()
 
+    def forget_walk_test(self) -> None:
+        for record in self.records.values():
+            record.untested = False
+
     def start_clean(self) -> None:
         """Whatever is active now is the last group's or the game master's, and counts for nothing."""
         for name, record in self.records.items():
@@ -131,6 +135,7 @@ class Inputs:
                 tripped=record.tripped,
                 tripped_mm=record.tripped_mm,
                 seen=record.seen,
+                untested=record.untested,
                 left_over=record.left_over,
             )
             if record.left_over:

@@ -47,6 +47,8 @@ class Parts:
 
     def new_game(self) -> None:
         state = self.state
+        if state.begun:  # a reset between the walk test and the game must not hide what the test missed
+            self.inputs.forget_walk_test()
         # Nobody can foresee the next game's dice, yet a seeded run repeats across resets.
         state.seed = int.from_bytes(blake2b(str(state.seed).encode(), digest_size=8).digest())
         state.game_ms, state.armed_ms = 0, None

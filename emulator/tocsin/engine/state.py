@@ -71,6 +71,8 @@ class InputRecord(Struct):
     tripped_mm: int | None = None
     seen: bool = False
     """Whether the device has tripped since the walk test began."""
+    untested: bool = False
+    """Whether the last walk test ended without it, and it has not tripped since."""
     left_over: bool = False
     """Whether it has been active ever since a reset or the end of a walk test, and so does not count."""
 
