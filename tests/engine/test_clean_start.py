@@ -77,7 +77,7 @@ def test_a_trip_by_hand_ends_with_the_walk_test():
     game.send("walk_test")
     game.send("trip", input="pir")
     game.send("walk_test", on=False)
-    assert (game.events("check"), game.send("ready").type) == ([], "accepted")
+    assert (game.events("check"), game.engine.inputs.level("pir")) == ([], 0)
 
 
 def test_a_walk_test_calls_off_a_pending_alarm():

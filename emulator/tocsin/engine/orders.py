@@ -113,7 +113,7 @@ def _command_game(game: Parts, command: commands.Order) -> None:
             game.announce("released", "every output is off and every zone disarmed")
             _disarm(game, None, "released")
         case commands.Ready():
-            if blockers := readiness.blockers(state):
+            if blockers := readiness.blockers(game.venue, state):
                 raise Refusal(f"not ready: {'; '.join(blockers)}")
         case commands.WalkTest() if command.on != state.walk_test:
             state.walk_test = command.on

@@ -17,8 +17,10 @@ MOST_COMMANDS_WAITING = 1000
 MOST_RELEASES_WAITING = LANE_BURST
 
 Answer = Accepted | Rejected
-Reply = Callable[[Answer | None], object]
-"""Runs on the loop. It gets None for a message that is not a command."""
+Reply = Callable[[list[News]], object]
+"""Runs on the loop, with all that came of the message."""
+Guard = Callable[[], str | None]
+"""Runs on the loop just before a command is obeyed, and gives a reason if it must be refused."""
 
 _TOO_OLD = "it may have waited over 5 s while Tocsin was frozen or busy: send it again if you still want it"
 _OVERTAKEN = "a release that was sent after it has been obeyed first"
@@ -29,6 +31,12 @@ class _Request(NamedTuple):
     """In order of arrival, over all sources."""
     message: Message
     reply: Reply | None
+    guard: Guard | None
+
+
+def answer_in(news: list[News]) -> Answer | None:
+    """None for a message that is not a command."""
+    return next((item for item in news if isinstance(item, Answer)), None)
 
 
 class Commands:
@@ -61,9 +69,11 @@ class Commands:
                 message = Unreadable(_TOO_OLD, message.command, message.ref)
             elif request.number < self._latest_release:
                 message = Unreadable(_OVERTAKEN, message.command, message.ref)
+        if isinstance(message, Order) and request.guard and (reason := request.guard()):
+            message = Unreadable(reason, message.command, message.ref)
         news = self._handle(stamp_ms, message)
         if request.reply:
-            request.reply(next((item for item in news if isinstance(item, Answer)), None))
+            request.reply(news)
 
 
 class CommandLane(NamedTuple):
@@ -73,10 +83,10 @@ class CommandLane(NamedTuple):
     others: Lane[_Request]
     releases: Lane[_Request]
 
-    def put(self, message: Message, reply: Reply | None = None) -> None:
+    def put(self, message: Message, reply: Reply | None = None, guard: Guard | None = None) -> None:
         """From any thread."""
         lane = self.releases if isinstance(message, Release) else self.others
-        lane.put(_Request(self.next_number(), message, reply))
+        lane.put(_Request(self.next_number(), message, reply, guard))
 
 
 class RetainedCommands:

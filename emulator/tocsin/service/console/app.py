@@ -23,6 +23,7 @@ from tocsin.service.console.errands import Errands
 from tocsin.service.console.guard import answer, body_of, private, public
 from tocsin.service.console.guesses import Guesses
 from tocsin.service.console.layout import layout
+from tocsin.service.console.seen import Seen
 from tocsin.service.console.server import MOST_CONNECTIONS
 from tocsin.service.console.streams import Audience, Stream
 from tocsin.service.console.view import Json
@@ -199,10 +200,14 @@ class Api:
 
     async def _command(self, request: Request) -> Response:
         message = message_from(await body_of(request, LARGEST_COMMAND), self._referee.venue)
-        event = await self._commands.ask(message)
+        try:
+            seen = Seen.read(request.query_params.get("seen"))
+        except ValueError:
+            raise HTTPException(400, "this page is out of date: load it again") from None
+        event, outcome = await self._commands.ask(message, seen)
         assert event is not None
         status = 400 if isinstance(message, Unreadable) else 409 if isinstance(event, Rejected) else 200
-        return answer(event.spelt(wall_time()), status)
+        return answer(event.spelt(wall_time()) | ({"outcome": outcome} if outcome else {}), status)
 
     async def _room(self, request: Request) -> Response:
         if self._emulation is None:

@@ -30,14 +30,17 @@ class View:
         return self.part(venue.zones, venue.inputs) | {
             "watchers": {name: self._watcher(name) for name in venue.watchers},
             "characters": {name: self._character(name) for name in venue.characters},
+            "walk_tested": readiness.walk_tested(venue),
             "objects": {name: {"found_by": self._state.found.get(name)} for name in venue.objects},
         }
 
     def part(self, zones: Iterable[str] = (), inputs: Iterable[str] = ()) -> Json:
-        state = self._state
+        venue, state = self._engine.venue, self._state
         return {
             "state": self._engine.zones.worst(),
             "game_ms": state.game_ms,
+            "run": state.run,
+            "now_ms": state.now_ms,
             "paused": state.paused,
             "released": state.released,
             "walk_test": state.walk_test,
@@ -45,7 +48,8 @@ class View:
             "difficulty": state.difficulty,
             "mute_ms": self._left(Timer.MUTE, "", even_paused=True),
             "troubles": dict(state.troubles),
-            "blockers": readiness.blockers(state),
+            "blockers": readiness.blockers(venue, state),
+            "blind": readiness.blind_zones(venue, state),
             "zones": {name: self._zone(name) for name in zones},
             "inputs": {name: self._input(name) for name in inputs},
         }
@@ -97,12 +101,14 @@ class View:
             "bypassed": record.bypassed,
             "bypass_ms": self._left(Timer.INPUT_BYPASS, name) if record.bypassed else None,
             "seen": record.seen,
+            "untested": record.untested,
             "left_over": record.left_over and record.level > 0,
         }
 
     def _watcher(self, name: str) -> Json:
-        bypassed = self._state.watchers[name].bypassed
+        bypassed, rules = self._state.watchers[name].bypassed, self._engine.rules
         return {
+            "summary": (rules.sensors.get(name) or rules.sentries[name]).summary(rules),
             "bypassed": bypassed,
             "bypass_ms": self._left(Timer.WATCHER_BYPASS, name) if bypassed else None,
         }

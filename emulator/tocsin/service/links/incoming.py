@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from tocsin.engine.events import Rejected
+from tocsin.engine.events import News, Rejected
 from tocsin.engine.messages import Message, Tick
-from tocsin.service.commands import Answer, RetainedCommands
+from tocsin.service.commands import RetainedCommands, answer_in
 from tocsin.service.connection import Connection
 from tocsin.service.links.facts import Glance
 from tocsin.service.referee import Referee
@@ -47,7 +47,8 @@ class Inbox:
                     self._lane.put(message_of(wire, self._source), partial(self._reply, wire, echo))
                 return
 
-    def _reply(self, wire: Incoming, text: str, answer: Answer | None) -> None:
+    def _reply(self, wire: Incoming, text: str, news: list[News]) -> None:
+        answer = answer_in(news)
         reason = answer.reason if isinstance(answer, Rejected) else None
         template = wire.reply if reason is None else wire.refusal
         if wire.reply_topic and template is not None:

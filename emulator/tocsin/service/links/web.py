@@ -117,5 +117,5 @@ class Button:
             return _text("add the venue's secret to the URL, as ?key=SECRET", 403)
         if request.headers.get("user-agent") == agent(self._referee.venue.name):
             return _text("a link of this venue's own made this request, and would feed itself", 508)
-        answer = await self._commands.ask(message_of(self._wire, self._source))
+        answer, _ = await self._commands.ask(message_of(self._wire, self._source))
         return _text(answer.reason, 409) if isinstance(answer, Rejected) else _text("ok")

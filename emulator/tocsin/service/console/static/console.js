@@ -8,8 +8,10 @@ import { icon } from "./icons.js";
 import { follow, request } from "./link.js";
 import { party } from "./party.js";
 import { plan } from "./plan.js";
+import { brokenInputs, openFaults } from "./readiness.js";
 import { sensors } from "./sensors.js";
 import { settings } from "./settings.js";
+import { signIn } from "./sign-in.js";
 import { situation } from "./situation.js";
 import { clock, count, phrase } from "./words.js";
 import { zones } from "./zones.js";
@@ -30,13 +32,15 @@ function header() {
   setText(byId("venue"), game.venue.label);
   const faults = byId("faults");
   faults.prepend(icon("fault"));
-  faults.onclick = () => openTab(Object.keys(game.head.troubles).length ? "game" : "sensors");
+  faults.onclick = () => openFaults(game);
+  byId("release").prepend(icon("release"));
+  byId("release").onclick = () => game.send("release");
   game.watch(["head", "tick"], () => setText(byId("clock"), clock(game.time)));
   game.watch(["head"], () => {
-    const broken = [...game.inputs.values()].filter((input) => input.health === "fault" && !input.bypassed);
-    const number = broken.length + Object.keys(game.head.troubles).length;
+    const number = brokenInputs(game).length + Object.keys(game.head.troubles).length;
     faults.hidden = !number;
-    setText(faults.lastChild, count(number, "fault"));
+    faults.ariaLabel = count(number, "fault");
+    fill(faults.lastChild, number, h("span.noun", number === 1 ? " fault" : " faults"));
     const difficulty = game.label("presets", game.head.difficulty);
     setText(
       byId("mode"),
@@ -82,7 +86,7 @@ async function meetVenue() {
   }
 }
 
-byId("wrong-token").hidden = !new URLSearchParams(location.search).has("wrong");
+signIn();
 
 follow(
   "/api/console",

@@ -1,27 +1,41 @@
-// The large buttons for the whole room.
+// The large buttons for the whole room. Release is not among them: it is in the header, on every tab.
 
-import { fill, setText } from "./dom.js";
-import { setIcon } from "./icons.js";
+import { fill, h, setText } from "./dom.js";
+import { changingButton } from "./finger.js";
 import { button, confirmFirst, openSheet, row } from "./sheet.js";
 import { countdown } from "./words.js";
 
 const RESET = "This clears alarms, suspicion, timers, granted gear and bypasses, and starts a new log.";
+const MUTES = { "10 s": 10_000, "30 s": 30_000, "2 min": 120_000 };
+
+export function askReset(game) {
+  const asked = game.seen; // so that an answer meant for this game cannot reset the next
+  confirmFirst("Start a new game?", RESET, "Reset the game", () => {
+    game.seen = { ...game.seen, head: { ...game.seen.head, game_ms: asked.head.game_ms } };
+    game.send("reset");
+  });
+}
 
 function askMute(game) {
-  openSheet("Mute microphones for", ({ close }) =>
-    row(
-      ["10 s", "30 s", "2 min"].map((span) =>
-        button(span, () => (close(), game.send("mute", { for: span }))),
-      ),
-    ),
-  );
+  openSheet("Mute microphones", ({ close, signal }) => {
+    const send = (fields) => () => (close(), game.send("mute", fields));
+    const spans = Object.keys(MUTES).map((span) => button(span, send({ for: span })));
+    const [note, end] = [h("p.note"), button("End the mute", send({ on: false }))];
+    const show = () => {
+      const left = game.left(game.head, "mute_ms");
+      setText(note, left ? `Muted for ${countdown(left)} more.` : "For a spoken hint, or a cue.");
+      end.disabled = !left;
+      Object.values(MUTES).forEach((ms, index) => (spans[index].disabled = ms <= left));
+    };
+    game.watch(["head", "tick"], show, signal);
+    return [note, row(spans), row(end)];
+  });
 }
 
 export function dock(game, node) {
   const plain = (label, command, glyph) => button(label, () => game.send(command), { glyph });
-  const pause = button("Pause", () => game.send(game.head.paused ? "resume" : "pause"), { glyph: "pause" });
-  const mute = button("Mute", () => askMute(game), { glyph: "mute" });
-  const reset = () => confirmFirst("Start a new game?", RESET, "Reset the game", () => game.send("reset"));
+  const [pause, mute] = [h(".place"), button("Mute", () => askMute(game), { glyph: "mute" })];
+  const showPause = changingButton(pause);
   fill(
     node,
     plain("Arm", "arm", "armed"),
@@ -30,15 +44,15 @@ export function dock(game, node) {
     button("Undo", () => game.takeBack("undo"), { glyph: "undo" }),
     pause,
     mute,
-    plain("Release", "release", "release"),
-    button("Reset", reset, { glyph: "reset" }),
+    button("Reset", () => askReset(game), { glyph: "reset" }),
   );
 
   game.watch(["head", "tick"], () => {
+    const next = game.head.paused ? ["Resume", "resume", "play"] : ["Pause", "pause", "pause"];
+    showPause(next, () => plain(...next));
     const muted = game.left(game.head, "mute_ms");
-    setText(pause.lastChild, game.head.paused ? "Resume" : "Pause");
-    setIcon(pause.firstChild, game.head.paused ? "play" : "pause");
-    setText(mute.lastChild, muted ? `Mute ${countdown(muted)}` : "Mute");
+    setText(mute.lastChild, muted ? countdown(muted) : "Mute");
+    mute.ariaLabel = "Mute";
     mute.classList.toggle("lit", Boolean(muted));
   });
 }

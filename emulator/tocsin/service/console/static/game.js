@@ -1,22 +1,32 @@
 // The game as last heard. Each part of the page watches only what it shows, so a large venue costs no more a change.
 
+import { alarmsIn } from "./alarms.js";
 import { suspicionOf, timeLeft } from "./countdowns.js";
+import { shieldFinger } from "./finger.js";
 import { request } from "./link.js";
-import { toast } from "./sheet.js";
+import { toast } from "./toast.js";
 import { phrase } from "./words.js";
 
 const TABLES = ["zones", "inputs", "watchers", "characters", "objects", "meters"];
 const TICK_MS = 200;
+const ALWAYS_TRIED = ["release", "pause"]; // they only turn things off
 
 export class Game extends EventTarget {
   head = null;
   lostAt = null;
+  /** The head and the zones as the latest press began. */
+  seen = null;
 
   constructor(venue) {
     super();
     this.venue = venue;
     for (const table of TABLES) this[table] = new Map();
     setInterval(() => this.head && this.tell("tick"), TICK_MS);
+    const remember = () => (this.seen = this.head && { head: this.head, zones: new Map(this.zones) });
+    for (const press of ["pointerdown", "keydown"]) addEventListener(press, remember, true);
+    // A list's choice, or a screen reader's click, comes with no press of its own.
+    addEventListener("change", remember, true);
+    addEventListener("click", ({ detail }) => detail || remember(), true);
   }
 
   tell(topic, detail) {
@@ -34,7 +44,8 @@ export class Game extends EventTarget {
   }
 
   /** Takes the whole state or any part of it. */
-  hear({ events, outputs, ...state }) {
+  hear({ events, outputs, walk_tested: tested, ...state }) {
+    if (tested) this.walkTested = tested;
     const at = performance.now();
     const changed = [];
     for (const table of TABLES) {
@@ -84,38 +95,34 @@ export class Game extends EventTarget {
   }
 
   /** Gives the answer or, having shown why not, nothing. */
-  async post(path, body) {
+  async post(path, body, inShort) {
     try {
       return await request(path, body);
     } catch (refusal) {
-      toast(refusal.message, "refused");
+      toast((refusal.status === 409 && inShort) || refusal.message, "refused");
     }
   }
 
-  send(command, fields = {}) {
-    return this.post("/api/command", { command, ...fields });
-  }
-
-  /** The ids of a zone's alarm, and of those that the same trigger raised in other zones. */
-  alarmsOf(name) {
-    const { cause, caused_ms: at, state } = this.zones.get(name);
-    return [...this.zones.values()]
-      .filter((zone) => zone.alarm && zone.cause === cause && zone.caused_ms === at && zone.state === state)
-      .map((zone) => zone.alarm);
-  }
-
-  /** The zone of the alarm that Undo means: the newest that sounds, or else is pending, or else has ended. */
-  get latestAlarm() {
-    const rank = ({ state }) => ["pending", "alarm"].indexOf(state);
-    const [latest] = [...this.zones]
-      .filter(([, zone]) => zone.alarm && (rank(zone) >= 0 || !this.head.latest_called_off))
-      .sort(([, a], [, b]) => rank(b) - rank(a) || b.caused_ms - a.caused_ms);
-    return latest?.[0];
+  /** Sends a command with how the game stood as the finger came down, and shows what came of it. */
+  async send(command, fields = {}) {
+    if (this.lostAt != null && !ALWAYS_TRIED.includes(command))
+      return toast("Nothing was sent: there is no connection to Tocsin.", "refused");
+    shieldFinger();
+    const { head, zones } = this.seen ?? this;
+    const { run, game_ms, paused, released, walk_test } = head;
+    const now_ms = Math.round(this.head.now_ms + performance.now() - this.head.at);
+    const { state } = zones.get(fields.zone) ?? head;
+    const seen = JSON.stringify({ run, now_ms, game_ms, paused, released, walk_test, state });
+    const refused = command === "ready" ? "Not ready: see the list." : null;
+    const answer = await this.post(`/api/command?${new URLSearchParams({ seen })}`, { command, ...fields }, refused);
+    if (answer) toast(answer.outcome);
+    return answer;
   }
 
   /** `veto` or `undo`, for one zone's alarm or the latest. It names the alarm, so it can touch no other. */
   takeBack(command, zone) {
-    const alarm = zone ? this.zones.get(zone).alarm : this.latestAlarm && this.alarmsOf(this.latestAlarm);
+    const seen = this.seen ?? this;
+    const alarm = zone ? seen.zones.get(zone).alarm : alarmsIn(seen)[0]?.ids;
     return alarm ? this.send(command, { alarm }) : toast(`there is no alarm to ${command}`, "refused");
   }
 

@@ -20,8 +20,9 @@ export function conditionOf(game, name) {
   if (type === "microphone") {
     if (game.head.mute_ms != null || game.meters.get(name)?.blanked) return ["bypassed", "Muted"];
   }
-  if (game.head.walk_test && type !== "virtual" && !input.level)
+  if (game.head.walk_test && game.walkTested.includes(name) && !input.level)
     return input.seen ? ["seen", "Ticked off"] : ["quiet", "Not yet"];
+  if (input.untested) return ["near_miss", "Untested"];
   return [input.level ? "active" : "quiet", LEVELS[input.level]];
 }
 
@@ -83,8 +84,8 @@ export function inputRow(game, name, { signal, opens = true } = {}) {
 export function bypassing(game, table, subject, signal) {
   const [name] = Object.values(subject);
   const bypass = (fields) => () => game.send("bypass", { ...subject, ...fields });
-  const restore = button("Bring it back", bypass({ on: false }), { look: "solid" });
-  game.watch([`${table}/${name}`], () => (restore.hidden = !game[table].get(name).bypassed), signal);
+  const restore = button("Bring it back", bypass({ on: false }));
+  game.watch([`${table}/${name}`], () => (restore.disabled = !game[table].get(name).bypassed), signal);
   return section(
     "Bypass",
     row(

@@ -9,25 +9,26 @@ import { countdown } from "./words.js";
 const WORTH_A_FILTER = 12;
 
 function openWatcher(game, watcher) {
-  const { summary } = game.venue.watchers[watcher];
+  const { summary } = game.watchers.get(watcher);
   openSheet(game.label("watchers", watcher), ({ signal }) => [
     h("p.note", summary),
     bypassing(game, "watchers", { watcher }, signal),
   ]);
 }
 
-function watcherCard(game, name, { kind, summary, inputs }) {
-  const badge = h("span.badge");
+function watcherCard(game, name, { kind, inputs }) {
+  const [summary, badge] = [h("small"), h("span.badge")];
   const face = h(
     "button.input",
     { type: "button", onclick: () => openWatcher(game, name) },
     icon(kind),
-    h("span.names", h("b", game.label("watchers", name)), h("small", summary)),
+    h("span.names", h("b", game.label("watchers", name)), summary),
     badge,
     icon("chevron"),
   );
   const show = () => {
     const watcher = game.watchers.get(name);
+    setText(summary, watcher.summary);
     face.dataset.look = watcher.bypassed ? "bypassed" : "quiet";
     setText(badge, watcher.bypassed ? `Bypassed ${countdown(game.left(watcher, "bypass_ms"))}` : "");
   };

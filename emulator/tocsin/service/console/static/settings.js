@@ -3,26 +3,8 @@
 import { fill, h, setText } from "./dom.js";
 import { icon } from "./icons.js";
 import { request } from "./link.js";
+import { readiness } from "./readiness.js";
 import { button, choice, openSheet, row, section, toast } from "./sheet.js";
-
-function readiness(game) {
-  const list = h("ul.blockers");
-  const check = async () => (await game.send("ready")) && toast("Ready for players.");
-  const walk = button("", () => game.send("walk_test", { on: !game.head.walk_test }), { glyph: "motion" });
-  let listed;
-  game.watch(["head"], () => {
-    const { blockers, walk_test: testing } = game.head;
-    setText(walk.lastChild, testing ? "End walk test" : "Walk test");
-    if (listed === (listed = blockers.join("\n"))) return;
-    const items = blockers.map((blocker) => h("li", icon("fault"), h("span", blocker)));
-    fill(list, items.length ? items : h("li.clear", icon("evaded"), h("span", "Nothing blocks a new game.")));
-  });
-  return section(
-    "Before the players come in",
-    list,
-    row(button("Ready check", check, { glyph: "evaded" }), walk),
-  );
-}
 
 function difficulty(game) {
   const presets = choice("Difficulty", game.labels("presets"), (preset) =>

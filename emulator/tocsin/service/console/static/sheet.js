@@ -1,21 +1,13 @@
-// Controls that every view shares: buttons, choices, the sheet that slides over the page, and toasts.
+// Controls that every view shares: buttons, choices, and the sheet that slides over the page.
 
 import { byId, fill, h } from "./dom.js";
+import { shieldFinger } from "./finger.js";
 import { icon } from "./icons.js";
-import { sentence } from "./words.js";
 
-const TOAST_MS = 7000;
-let toastTimer;
+export { toast } from "./toast.js";
 
-export function toast(text, kind = "done") {
-  const node = byId("toast");
-  // An open sheet covers everything but its own children.
-  (document.querySelector("dialog[open]") ?? document.body).append(node);
-  node.dataset.kind = kind;
-  fill(node, icon(kind === "done" ? "evaded" : "fault"), h("span", sentence(text)));
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(node), TOAST_MS);
-}
+const UNDER_A_SHEET = ["room", "dock", "side", "tabs"];
+let closeOpenSheet = () => {};
 
 export function button(label, onclick, { glyph, look, ...attributes } = {}) {
   const selector = look ? `button.button.${look}` : "button.button";
@@ -45,23 +37,34 @@ export const section = (title, ...children) => h("section.part", h("h3", title),
 
 export const row = (...children) => h(".row", children);
 
-/** `content({ close, signal })` gives the body. The signal ends its watches when the sheet closes. */
+/**
+ * `content({ close, signal })` gives the body. The signal ends its watches when the sheet closes.
+ * A sheet is not modal: the header, with Release, and the strip stay in view and in use.
+ */
 export function openSheet(title, content) {
-  const closed = new AbortController();
-  const close = () => dialog.close();
-  const dialog = h("dialog.sheet", {
-    "aria-label": title,
-    onclick: ({ target }) => target === dialog && close(),
-    onclose: () => {
-      closed.abort();
-      document.body.append(byId("toast"));
-      dialog.remove();
-    },
-  });
+  closeOpenSheet();
+  const [closed, opener, layer] = [new AbortController(), document.activeElement, byId("sheets")];
+  function cover(covered) {
+    shieldFinger();
+    layer.hidden = !covered;
+    for (const id of UNDER_A_SHEET) byId(id).inert = covered;
+  }
+  function close() {
+    if (closed.signal.aborted) return;
+    closed.abort();
+    fill(layer);
+    cover(false);
+    opener?.focus({ preventScroll: true });
+  }
+  closeOpenSheet = close;
+  const { signal } = closed;
+  layer.addEventListener("click", ({ target }) => target === layer && close(), { signal });
+  addEventListener("keydown", ({ key }) => key === "Escape" && close(), { signal });
   const heading = h("header", h("h2", title), iconButton("close", "Close", close));
-  fill(dialog, h(".sheet-body", heading, content({ close, signal: closed.signal })));
-  document.body.append(dialog);
-  dialog.showModal();
+  const dialog = h("dialog.sheet", { "aria-label": title }, h(".sheet-body", heading, content({ close, signal })));
+  fill(layer, dialog);
+  cover(true);
+  dialog.show();
 }
 
 export function confirmFirst(question, consequence, verb, act) {

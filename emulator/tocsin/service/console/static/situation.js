@@ -1,63 +1,99 @@
 // The strip that says how things stand, with the one thing most likely to be wanted next.
 
+import { alarmsIn } from "./alarms.js";
+import { askReset } from "./dock.js";
 import { fill, h, setText } from "./dom.js";
+import { changingButton } from "./finger.js";
 import { icon, setIcon } from "./icons.js";
 import { button } from "./sheet.js";
-import { countdown, phrase, sentence } from "./words.js";
+import { count, countdown, sentence } from "./words.js";
+
+const MOST_NAMED = 2;
+
+function named(game, zones) {
+  if (zones.length > MOST_NAMED) return zones.length === game.zones.size ? "every zone" : `${zones.length} zones`;
+  return zones.map((name) => game.label("zones", name)).join(" and ");
+}
+
+const zonesIn = (game, ...states) => [...game.zones.keys()].filter((name) => states.includes(game.zones.get(name).state));
+
+function soonest(game, zones) {
+  const left = Math.min(...zones.map((name) => game.left(game.zones.get(name), "left_ms") ?? Infinity));
+  return left === Infinity ? null : left;
+}
+
+function released({ head }) {
+  const also = head.paused ? " The game is paused too." : head.walk_test ? " A walk test is on too." : "";
+  const detail = `Every output is held off, and nothing is watched.${also}`;
+  return { look: "released", glyph: "release", title: "Released", detail, action: ["Reset", "reset"] };
+}
+
+function walkTest(game) {
+  const ticked = game.walkTested.filter((name) => game.inputs.get(name).seen).length;
+  const progress = game.walkTested.length
+    ? `${ticked} of ${count(game.walkTested.length, "input")} ticked off.`
+    : "This venue has no devices to tick off.";
+  const action = ["End test", "walk_test", { on: false }];
+  return { look: "arming", glyph: "motion", title: "Walk test", detail: `${progress} Outputs are off.`, action };
+}
+
+function raised(game) {
+  const [{ state, zones, cause, ids }, ...others] = alarmsIn(game).filter((alarm) => alarm.state);
+  const word = (state) => (state === "alarm" ? "Alarm" : "Pending");
+  const also = others.slice(0, MOST_NAMED).map((other) => {
+    return `${word(other.state)} in ${named(game, other.zones)} too: ${other.cause}`;
+  });
+  if (others.length > MOST_NAMED) also.push(`And ${others.length - MOST_NAMED} more.`);
+  return {
+    title: `${word(state)}: ${named(game, zones)}`,
+    detail: [sentence(cause), ...also].join("\n"),
+    left: soonest(game, zones),
+    action: [...(state === "alarm" ? ["Undo alarm", "undo"] : ["Veto", "veto"]), { alarm: ids }],
+  };
+}
+
+/** For armed zones, and for suspicious ones with what they have to say first. */
+function watching(game, title, first) {
+  const armed = zonesIn(game, "armed", "suspicious");
+  const blind = armed.filter((name) => game.head.blind.includes(name));
+  const watched = armed.filter((name) => !blind.includes(name));
+  if (!watched.length) {
+    const detail = `No sensor is watching ${blind.length === game.zones.size ? "the room" : named(game, blind)}.`;
+    return { look: "suspicious", glyph: "bypass", title: `${title}, but blind`, detail };
+  }
+  const words = [first ?? `Watching ${named(game, watched)}.`, blind.length > 0 && `Blind in ${named(game, blind)}.`];
+  return { title, detail: words.filter(Boolean).join(" ") };
+}
 
 function reading(game) {
   const { head } = game;
-  const named = (state) => [...game.zones].filter(([, zone]) => zone.state === state);
-  const worst = named(head.state);
-  const where = worst.map(([name]) => game.label("zones", name)).join(", ");
-  // A title has room for one name, and a line that is cut short would hide the rest.
-  const briefly = worst.length > 1 ? `${worst.length} zones` : where;
-  const soonest = Math.min(...worst.map(([, zone]) => game.left(zone, "left_ms") ?? Infinity));
-  const left = soonest === Infinity ? null : soonest;
-  const latest = game.latestAlarm;
-  const [cause, alarm] = latest ? [game.zones.get(latest).cause, game.alarmsOf(latest)] : [""];
-
+  const worst = zonesIn(game, head.state);
+  if (head.released) return released(game);
   if (head.paused) {
-    const detail = "The clock, checks and outputs are stopped.";
+    const detail = "The clock and the checks are stopped.";
     return { look: "arming", glyph: "pause", title: "Paused", detail, action: ["Resume", "resume"] };
   }
-  if (head.walk_test) {
-    const devices = [...game.inputs].filter(([name]) => game.venue.inputs[name].type !== "virtual");
-    const detail = `${devices.filter(([, input]) => input.seen).length} of ${devices.length} inputs ticked off. Outputs are off.`;
-    return {
-      look: "arming",
-      glyph: "motion",
-      title: "Walk test",
-      detail,
-      action: ["End test", "walk_test", { on: false }],
-    };
-  }
+  if (head.walk_test) return walkTest(game);
   switch (head.state) {
     case "alarm":
-      return { title: `Alarm: ${briefly}`, detail: sentence(cause), left, action: ["Undo alarm", "undo", { alarm }] };
     case "pending":
-      return { title: `Pending: ${briefly}`, detail: sentence(cause), left, action: ["Veto", "veto", { alarm }] };
+      return raised(game);
     case "suspicious":
-      return { title: "Suspicious", detail: `On edge: ${where}.` };
+      return watching(game, "Suspicious", `On edge in ${named(game, worst)}.`);
     case "arming":
-      return { title: "Arming", detail: `Time to leave: ${where}.`, left };
+      return { title: "Arming", detail: `Time to leave ${named(game, worst)}.`, left: soonest(game, worst) };
     case "armed":
-      return {
-        title: "Armed",
-        detail: `Watching ${worst.length > 1 && worst.length === game.zones.size ? "every zone" : where}.`,
-      };
-    default: {
-      const detail = head.released ? "Released: every output is held off." : "Nothing is watched.";
-      return { title: phrase(head.state), detail, action: ["Arm the room", "arm"] };
-    }
+      return watching(game, "Armed");
+    default:
+      return { title: "Disarmed", detail: "Nothing is watched.", action: ["Arm the room", "arm"] };
   }
 }
 
 export function situation(game, node) {
   const glyph = icon("armed");
   const [title, detail, timer, slot] = [h("h2"), h("p"), h(".timer"), h(".next")];
-  fill(node, h(".emblem", glyph), h(".words", { role: "status" }, title, detail), timer, slot);
-  let offered;
+  fill(node, h(".emblem", glyph), h(".words", { role: "status" }, title, detail), h(".beside", slot, timer));
+  const offer = changingButton(slot);
 
   game.watch(["head", "tick"], () => {
     const now = reading(game);
@@ -67,11 +103,8 @@ export function situation(game, node) {
     setText(detail, now.detail);
     setText(timer, countdown(now.left));
     const [label, command, fields] = now.action ?? [];
-    // A new button, so that a press begun on Veto can never end on something else.
-    const offer = JSON.stringify(now.action);
-    if (offer !== offered)
-      fill(slot, label && button(label, () => game.send(command, fields), { look: "solid" }));
+    const act = () => (command === "reset" ? askReset(game) : game.send(command, fields));
+    offer(now.action, () => button(label, act, { look: "solid" }));
     node.classList.toggle("offering", Boolean(label));
-    offered = offer;
   });
 }

@@ -4,7 +4,7 @@ import { each, fill, h, setText } from "./dom.js";
 import { icon, setIcon } from "./icons.js";
 import { inputRow } from "./inputs.js";
 import { button, openSheet, row, section } from "./sheet.js";
-import { countdown, phrase } from "./words.js";
+import { count, countdown, phrase } from "./words.js";
 
 const MOST_PIPS = 8;
 const STENCHES = { Clear: 0, "1 DD": 1, "2 DD": 2, "4 DD": 4 };
@@ -27,8 +27,10 @@ function openZone(game, zone) {
   });
 }
 
-function strikes({ strikes: used, strikes_allowed: allowed }) {
-  const label = `${used} of ${allowed} strikes`;
+/** After a change of difficulty, a zone may hold more strikes than it allows: the next is then its last. */
+function strikes({ state, strikes: held, strikes_allowed: allowed }) {
+  const used = Math.min(held, ["pending", "alarm"].includes(state) ? allowed : allowed - 1);
+  const label = `${used} of ${count(allowed, "strike")}`;
   const pips = Array.from({ length: allowed }, (_, index) => h(index < used ? "i.used" : "i"));
   return h(
     "span.strikes",
@@ -60,12 +62,13 @@ function card(game, name, inputs) {
     inputs.map((input) => inputRow(game, input)),
   );
 
-  game.watch([`zones/${name}`], () => {
+  game.watch([`zones/${name}`], () => fill(tally, strikes(game.zones.get(name))));
+  game.watch(["head"], () => {
     const zone = game.zones.get(name);
-    node.dataset.state = zone.state;
-    setIcon(glyph, zone.state);
-    setText(state, phrase(zone.state));
-    fill(tally, strikes(zone));
+    const blind = zone.state === "armed" && game.head.blind.includes(name);
+    node.dataset.state = blind ? "disarmed" : zone.state;
+    setIcon(glyph, blind ? "bypass" : zone.state);
+    setText(state, blind ? "Armed, blind" : phrase(zone.state));
   });
   game.watch([`zones/${name}`, "tick"], () => {
     const zone = game.zones.get(name);

@@ -1,0 +1,70 @@
+"""What a game master saw as a finger came down, and whether the button still means what it said."""
+
+import msgspec
+from msgspec import Struct
+
+from tocsin.engine import Engine
+from tocsin.engine.messages import Message
+from tocsin.engine.zones import RAISED
+from tocsin.service.freezes import LATE_AFTER_MS
+from tocsin.venue.commands import Arm, Pause, Release, Trigger
+from tocsin.venue.zones import ZoneState
+
+_CHANGES = {
+    ("released", True): "the room has just been released",
+    ("released", False): "the release has just been lifted",
+    ("paused", True): "the game has just been paused",
+    ("paused", False): "the game has just been resumed",
+    ("walk_test", True): "a walk test has just begun",
+    ("walk_test", False): "the walk test has just ended",
+}
+
+
+class Seen(Struct, frozen=True):
+    run: str
+    now_ms: int
+    """The engine's clock as the request was sent, by the page's reckoning."""
+    game_ms: int
+    paused: bool
+    released: bool
+    walk_test: bool
+    state: ZoneState
+    """Of the command's zone, or of the venue."""
+
+    @classmethod
+    def read(cls, text: str | None) -> "Seen | None":
+        """Raises ValueError."""
+        return None if text is None else msgspec.json.decode(text, type=cls)
+
+    def why_not(self, command: Message, engine: Engine) -> str | None:
+        """`release` and `pause` only turn things off, so they are good however late they come."""
+        state = engine.state
+        if isinstance(command, Release):
+            return None
+        if isinstance(command, Pause):
+            return "the game is paused already" if state.paused else None
+        if change := self._what_changed(command, engine):
+            return f"nothing was done, because {change}"
+        return None
+
+    def _what_changed(self, command: Message, engine: Engine) -> str | None:
+        state = engine.state
+        if self.run != state.run or state.now_ms - self.now_ms > LATE_AFTER_MS:
+            return "the press took too long to arrive"
+        if state.game_ms < self.game_ms:
+            return "a new game has just begun"
+        for (flag, value), words in _CHANGES.items():
+            if getattr(state, flag) == value != getattr(self, flag):
+                return words
+        if isinstance(command, Arm | Trigger):
+            now = engine.zones.records[command.zone].state if command.zone else engine.zones.worst()
+            if _roughly(now) != _roughly(self.state):
+                return f"it is {_roughly(now)} now"
+        return None
+
+
+def _roughly(state: ZoneState) -> str:
+    """Suspicion comes and goes by itself, and changes no button's meaning."""
+    if state in RAISED:
+        return "in alarm"
+    return "disarmed" if state is ZoneState.DISARMED else "armed"

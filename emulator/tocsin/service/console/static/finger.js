@@ -1,0 +1,56 @@
+// Keeps a finger in a hurry from pressing what it did not mean to.
+//
+// A press changes the page: a sheet opens or closes, or another button takes the place of the one pressed.
+// So after a press, a shield lies under the finger for a moment. And a button that has just changed its
+// meaning, for any reason, takes no press for a moment. Release lies above the shield, and never changes.
+
+import { byId, fill } from "./dom.js";
+import { toast } from "./toast.js";
+
+const SETTLE_MS = 600;
+let finger = null;
+let shieldTimer;
+
+addEventListener("pointerdown", ({ clientX, clientY }) => (finger = { x: clientX, y: clientY }), true);
+addEventListener("keydown", () => (finger = null), true);
+
+/** Call it whenever a press is about to change what is under the finger. */
+export function shieldFinger() {
+  if (!finger) return;
+  const shield = byId("shield");
+  Object.assign(shield.style, { left: `${finger.x}px`, top: `${finger.y}px` });
+  shield.hidden = false;
+  clearTimeout(shieldTimer);
+  shieldTimer = setTimeout(() => (shield.hidden = true), SETTLE_MS);
+}
+
+function settle(button) {
+  const refuse = (event) => {
+    event.stopImmediatePropagation();
+    toast("That button has just changed. Look, and press again.", "refused");
+  };
+  button.ariaDisabled = "true";
+  button.addEventListener("click", refuse, true);
+  setTimeout(() => {
+    button.ariaDisabled = null;
+    button.removeEventListener("click", refuse, true);
+  }, SETTLE_MS);
+}
+
+/**
+ * A place for a button whose meaning changes. `show(meaning, make)` puts a new button there whenever the
+ * meaning is new, so a press that began on one can never end on another. The keyboard's focus stays there.
+ */
+export function changingButton(place) {
+  let shown;
+  place.tabIndex = -1;
+  return (meaning, make) => {
+    const [first, key] = [shown === undefined, JSON.stringify(meaning ?? null)];
+    if (key === shown) return;
+    shown = key;
+    const [focused, button] = [place.contains(document.activeElement), meaning ? make() : null];
+    if (button && !first) settle(button);
+    fill(place, button);
+    if (focused) (button ?? place).focus({ preventScroll: true });
+  };
+}
