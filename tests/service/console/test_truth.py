@@ -65,10 +65,10 @@ def test_a_venue_with_no_devices_has_none_to_tick_off(unstarted, site, mosquitto
 def test_ratings_and_strikes_are_those_of_this_difficulty(unstarted, site, mosquitto, visit):
     console = unstarted.start(site, mosquitto, ARMED.replace("[game]", '[game]\nround = "10ms"\nstrikes = 3'))
     page = visit(console)
-    for count in (1, 2):
-        console.send("trip", input="vault_pir", for_="1ms")
-        wait_for(lambda: console.state()["zones"]["vault"]["strikes"] >= count)  # noqa: B023
-        page.evaluate("new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))")
+    for _ in range(2):
+        tripped = console.send("trip", input="vault_pir", for_="1ms").json["game_ms"]
+        wait_for(lambda: console.state()["game_ms"] > tripped + 20, "the round to end")  # noqa: B023
+    expect(page.locator("[data-zone=vault] .strikes")).to_have_attribute("title", "2 of 3 strikes")
     expect(page.locator("[data-watcher=heat]")).to_contain_text("3x4")
     console.send("difficulty", preset="expert")
     expect(page.locator("[data-watcher=heat]")).to_contain_text("3x5")
@@ -81,7 +81,7 @@ def test_ratings_and_strikes_are_those_of_this_difficulty(unstarted, site, mosqu
         ("ready", "Heat sensor detected a stranger"),
         ("walk_test", "a walk test makes no checks"),
         ("disarm", "Vault is disarmed"),
-        ("trip", "Heat sensor keeps its dice for"),
+        ("trip", "Heat sensor keeps its dice"),
     ],
 )
 def test_a_trip_by_hand_says_what_came_of_it(unstarted, site, mosquitto, visit, before, said):
