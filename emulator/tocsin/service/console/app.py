@@ -23,15 +23,14 @@ from tocsin.service.console.errands import Errands
 from tocsin.service.console.guard import answer, body_of, private, public
 from tocsin.service.console.guesses import Guesses
 from tocsin.service.console.layout import layout
+from tocsin.service.console.odds import odds_map
 from tocsin.service.console.seen import Seen
 from tocsin.service.console.server import MOST_CONNECTIONS
 from tocsin.service.console.streams import Audience, Stream
-from tocsin.service.console.view import Json
 from tocsin.service.console.web_commands import WebCommands
 from tocsin.service.loop import Lane
 from tocsin.service.topics import message_from
 from tocsin.service.wall_time import wall_time
-from tocsin.simulation.plan.senses import Pace
 from tocsin.venue.commands import LARGEST_COMMAND
 
 if TYPE_CHECKING:
@@ -221,29 +220,7 @@ class Api:
         return answer({})
 
     async def _odds(self, request: Request) -> Response:
-        def standing() -> Json:
-            state = self._referee.engine.state
-            party = {name: record for name, record in state.characters.items() if only in (None, name)}
-            idle = {
-                name for name, source in state.inputs.items() if source.bypassed or source.health == "fault"
-            }
-            reading = {
-                name: []
-                if state.watchers[name].bypassed
-                else [each for each in table.inputs if each not in idle]
-                for name, table in self._referee.venue.watchers.items()
-            }
-            return {"difficulty": state.difficulty, "party": msgspec.to_builtins(party), "reading": reading}
-
-        only, pace = request.query_params.get("character"), request.query_params.get("pace", Pace.SNEAK)
-        if only not in (None, *self._referee.venue.characters) or pace not in list(Pace):
-            raise HTTPException(400, "give a `character` of the venue, and a `pace` of sneak, walk or run")
-        order = await self._ask(standing) | {
-            "errand": "odds",
-            "venue": dict(self._referee.venue.source),
-            "pace": pace,
-        }
-        return Response(await self._errands.run(order), media_type="application/json")
+        return await odds_map(request, self._referee, self._ask, self._errands)
 
     async def _games(self, _request: Request) -> Response:
         games = await self._errands.run({"errand": "past_games", "state": self._daemon.options.state})

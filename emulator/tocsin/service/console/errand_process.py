@@ -7,32 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
+from tocsin.service.console.odds_errand import odds
 from tocsin.venue import BadFile
 
 REFUSED = 2
 """The exit status when what was written is a reason and not a result."""
-
-
-def odds(order: dict[str, Any]) -> bytes:
-    """For one character or the whole party, with the gear and the working inputs of this moment."""
-    from tocsin.engine.roster import intruder
-    from tocsin.engine.state import CharacterRecord
-    from tocsin.engine.watchers import venue_at
-    from tocsin.simulation.maps.heat import overlay
-    from tocsin.simulation.plan.senses import Pace
-    from tocsin.venue.loading import parse_venue
-
-    venue = venue_at(parse_venue(order["venue"]), order["difficulty"])
-    working = {
-        kind: {name: replace(table, inputs=tuple(order["reading"][name])) for name, table in tables.items()}
-        for kind, tables in (("sensors", venue.sensors), ("sentries", venue.sentries))
-    }
-    venue = replace(venue, **working)
-    records = msgspec.convert(order["party"], dict[str, CharacterRecord])
-    party = tuple(intruder(venue, name, record) for name, record in records.items())
-    return msgspec.json.encode(overlay(venue, party, Pace(order["pace"])))
 
 
 def past_games(order: dict[str, Any]) -> bytes:
