@@ -184,7 +184,7 @@ def test_what_is_out_of_reach_can_still_be_sensed_in_part():
     ("before", "fields", "reason"),
     [
         (("pause", {}), {"zone": "hall"}, "paused"),
-        (("arm", {}), {}, "say which `zone`"),
+        (("arm", {}), {}, "say which zone"),
         (("arm", {}), {"zone": "yard", "object": "key"}, "key is hidden in hall, not in yard"),
         (("place", {"character": "ada", "zone": "yard"}), {"zone": "hall"}, "ada is in yard"),
         (("search", {"character": "bob", "object": "key"}), {"object": "key"}, "bob has already found key"),

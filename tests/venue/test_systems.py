@@ -90,7 +90,7 @@ def test_own_gear_can_take_a_built_in_items_place():
     ("command", "reason"),
     [
         ({"command": "search", "action": "examine"}, "object: is required"),
-        ({"command": "search", "helpers": "ada"}, "only the action `examine`"),
+        ({"command": "search", "helpers": "ada"}, "help only to examine"),
         ({"command": "roll", "total": 3, "dice": "a few"}, "should be dice"),
     ],
 )

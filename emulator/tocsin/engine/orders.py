@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from tocsin.engine import readiness
 from tocsin.engine.events import Accepted, Event, Rejected
 from tocsin.engine.herald import Refusal
+from tocsin.engine.labels import label
 from tocsin.engine.parts import Parts
 from tocsin.engine.state import OwnRoll
 from tocsin.engine.watchers import Watcher
@@ -91,10 +92,12 @@ def _command_character(game: Parts, command: commands.CharacterOrder) -> None:
             game.roster.learn(command.character, command.sensor)
         case commands.Search():
             game.searches.search(command)
-        case commands.Roll():
+        case commands.Roll(on=False):
+            game.cup.withdraw(command.character, command.total)
+        case commands.Roll(total=int(total)):
             who = game.roster.intruder(command.character)
             possible = game.rounds.dice_of(who) | game.searches.dice_of(who)
-            game.cup.hold(OwnRoll(command.character, command.total, command.dice), possible)
+            game.cup.hold(OwnRoll(command.character, total, command.dice), possible)
 
 
 def _command_game(game: Parts, command: commands.Order) -> None:
@@ -124,7 +127,7 @@ def _command_game(game: Parts, command: commands.Order) -> None:
                 game.effects.end_observations(zone)
         case commands.Difficulty():
             game.play_at(command.preset)
-            game.announce("difficulty", f"the difficulty is {command.preset}")
+            game.announce("difficulty", f"the difficulty is {label(game.venue, 'presets', command.preset)}")
 
 
 def _inputs_in(game: Parts, zone: str | None) -> Iterable[str]:

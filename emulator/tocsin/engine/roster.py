@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from tocsin.engine.clock import Clock, Timer
 from tocsin.engine.events import GearChanged
 from tocsin.engine.herald import Herald, Refusal
+from tocsin.engine.labels import label
 from tocsin.engine.state import CharacterRecord, State
 from tocsin.rules.yags_gear import Gear, best
 from tocsin.venue import Venue
 from tocsin.venue.characters import Character
-from tocsin.venue.units import spoken
+from tocsin.venue.units import spoken_roughly
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Roster:
 
     def grant(self, name: str, gear: str, for_ms: int | None = None) -> None:
         if reason := self._venue.why_unavailable(gear):
-            raise Refusal(reason)
+            raise Refusal(label(self._venue, "gear", gear) + reason.removeprefix(gear))
         self._equip(name, gear, True, for_ms)
 
     def revoke(self, name: str, gear: str, for_ms: int | None = None) -> None:
@@ -110,8 +111,8 @@ class Roster:
 
     def _tell(self, name: str, gear: str, held: bool, verb: str) -> None:
         for_ms = self._clock.left(Timer.GEAR, f"{name}/{gear}")
-        who = self._venue.characters[name].label or name
-        reason = f"{who} {verb} {gear}" + (f" for {spoken(for_ms)}" if for_ms else "")
+        who, item = label(self._venue, "characters", name), label(self._venue, "gear", gear)
+        reason = f"{who} {verb} {item}" + (f" for {spoken_roughly(for_ms)}" if for_ms else "")
         self._herald.tell(GearChanged(*self._herald.stamp(), name, gear, held, reason))
 
     def _change(self, name: str) -> CharacterRecord:

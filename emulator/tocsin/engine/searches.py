@@ -5,6 +5,7 @@ An object is found once, by one character, until a reset.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tocsin.engine.clock import Clock, Timer
@@ -12,6 +13,7 @@ from tocsin.engine.dice_cup import DiceCup
 from tocsin.engine.effects import Effects
 from tocsin.engine.events import Found, Searched, Searching
 from tocsin.engine.herald import Herald, Refusal
+from tocsin.engine.labels import label
 from tocsin.engine.roster import Intruder, Roster
 from tocsin.engine.state import Attempt, Hunt, State
 from tocsin.engine.watchers import mean_rolls
@@ -19,7 +21,7 @@ from tocsin.rules.check import INTRUDER, WATCHER, Check, Outcome, Verdict, odds
 from tocsin.rules.dice import Dice
 from tocsin.venue import Venue
 from tocsin.venue.commands import Search
-from tocsin.venue.units import spoken
+from tocsin.venue.units import spoken, spoken_roughly
 
 if TYPE_CHECKING:
     from tocsin.engine.quarries import Quarry
@@ -33,6 +35,10 @@ class _Result(NamedTuple):
     rolls: dict[str, int]
     verdict: Verdict
     repeated: bool = False
+
+
+def _attempt_key(name: str, hunt: Hunt, quarry: "Quarry[Any]") -> str:
+    return f"search/{name}/{hunt.zone}/{quarry.attempt(hunt.action)}"
 
 
 class Searches:
@@ -64,6 +70,7 @@ class Searches:
         sought = self._sought(hunt)
         self._resolve(hunt, [quarry for quarry in sought if not quarry.takes_ms(hunt.action)])
         if takes_ms := max((quarry.takes_ms(hunt.action) for quarry in sought), default=0):
+            hunt.dice = {searcher: self._dice_to_come(searcher, hunt) for searcher in hunt.searchers}
             self._state.hunts[name] = hunt
             self._clock.start(Timer.SEARCH, name, takes_ms)
             reason = f"{self._roster.intruder(name).label} searches for {spoken(takes_ms)}"
@@ -78,7 +85,7 @@ class Searches:
     def finish(self, name: str) -> None:
         """The time that a search takes is up."""
         hunt = self._state.hunts.pop(name)
-        if sought := [quarry for quarry in self._sought(hunt) if quarry.takes_ms(hunt.action)]:
+        if sought := self._sought_slowly(hunt):
             self._resolve(hunt, sought)
         else:
             self._come_up_empty(hunt, "found nothing: somebody else was quicker")
@@ -108,24 +115,25 @@ class Searches:
         """What the command comes to, or the reason why it cannot be."""
         state, zones = self._state, self._venue.zones
         table = self._venue.objects[command.object] if command.object else None
+        who, where, what = (partial(label, self._venue, kind) for kind in ("characters", "zones", "objects"))
         if state.paused:
             raise Refusal("the game is paused: resume it first")
         if command.object in state.found:
-            raise Refusal(f"{state.found[command.object]} has already found {command.object}")
+            raise Refusal(f"{who(state.found[command.object])} has already found {what(command.object)}")
         zone = command.zone or self._roster.zone_of(command.character) or (table.zone if table else None)
         if zone is None and len(zones) > 1:
-            raise Refusal(f"{command.character} is placed nowhere: say which `zone` to search")
+            raise Refusal(f"{who(command.character)} is not placed in a zone: say which zone to search")
         zone = zone or next(iter(zones))
-        if table and table.zone != zone:
-            raise Refusal(f"{command.object} is hidden in {table.zone}, not in {zone}")
+        if command.object and table and table.zone != zone:
+            raise Refusal(f"{what(command.object)} is hidden in {where(table.zone)}, not in {where(zone)}")
         searchers = list(dict.fromkeys((command.character, *command.helpers)))
         for name in searchers:
-            if (there := self._roster.zone_of(name)) not in (zone, None):
-                raise Refusal(f"{name} is in {there}: `place` them in {zone} first")
+            if (there := self._roster.zone_of(name)) and there != zone:
+                raise Refusal(f"{who(name)} is in {where(there)}: move them to {where(zone)} first")
             for leader, hunt in state.hunts.items():
                 if name in hunt.searchers:
-                    left = spoken(self._clock.left(Timer.SEARCH, leader) or 0)
-                    raise Refusal(f"{name} is still searching, for another {left}")
+                    left = spoken_roughly(self._clock.left(Timer.SEARCH, leader) or 0)
+                    raise Refusal(f"{who(name)} is still searching, for another {left}")
         return Hunt(zone, command.action or ("something" if table else "area"), command.object, searchers)
 
     def _hidden_in(self, zone: str) -> "list[Quarry[Any]]":
@@ -138,6 +146,19 @@ class Searches:
 
     def _sought(self, hunt: Hunt) -> "list[Quarry[Any]]":
         return [quarry for quarry in self._hidden_in(hunt.zone) if hunt.object in (None, quarry.name)]
+
+    def _sought_slowly(self, hunt: Hunt) -> "list[Quarry[Any]]":
+        return [quarry for quarry in self._sought(hunt) if quarry.takes_ms(hunt.action)]
+
+    def _dice_to_come(self, name: str, hunt: Hunt) -> list[tuple[int, int]]:
+        """What a searcher will roll when the time is up: nothing where an earlier roll stands."""
+        who, pools = self._roster.intruder(name), set()
+        for quarry in self._sought_slowly(hunt):
+            attempt = self._state.attempts.get(_attempt_key(name, hunt, quarry), Attempt())
+            dice = quarry.check(who, hunt.action, attempt.tries + 1, self._effects).dice.get(WATCHER)
+            if dice and (quarry.rerolls or attempt.total is None):
+                pools.add((dice.count, dice.sides))
+        return sorted(pools)
 
     def _glance(self, name: str, zone: str) -> bool:
         """Find what needs no search. True if there was any."""
@@ -167,7 +188,7 @@ class Searches:
         who, results = self._roster.intruder(name), []
         repeated: dict[str, bool] = {}
         for quarry in sought:
-            key = f"search/{name}/{hunt.zone}/{quarry.attempt(hunt.action)}"
+            key = _attempt_key(name, hunt, quarry)
             attempt = self._state.attempts.setdefault(key, Attempt())
             if key not in repeated:
                 attempt.tries += 1
@@ -188,7 +209,8 @@ class Searches:
         self._state.found[result.quarry.name] = name
         fields = self._fields(name, action, result, "noticed" if action == _PASSIVE else "found")
         if table.reveals:
-            fields["reason"] += f"; it reveals {', '.join(table.reveals)}"
+            sensors = (label(self._venue, "watchers", sensor) for sensor in table.reveals)
+            fields["reason"] += f"; it reveals {', '.join(sensors)}"
         if anything_left is not None:
             fields["reason"] += f"; critical: {'more is' if anything_left else 'nothing else is'} hidden here"
         self._herald.tell(
@@ -228,7 +250,7 @@ class Searches:
             "dice": rolls,
             "terms": verdict.terms,
             "degree": verdict.degree,
-            "reason": reason + "; the earlier roll stands" * repeated,
+            "reason": f"{reason}; the earlier roll stands" if repeated else reason,
         }
 
     def _come_up_empty(self, hunt: Hunt, why: str) -> None:

@@ -171,6 +171,8 @@ class Hunt(Struct):
     action: SearchAction
     object: str | None
     searchers: list[str]
+    dice: dict[str, list[tuple[int, int]]] = {}
+    """By searcher: the count and sides of the dice that they will roll at its end."""
 
 
 class Attempt(Struct):

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from tocsin.engine.clock import Clock, Timer
 from tocsin.engine.events import Alarm, Checked, StateChanged, SuspicionChanged, Undone
 from tocsin.engine.herald import Herald, Refusal
+from tocsin.engine.labels import label
 from tocsin.engine.state import Cause, State, ZoneRecord
 from tocsin.rules.check import Outcome
 from tocsin.venue import Venue
@@ -31,7 +32,7 @@ RAISED = frozenset({ZoneState.PENDING, ZoneState.ALARM})
 
 class Zones:
     def __init__(self, venue: Venue, state: State, clock: Clock, herald: Herald) -> None:
-        self._zones = venue.zones
+        self._venue, self._zones = venue, venue.zones
         self._state, self._clock, self._herald = state, clock, herald
         # A zone that an edit adds or renames must not arm a venue that was released or disarmed.
         disarmed = {record.state for record in state.zones.values()} == {ZoneState.DISARMED}
@@ -85,7 +86,8 @@ class Zones:
 
     def arm(self, only: str | None) -> None:
         if raised := self._in(RAISED, only):
-            raise Refusal(f"the alarm is up in {', '.join(raised)}: disarm or undo it first")
+            where = ", ".join(label(self._venue, "zones", name) for name in raised)
+            raise Refusal(f"the alarm is up in {where}: disarm or undo it first")
         for name in self._in({ZoneState.DISARMED}, only):
             if delay := self._zones[name].exit_delay:
                 self._enter(name, ZoneState.ARMING, f"{spoken(delay)} to leave", 0, delay)
@@ -110,9 +112,9 @@ class Zones:
         """Gives the zones whose alarm was taken back, as `undo` does."""
         alarms = self._named(only, ids) or self._latest_of(self._in({ZoneState.PENDING}, only))
         if any(cause.alarm for _, cause in alarms):
-            raise Refusal("that alarm has sounded: undo takes it back")
+            raise Refusal("that alarm has sounded: it is too late to veto it, but you can undo it")
         if not alarms:
-            hint = "; undo takes back one that sounded" if self._last(only) else ""
+            hint = "; you can undo the one that sounded" if self._last(only) else ""
             raise Refusal(f"no alarm is pending{hint}")
         return self._take_back_all(alarms)
 
@@ -161,8 +163,8 @@ class Zones:
             if cause and (cause.alarm in ids or cause.pending in ids)
         ]
         if not set(ids) <= {each for _, cause in named for each in (cause.alarm, cause.pending)}:
-            where = f"in {only}" if only else "in this game"
-            raise Refusal(f"that alarm has been taken back already, or there is none with that id {where}")
+            where = f"in {label(self._venue, 'zones', only)}" if only else "in this game"
+            raise Refusal(f"that alarm has been taken back already, or there was no such alarm {where}")
         return named
 
     def _latest_of(self, names: Iterable[str]) -> list[tuple[str, Cause]]:

@@ -245,19 +245,27 @@ class Search(CharacterOrder):
 
     def vet(self) -> None:
         if self.action in ("something", "examine") and self.object is None:
-            raise refusal("object", f"is required for the action `{self.action}`")
+            raise refusal("object", "is required to look for one thing, or to examine it")
         if self.helpers and self.action != "examine":
-            raise refusal("helpers", "only the action `examine` has helpers")
+            raise refusal("helpers", "others can help only to examine an object")
 
 
 class Roll(CharacterOrder):
     """Give the dice that a player really rolled, for their character's next check that they fit."""
 
     command: Literal["roll"]
-    total: Annotated[int, Meta(ge=1)]
-    """What the dice add up to, with no bonuses. 00 on d100 is 100."""
+    total: Annotated[int, Meta(ge=1)] | None = None
+    """What the dice add up to, with no bonuses. 00 on d100 is 100. Required unless `on` is false."""
     dice: Annotated[str, After(_dice)] | None = None
     """Such as `d20` or `5d6`, to keep the roll for a check on those dice."""
+    on: bool = True
+    """False withdraws the roll that the character holds: with `total`, only a roll of that total."""
+
+    def vet(self) -> None:
+        if self.on and self.total is None:
+            raise refusal("total", "is required")
+        if self.dice and not self.on:
+            raise refusal("dice", "leave it out to withdraw a roll")
 
 
 class Stench(ZoneOrder):

@@ -2,6 +2,7 @@
 
 import re
 from decimal import ROUND_HALF_UP, Decimal
+from math import ceil
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta
@@ -78,10 +79,16 @@ def spelt_duration(ms: int) -> str:
 
 
 def spoken(ms: int) -> str:
-    """A duration for people: `90 s`, `2 min`."""
-    if ms >= 60_000 and ms % 60_000 == 0:
-        return f"{ms // 60_000} min"
-    return f"{ms / 1000:.10g} s"
+    """A duration for people: `90 s`, `2 min`, `2 min 30 s`."""
+    minutes, rest_ms = divmod(ms, 60_000)
+    if minutes and not rest_ms:
+        return f"{minutes} min"
+    return f"{minutes} min {spoken(rest_ms)}" if minutes >= 2 else f"{ms / 1000:.10g} s"
+
+
+def spoken_roughly(ms: int) -> str:
+    """The time that is left of something, rounded up to a whole second."""
+    return spoken(1000 * ceil(ms / 1000))
 
 
 def percent(chance: float) -> str:

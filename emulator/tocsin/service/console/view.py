@@ -118,6 +118,12 @@ class View:
         who, for_now = roster.intruder(name), roster.records[name].gear_for_now
         left = {gear: self._left(Timer.GEAR, f"{name}/{gear}") for gear in for_now}
         own_roll = self._state.own_rolls.get(name)
+        leader = next((leader for leader, hunt in self._state.hunts.items() if name in hunt.searchers), name)
+        for key, observation in self._state.observations.items():
+            if own_roll and observation.character == name:
+                self._left(
+                    Timer.OBSERVATION, key
+                )  # a failure to notice the observer uses the roll, with no news
         return {
             "zone": roster.zone_of(name),
             "sneaking": who.sneaking,
@@ -125,7 +131,8 @@ class View:
             "gear": {gear: left.get(gear) for gear in who.gear},
             "withheld": {gear: left[gear] for gear, held in for_now.items() if not held},
             "roll": own_roll and own_roll.total,
-            "search_ms": self._left(Timer.SEARCH, name),
+            "roll_for_search": bool(own_roll and self._engine.cup.is_kept_for_search(own_roll)),
+            "search_ms": self._left(Timer.SEARCH, leader),
         }
 
     def _left(self, timer: Timer, name: str, *, even_paused: bool = False) -> int | None:

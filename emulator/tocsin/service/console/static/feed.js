@@ -1,23 +1,18 @@
 // Events, newest first. A verdict opens to its dice and terms.
 
-import { each, fill, h } from "./dom.js";
+import { commandInWords } from "./command_words.js";
+import { each, fill, h, setText } from "./dom.js";
 import { icon } from "./icons.js";
-import { choice } from "./sheet.js";
-import { clock, percent, phrase, sentence } from "./words.js";
+import { button, choice } from "./sheet.js";
+import { clock, keepAsWritten, percent, phrase, sentence } from "./words.js";
 
 const MOST_ROWS = 200;
 const ROWS_A_FRAME = 12; // so that a flood leaves the page time to answer a press
 const SWAMPED_MS = 250;
-const NAMED_IN = {
-  zone: "zones",
-  character: "characters",
-  watcher: "watchers",
-  sensor: "watchers",
-  input: "inputs",
-  gear: "gear",
-  object: "objects",
-  preset: "presets",
-};
+const STILL_AFTER_TOUCH_MS = 1500;
+const LEVELS = { 1: "Soft", 2: "Loud" };
+const STATES = { alarm: "is in alarm", pending: "has an alarm pending" };
+const ROLLERS = { watcher: "Character", intruder: "Difficulty" }; // when it is a character who looks
 
 const facts = (pairs) =>
   h(
@@ -25,20 +20,22 @@ const facts = (pairs) =>
     pairs.map((pair) => pair && h("div", h("dt", pair[0]), h("dd", String(pair[1])))),
   );
 
-function working(event) {
-  const dice = each(event.dice, (role, face) => h(".die", h("b", String(face)), h("small", phrase(role))));
+function working(game, event) {
+  const roller = (role) => (event.type === "check" ? phrase(role) : ROLLERS[role]);
+  const dice = each(event.dice, (role, face) => h(".die", h("b", String(face)), h("small", roller(role))));
+  const gear = (event.gear ?? []).map((name) => game.label("gear", name));
   return h(
     ".working",
     dice.length > 0 && h(".dice", dice),
     facts(each(event.terms, (term, value) => [term.length > 2 ? phrase(term) : term.toUpperCase(), value])),
     facts([
-      event.input && ["Input", event.input],
-      event.level && ["Level", event.level],
+      event.input && ["Input", game.label("inputs", event.input)],
+      event.level && ["Signal", LEVELS[event.level]],
       event.distance_m != null && ["Distance", `${event.distance_m} m`],
       event.round && ["Round", event.round],
       event.degree && ["Degree", phrase(event.degree)],
     ]),
-    event.gear?.length > 0 && h("p.note", `Gear: ${event.gear.map(phrase).join(", ")}`),
+    gear.length > 0 && h("p.note", `Gear: ${gear.join(", ")}`),
   );
 }
 
@@ -48,21 +45,25 @@ function heading(game, event, word) {
   return h(".heading", h("b", word), where, odds, h("time", clock(event.game_ms)));
 }
 
+/** A verdict's heading, icon and look. A search that misses has evaded nothing. */
+function resultOf({ type, outcome }) {
+  if (type === "check") return [phrase(outcome), outcome, outcome];
+  if (type === "watched") return ["Being watched", "suspicious", "suspicious"];
+  if (type === "found") return ["Found", "search", "found"];
+  return outcome === "near_miss" ? ["Nearly found", "search", outcome] : ["Not found", "search", "missed"];
+}
+
 function verdict(game, event) {
-  const word = event.outcome ?? event.type;
-  const glyph = { check: word, watched: "suspicious" }[event.type] ?? "search";
-  const summary = h(
-    "summary.entry",
-    icon(glyph),
-    h("div", heading(game, event, phrase(word)), h("p", event.reason)),
-  );
-  const node = h("details.verdict", { "data-look": word }, summary);
-  node.addEventListener("toggle", () => node.append(working(event)), { once: true });
+  const [word, glyph, look] = resultOf(event);
+  if (event.object === null) return notice(game, { ...event, probability: null }, glyph, word, look); // no roll
+  const words = h("div", heading(game, event, word), h("p", sentence(event.reason)));
+  const node = h("details.verdict", { "data-look": look }, h("summary.entry", icon(glyph), words));
+  node.addEventListener("toggle", () => node.append(working(game, event)), { once: true });
   return node;
 }
 
 function notice(game, event, glyph, word, look) {
-  const words = h("div", heading(game, event, word), h("p", event.reason));
+  const words = h("div", heading(game, event, word), h("p", sentence(event.reason)));
   return h(".entry.notice", { "data-look": look }, icon(glyph), words);
 }
 
@@ -70,11 +71,10 @@ function aside(event, text, look) {
   return h(".entry.aside", { "data-look": look }, h("i"), h("p", text), h("time", clock(event.game_ms)));
 }
 
-function field(game, key, value) {
-  if (key === "alarm") return ""; // an id says nothing to a game master
-  if (typeof value === "boolean") return value ? key : `not ${key}`;
-  const table = NAMED_IN[key];
-  return table ? game.label(table, value) : `${key} ${value}`;
+function stateInWords(game, { zone, state, reason }) {
+  const where = game.label("zones", zone);
+  if (reason.startsWith(`${state} `)) return `${where} is ${reason}`;
+  return `${where} ${STATES[state] ?? `is ${state}`}${state === "alarm" ? "" : ":"} ${reason}`;
 }
 
 function rowFor(game, event) {
@@ -97,16 +97,9 @@ function rowFor(game, event) {
     case "rejected":
       return aside(event, `Refused: ${event.reason}`, "fault");
     case "accepted":
-      return aside(
-        event,
-        [phrase(event.command), ...each(event.fields, (key, value) => field(game, key, value))].join(" · "),
-      );
+      return aside(event, commandInWords(game, event.command, event.fields));
     case "state":
-      return aside(
-        event,
-        `${game.label("zones", event.zone)}: ${event.reason.includes(event.state) ? "" : `${event.state}, `}${event.reason}`,
-        event.state,
-      );
+      return aside(event, stateInWords(game, event), event.state);
     default:
       return event.change === "reset"
         ? h(".divider", "New game")
@@ -114,7 +107,40 @@ function rowFor(game, event) {
   }
 }
 
+function* scrolledAround(node) {
+  for (; node; node = node.parentElement) if (node.scrollTop > 0) yield node;
+}
+
+/** Follows whether somebody is reading the list or pressing in it, so that its rows must not move. */
+function reader(list) {
+  let [pressing, stillUntil, opened] = [false, 0, null];
+  const touch = () => (stillUntil = performance.now() + STILL_AFTER_TOUCH_MS);
+  list.addEventListener("pointermove", touch);
+  list.addEventListener("pointerdown", () => (pressing = true));
+  list.addEventListener("toggle", ({ target }) => target.open && (opened = target), { capture: true });
+  for (const end of ["pointerup", "pointercancel"]) {
+    addEventListener(end, () => {
+      if (pressing) touch();
+      pressing = false;
+    });
+  }
+  return {
+    get scrolled() {
+      return list.offsetParent !== null && !scrolledAround(list).next().done;
+    },
+    get busy() {
+      if (list.offsetParent === null) opened = null; // they have left for another tab
+      return pressing || performance.now() < stillUntil || Boolean(opened?.open) || this.scrolled;
+    },
+    goToTop() {
+      [stillUntil, opened] = [0, null];
+      for (const node of scrolledAround(list)) node.scrollTop = 0;
+    },
+  };
+}
+
 export function feed(game, panel) {
+  keepAsWritten(Object.keys(game.venue.inputs));
   const list = h(".entries", { role: "log", "aria-live": "off", "aria-label": "Events" });
   const shown = choice(
     "Show",
@@ -130,7 +156,9 @@ export function feed(game, panel) {
     h("p", "Nothing has stirred yet."),
     h("small", "Each verdict appears here, with its dice."),
   );
-  fill(panel, shown, list, empty);
+  const reading = reader(list);
+  const latest = button("Latest", () => (reading.goToTop(), drawSoon()), { look: "latest", hidden: true });
+  fill(panel, shown, latest, list, empty);
   show("all");
 
   function show(what) {
@@ -141,12 +169,27 @@ export function feed(game, panel) {
   const seen = new Set();
   let waiting = [];
   let swampedUntil = 0;
+  let drawing = false;
+
+  function drawSoon() {
+    if (!drawing && waiting.length) requestAnimationFrame(draw);
+    drawing ||= waiting.length > 0;
+  }
+
+  function offerLatest() {
+    const held = reading.busy ? waiting.length : 0;
+    latest.hidden = !held && !reading.scrolled;
+    latest.classList.toggle("lit", held > 0);
+    setText(latest.lastChild, held ? `${held} new` : "Latest");
+  }
 
   function draw() {
+    drawing = false;
+    if (reading.busy) return; // each tick tries again
     // While events come faster than they can be drawn, a row is pushed out before anyone could read it.
     const rows = performance.now() < swampedUntil ? 1 : ROWS_A_FRAME;
     for (const event of waiting.splice(0, rows)) list.prepend(rowFor(game, event));
-    if (waiting.length) requestAnimationFrame(draw);
+    drawSoon();
     while (list.childElementCount > MOST_ROWS) list.lastChild.remove();
   }
 
@@ -155,12 +198,13 @@ export function feed(game, panel) {
     for (const id of seen)
       if (seen.size > 10 * MOST_ROWS) seen.delete(id);
       else break;
-    if (fresh.length && !waiting.length) requestAnimationFrame(draw);
     if (waiting.length && waiting.length + fresh.length > MOST_ROWS)
       swampedUntil = performance.now() + SWAMPED_MS;
     waiting = [...waiting, ...fresh].slice(-MOST_ROWS);
+    drawSoon();
   }
 
   game.on("events", add);
   game.on("history", add);
+  game.on("tick", () => (offerLatest(), drawSoon()));
 }
