@@ -6,6 +6,8 @@ import pytest
 
 from support.games import Game
 from tocsin.engine import Engine
+from tocsin.engine.messages import Reading
+from tocsin.simulation.debrief import format_one
 from tocsin.venue.commands import BadCommand
 
 LIBRARY = """
@@ -63,6 +65,13 @@ def test_the_roll_is_still_kept_after_a_restart(game):
     examine(game)
     game.engine = Engine.restore(game.venue, json.loads(json.dumps(game.engine.snapshot())))
     assert (stealth_roll(game), search_roll(game)) == (10, 17)
+
+
+def test_in_a_journal_of_format_one_the_sentry_still_takes_the_roll(game):
+    roll(game, total=17)
+    examine(game)
+    news = format_one.handle(game.engine, game.now, Reading("step", 1))
+    assert [item.dice["intruder"] for item in news if hasattr(item, "dice")] == [17]
 
 
 def test_noticing_an_observer_does_not_take_the_roll():

@@ -3,13 +3,14 @@
 import pytest
 
 from support.games import Game
+from tocsin.engine.messages import Condition, Health
 from tocsin.venue.units import spoken, spoken_roughly
 
 HOUSE = """
 name = "house"
 game = { dice = "fixed", tl = 7 }
 zones = { z1.label = "Study", z2.label = "Yard" }
-inputs.step.type = "virtual"
+inputs.step = { type = "virtual", label = "Doormat" }
 sensors.s1 = { label = "the tracker", kind = "motion", zone = "z1", inputs = ["step"] }
 objects.o1 = { label = "a note", system = "yags", zone = "z1", reveals = ["s1"] }
 objects.o2 = { label = "a latch", system = "new-era", zone = "z1", difficulty = 40 }
@@ -50,6 +51,12 @@ def test_a_reason_uses_labels(commands, ending):
         game.wait("1912ms")
         game.send(command, **fields)
     assert [item.reason for item in game.news if hasattr(item, "reason")][-1].endswith(ending)
+
+
+def test_a_fault_uses_the_inputs_label():
+    game = Game(HOUSE)
+    game.handle(Condition("step", Health.FAULT, "unplugged"))
+    assert [(fault.input, fault.reason) for fault in game.events("fault")] == [("step", "Doormat: unplugged")]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from tocsin.engine.clock import Clock, Timer
 from tocsin.engine.events import Fault, HealthChanged, LevelChanged
 from tocsin.engine.herald import Herald
+from tocsin.engine.labels import label
 from tocsin.engine.messages import Condition, Health, Reading
 from tocsin.engine.state import InputRecord, State
 from tocsin.venue import Venue
@@ -18,7 +19,7 @@ REPORTS_WITHIN_MS = 3000
 
 class Inputs:
     def __init__(self, venue: Venue, state: State, clock: Clock, herald: Herald) -> None:
-        self._state, self._clock, self._herald = state, clock, herald
+        self._venue, self._state, self._clock, self._herald = venue, state, clock, herald
         self.records = state.inputs = {name: state.inputs.get(name) or InputRecord() for name in venue.inputs}
         self.disturbed: Counter[str] = Counter()
         """How many of our own outputs are disturbing each input."""
@@ -160,4 +161,5 @@ class Inputs:
         if Health.FAULT in (was, health):
             broken = health is Health.FAULT
             said = (reason or "it does not work") if broken else "it works again"
-            self._herald.tell(Fault(*self._herald.stamp(), name, name, broken, f"{name}: {said}"))
+            said = f"{label(self._venue, 'inputs', name)}: {said}"
+            self._herald.tell(Fault(*self._herald.stamp(), name, name, broken, said))

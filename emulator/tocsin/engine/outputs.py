@@ -169,7 +169,7 @@ class Outputs:
         time_left = [] if silenced else list(self._time_left(rule, record, holding))
         on = any(left is None or left > 0 for left in time_left)
         if record.on and not on and 0 in time_left and (limit_ms := self._limit_reached(name, holding)):
-            reason = f"{rule.label} is off after {spoken(limit_ms)}, its max_on"
+            reason = f"{rule.label} is off after {spoken(limit_ms)}, the longest that it may stay on"
             self._herald.tell(Limited(*self._herald.stamp(), name, limit_ms / 1000, reason))
         if silenced or (record.pulse_from is not None and used - record.pulse_from >= _pulse_ms(rule)):
             record.pulse_from = None

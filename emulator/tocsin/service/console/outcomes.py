@@ -1,7 +1,6 @@
 """What came of a command that was obeyed, in a game master's words."""
 
 from collections.abc import Iterable
-from math import ceil
 
 from tocsin.engine import Engine, events
 from tocsin.engine.clock import Timer
@@ -10,7 +9,7 @@ from tocsin.engine.messages import Message
 from tocsin.engine.watchers import Watcher
 from tocsin.engine.zones import RAISED, WATCHING
 from tocsin.venue import commands
-from tocsin.venue.units import spoken
+from tocsin.venue.units import spoken_roughly
 
 _MOST_NAMED = 3
 _EXPLAINED = (events.Checked, events.Found, events.Searched, events.Searching, events.GearChanged)
@@ -59,11 +58,11 @@ def _on_settings(command: Message, engine: Engine) -> str | None:
         case commands.Bypass():
             timer = Timer.WATCHER_BYPASS if command.watcher else Timer.INPUT_BYPASS
             left = engine.clock.left(timer, command.watcher or command.input or "")
-            lasting = "until the reset" if left is None else f"for {_roughly(left)}"
+            lasting = "until the reset" if left is None else f"for {spoken_roughly(left)}"
             return f"{_subject(command, engine)} is bypassed {lasting}"
         case commands.Mute():
             left = engine.clock.left(Timer.MUTE, "")
-            return f"Microphones are muted for {_roughly(left)}" if left else "Microphones count again"
+            return f"Microphones are muted for {spoken_roughly(left)}" if left else "Microphones count again"
         case commands.Trip(level=0):
             return "Let go"
         case commands.Place():
@@ -76,11 +75,13 @@ def _on_settings(command: Message, engine: Engine) -> str | None:
             sensor = _label(engine, "watchers", command.sensor)
             return f"{_label(engine, 'characters', command.character)} knows of {sensor}"
         case commands.Roll():
-            who, held = (
+            who, own = (
                 _label(engine, "characters", command.character),
-                command.character in engine.state.own_rolls,
+                engine.state.own_rolls.get(command.character),
             )
-            return f"{who} holds that roll for their next check" if held else f"{who} holds no roll now"
+            if own is None:
+                return f"{who} holds no roll now"
+            return f"{who} holds that roll for their {'search' if engine.cup.is_kept_for_search(own) else 'next check'}"
     return None
 
 
@@ -131,7 +132,7 @@ def _why_idle(watcher: Watcher, engine: Engine) -> str:
         return f"{who} is bypassed"
     if record.open:
         left = engine.clock.left(Timer.ROUND, watcher.name)
-        until = f" for {_roughly(left)} more" if left else ""
+        until = f" for {spoken_roughly(left)} more" if left else ""
         return f"{who} keeps its dice{until}, and this is no worse for the players"
     return f"{who} cannot sense anybody from that"
 
@@ -151,7 +152,3 @@ def _listed(names: Iterable[str]) -> str:
     if len(listed) > _MOST_NAMED + 1:
         return f"{', '.join(listed[:_MOST_NAMED])} and {len(listed) - _MOST_NAMED} more"
     return ", ".join(listed)
-
-
-def _roughly(ms: int) -> str:
-    return spoken(1000 * ceil(ms / 1000))

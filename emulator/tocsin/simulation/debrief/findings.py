@@ -53,8 +53,8 @@ def faults(story: Story) -> list[Fault | Limited]:
 
 
 def fault_reason(story: Story, fault: Fault | Limited) -> str:
-    """With the input's label where the event has its name."""
-    if isinstance(fault, Fault) and fault.input:
+    """With the input's label where an older event has its name."""
+    if isinstance(fault, Fault) and fault.input and fault.reason.startswith(f"{fault.input}: "):
         return f"{story.label('inputs', fault.input)}: {fault.reason.removeprefix(f'{fault.input}: ')}"
     return fault.reason
 

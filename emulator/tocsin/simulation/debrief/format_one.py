@@ -11,8 +11,13 @@ from tocsin.venue.commands import Reset, WalkTest
 
 
 def handle(engine: Engine, at: int, message: Message) -> list[News]:
-    """As `Engine.handle`, but an active input counts at once after a reset, and `undo` can be repeated."""
+    """As `Engine.handle`, with that release's rules.
+
+    An active input counts at once after a reset, `undo` can be repeated, and a search keeps no roll.
+    """
     engine.state.latest_called_off = False
+    for hunt in engine.state.hunts.values():
+        hunt.dice.clear()
     news = engine.handle(at, message)
     if isinstance(message, Reset | WalkTest):
         engine.inputs.let_count(engine.inputs.records)

@@ -4,7 +4,7 @@ import { commandInWords } from "./command_words.js";
 import { each, fill, h, setText } from "./dom.js";
 import { icon } from "./icons.js";
 import { button, choice } from "./sheet.js";
-import { clock, keepAsWritten, percent, phrase, sentence } from "./words.js";
+import { clock, percent, phrase, sentence } from "./words.js";
 
 const MOST_ROWS = 200;
 const ROWS_A_FRAME = 12; // so that a flood leaves the page time to answer a press
@@ -140,7 +140,6 @@ function reader(list) {
 }
 
 export function feed(game, panel) {
-  keepAsWritten(Object.keys(game.venue.inputs));
   const list = h(".entries", { role: "log", "aria-live": "off", "aria-label": "Events" });
   const shown = choice(
     "Show",

@@ -24,6 +24,19 @@ export function shieldFinger() {
   shieldTimer = setTimeout(() => (shield.hidden = true), SETTLE_MS);
 }
 
+/** When `node` changes its height, what is under it moves, and so takes no press for a moment. */
+export function settleUnder(node) {
+  let height, timer;
+  new ResizeObserver(() => {
+    const moved = height && height !== node.offsetHeight;
+    height = node.offsetHeight;
+    if (!moved) return;
+    document.body.classList.add("settling");
+    clearTimeout(timer);
+    timer = setTimeout(() => document.body.classList.remove("settling"), SETTLE_MS);
+  }).observe(node);
+}
+
 function settle(button) {
   const refuse = (event) => {
     event.stopImmediatePropagation();

@@ -5,7 +5,7 @@ import { suspicionOf, timeLeft } from "./countdowns.js";
 import { shieldFinger } from "./finger.js";
 import { request } from "./link.js";
 import { toast } from "./toast.js";
-import { phrase } from "./words.js";
+import { keepAsWritten, phrase } from "./words.js";
 
 const TABLES = ["zones", "inputs", "watchers", "characters", "objects", "meters"];
 const TICK_MS = 200;
@@ -20,6 +20,7 @@ export class Game extends EventTarget {
   constructor(venue) {
     super();
     this.venue = venue;
+    keepAsWritten(Object.keys(venue.inputs));
     for (const table of TABLES) this[table] = new Map();
     setInterval(() => this.head && this.tell("tick"), TICK_MS);
     const remember = () => (this.seen = this.head && { head: this.head, zones: new Map(this.zones) });

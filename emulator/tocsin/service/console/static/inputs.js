@@ -54,7 +54,7 @@ function detailOf(game, name) {
   if (game.inputs.get(name).left_over) return "Active from before. It counts once it has been still, or after Arm.";
   const measured =
     measure != null && (type === "microphone" ? `${Math.round(measure)} dBFS` : String(measure));
-  return [type, measured, distance != null && `${distance.toFixed(1)} m`].filter(Boolean).join(" · ");
+  return [game.venue.inputs[name].label && name, type, measured, distance != null && `${distance.toFixed(1)} m`].filter(Boolean).join(" · ");
 }
 
 export function inputRow(game, name, { signal, opens = true } = {}) {
@@ -63,7 +63,7 @@ export function inputRow(game, name, { signal, opens = true } = {}) {
     opens ? "button.input" : ".input",
     { "data-input": name, ...(opens && { type: "button", onclick: () => openInput(game, name) }) },
     h("span.pips", h("i"), h("i")),
-    h("span.names", h("span", name), detail),
+    h("span.names", h("span", game.label("inputs", name)), detail),
     badge,
     opens && icon("chevron"),
     game.venue.inputs[name].type === "microphone" && soundMeter(game, name, signal),
@@ -102,7 +102,7 @@ export function openInput(game, input) {
   const presses = game.venue.inputs[input].presses.map((level, index) =>
     button(index ? "Press hard" : "Press", () => game.act("press", { input, level })),
   );
-  openSheet(input, ({ signal }) => [
+  openSheet(game.label("inputs", input), ({ signal }) => [
     inputRow(game, input, { signal, opens: false }),
     presses.length > 0 && section("Mock device", row(presses)),
     section(

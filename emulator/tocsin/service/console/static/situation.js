@@ -3,7 +3,7 @@
 import { alarmsIn } from "./alarms.js";
 import { askReset } from "./dock.js";
 import { fill, h, setText } from "./dom.js";
-import { changingButton } from "./finger.js";
+import { changingButton, settleUnder } from "./finger.js";
 import { icon, setIcon } from "./icons.js";
 import { button } from "./sheet.js";
 import { count, countdown, sentence } from "./words.js";
@@ -94,6 +94,7 @@ export function situation(game, node) {
   const [title, detail, timer, slot] = [h("h2"), h("p"), h(".timer"), h(".next")];
   fill(node, h(".emblem", glyph), h(".words", { role: "status" }, title, detail), h(".beside", slot, timer));
   const offer = changingButton(slot);
+  settleUnder(node);
 
   game.watch(["head", "tick"], () => {
     const now = reading(game);
