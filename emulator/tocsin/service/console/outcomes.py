@@ -81,7 +81,8 @@ def _on_settings(command: Message, engine: Engine) -> str | None:
             )
             if own is None:
                 return f"{who} holds no roll now"
-            return f"{who} holds that roll for their {'search' if engine.cup.is_kept_for_search(own) else 'next check'}"
+            use = "search" if engine.cup.is_kept_for_search(own) else "next check"
+            return f"{who} holds that roll for their {use}"
     return None
 
 
