@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from support.consoles import palace
+from support.games import venue_of
 from support.plans import PIR, museum, room
 from tocsin.engine.messages import Reading
 from tocsin.simulation.plan.floor import floor_of
@@ -16,6 +18,7 @@ from tocsin.venue import BadFile
 
 MICROPHONE = 'type = "microphone"\nposition = [0, 5]'
 RADAR = 'type = "ld2410"\nport = "/dev/ttyUSB0"\nposition = [0, 5]\nfacing = 0'
+MAT = 'type = "switch"\npin = 5\narea = [[1, 1], [2, 1], [2, 2], [1, 2]]'
 SCREEN = "[[1, 0], [1, 10]]"
 ANNEX = "[zones.annex]\noutline = [[10, 0], [20, 0], [20, 10], [10, 10]]"
 
@@ -102,7 +105,7 @@ def test_a_radar_measures_the_nearest_and_keeps_a_still_person():
 
 
 def test_a_mat_feels_weight_and_a_tremor_input_feels_steps():
-    mat = Room(room('type = "switch"\npin = 5\narea = [[1, 1], [2, 1], [2, 2], [1, 2]]', "tremor"))
+    mat = Room(room(MAT, "tremor"))
     mat.walk(0, "ada", [(0.05, 1.5), (1.5, 1.5)], Pace.SNEAK)
     assert levels(mat.advance(60_000)) == [(1600, 1)]
     geophone = 'type = "pulses"\npin = 5\nposition = [5, 5]\n'
@@ -135,13 +138,41 @@ def test_a_drag_can_follow_a_curve_round_a_wall():
     assert (model.positions["ada"], model.ahead_of("ada")) == ((5, 5), [])
 
 
-def test_nobody_is_sensed_until_they_move_and_a_reset_sends_them_back():
-    model = Room(room(RADAR, "life", ada="position = [2, 5]"))
+def test_someone_with_no_position_is_not_sensed_until_they_move_and_a_reset_sends_them_back():
+    model = Room(room(RADAR, "life"))
     assert (model.advance(1000), model.deadline()) == ([], None)
-    model.head_for(1000, "ada", (2.1, 5), Pace.WALK)
+    model.head_for(1000, "ada", (5.1, 5), Pace.WALK)
     model.reset(2000)
     assert levels(model.advance(2000)) == [(1000, 1), (2000, 0)]
-    assert (model.positions, model.deadline()) == ({"ada": (2, 5)}, None)
+    assert (model.positions, model.deadline()) == ({"ada": (5, 5)}, None)
+
+
+def test_someone_who_starts_on_a_mat_is_sensed_unless_a_walk_begins_elsewhere():
+    venue = room(MAT, "tremor", ada="position = [1.5, 1.5]")
+    model = Room(venue)
+    assert levels(model.advance(1000)) == [(1, 1)]
+    model.reset(1000)
+    assert model.advance(9000) == []
+    model = Room(venue)
+    model.walk(0, "ada", [(8, 8)], Pace.WALK)
+    assert model.advance(9000) == []
+
+
+def test_a_place_puts_someone_down_in_that_zone_and_their_devices_let_go():
+    model = Room(room(RADAR, "life", ada='zone = "hall"\nposition = [2, 5]', more=ANNEX))
+    model.advance(1000)
+    model.place(1000, "ada", "annex")
+    assert (levels(model.advance(1000)), model.positions) == ([(1000, 0)], {"ada": (15, 5)})
+    model.walk(2000, "ada", [(9, 1), (8, 1)], Pace.SNEAK)
+    model.place(2500, "ada", "annex")
+    assert [change.zone for _, change in model.advance(9000)] == ["hall", "hall"]
+
+
+def test_characters_with_no_position_stand_apart_each_in_their_own_zone():
+    venue = venue_of(palace())
+    floor = floor_of(venue)
+    assert len(set(floor.starts.values())) == 40
+    assert all(floor.zone_at(floor.starts[name]) == sheet.zone for name, sheet in venue.characters.items())
 
 
 def test_late_wake_ups_change_nothing():

@@ -2,47 +2,97 @@
 
 import logging
 from collections import deque
+from collections.abc import Callable, Iterable
+from functools import partial
 
+from tocsin.engine.events import Accepted
 from tocsin.engine.messages import Reading
 from tocsin.service.devices import Devices
 from tocsin.service.loop import Wakeup, now_ms
-from tocsin.service.referee import Referee
+from tocsin.service.referee import Bulletin, Referee
+from tocsin.service.stand_in import StandIn
 from tocsin.simulation.play import Examiner
 from tocsin.simulation.scenario import Expectation, Scenario
 from tocsin.simulation.timeline import Cue, timeline
+from tocsin.venue.commands import Reset
 
 log = logging.getLogger(__name__)
+
+STOPPING_COMMANDS = ("reset", "pause", "release")
+"""These stop a scenario, unless they are its own steps."""
 
 
 class Feed:
     def __init__(self, referee: Referee, devices: Devices, scenario: Scenario) -> None:
-        self._referee, self._devices = referee, devices
-        self._cues = deque(timeline(referee.venue, scenario))
+        self._referee, self.scenario = referee, scenario
+        self.stand_in = StandIn(referee, devices)
+        self._timeline = timeline(referee.venue, scenario)
+        self._cues: deque[Cue] = deque()
         self._examiner = Examiner()
         self._next = Wakeup(referee.loop, self._play_due)
-        self._began_ms: int | None = None
+        self._has_begun = False
+        self._began_ms = self._ends_ms = 0
+        self.is_playing = False
+        self.on_begin: list[Callable[[int], object]] = []
+        """Each is given the time from which the steps count."""
+        self.on_end: list[Callable[[], object]] = []
+        """Run when the scenario has played to its end, and not when it is stopped."""
         self.unmet = 0
         """How many expectations have failed."""
-        referee.listen("feed", lambda bulletin: self._examiner.hear(bulletin.news))
+        referee.listen("feed", self._hear)
 
     def begin(self) -> None:
         """Only the first call counts."""
-        if self._began_ms is None:
-            self._began_ms = now_ms()
-            self._play_due()
+        if not self._has_begun:
+            self._play(self._timeline)
+
+    def replay(self) -> None:
+        """As a new game, so on new dice: what the scenario expects no longer counts."""
+        self.stand_in.withdraw()
+        self.stand_in.send(Reset(command="reset"))
+        self._play(cue for cue in self._timeline if not isinstance(cue.action, Expectation))
+
+    def stop(self, command: str) -> None:
+        if self.is_playing:
+            self.is_playing = False
+            self._next.cancel()
+            self.stand_in.withdraw()
+            log.warning("`%s` has stopped the scenario. Its other steps are not played.", command)
+
+    def _hear(self, bulletin: Bulletin) -> None:
+        self._examiner.hear(bulletin.news)
+        for item in () if self.stand_in.is_sending else bulletin.news:
+            if isinstance(item, Accepted) and item.command in STOPPING_COMMANDS:
+                self.stop(item.command)
+
+    def _play(self, cues: Iterable[Cue]) -> None:
+        self._has_begun = self.is_playing = True
+        self._cues, self._began_ms = deque(cues), now_ms()
+        self._ends_ms = self._began_ms + self.scenario.ends
+        for job in self.on_begin:
+            job(self._began_ms)
+        self._play_due()
 
     def _play_due(self) -> None:
-        assert self._began_ms is not None
-        while self._cues and self._began_ms + self._cues[0].at <= now_ms():
+        now = now_ms()
+        while self._cues and self._began_ms + self._cues[0].at <= now:
             cue = self._cues.popleft()
             match cue.action:
                 case Reading():
-                    self._devices.drive(cue.action)
+                    self.stand_in.drive(cue.action)
                 case Expectation():
-                    self._referee.loop.call(self._examine, cue, cue.action)  # behind the steps before it
+                    self.stand_in.queue(partial(self._examine, cue, cue.action))
                 case command:
-                    self._referee.submit(command)
-        self._next.at(self._began_ms + self._cues[0].at if self._cues else None)
+                    self.stand_in.send(command)
+        if now < self._ends_ms:
+            self._next.at(self._began_ms + self._cues[0].at if self._cues else self._ends_ms)
+        else:
+            self.stand_in.queue(self._end)
+
+    def _end(self) -> None:
+        self.is_playing = False
+        for job in self.on_end:
+            job()
 
     def _examine(self, cue: Cue, expected: Expectation) -> None:
         self._referee.catch_up()

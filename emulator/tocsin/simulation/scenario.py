@@ -10,7 +10,7 @@ from tocsin.simulation.plan.floor import floor_of
 from tocsin.simulation.plan.room import NOISE_MS, Room, time_to_walk
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue import BadFile, Problem, Venue
-from tocsin.venue.commands import Command
+from tocsin.venue.commands import Command, Place, Reset
 from tocsin.venue.fields import CharacterName, InputName, Level, ZoneName
 from tocsin.venue.loading import read_toml
 from tocsin.venue.marks import ReadBy
@@ -67,6 +67,10 @@ class WalkStep(Timed):
     def ends(self) -> int:
         return self.at + time_to_walk(self.path, self.pace)
 
+    @property
+    def character(self) -> str:
+        return self.walk
+
     def direct(self, room: Room, now_ms: int) -> None:
         room.walk(now_ms, self.walk, self.path, self.pace)
 
@@ -84,6 +88,10 @@ class NoiseStep(Timed):
     def ends(self) -> int:
         return self.at + NOISE_MS
 
+    @property
+    def character(self) -> str:
+        return self.noise
+
     def direct(self, room: Room, now_ms: int) -> None:
         room.noise(now_ms, self.noise)
 
@@ -96,6 +104,13 @@ class CommandStep(Timed):
     @property
     def ends(self) -> int:
         return self.at + (getattr(self.command, "for_ms", None) or 0)
+
+    def direct(self, room: Room, now_ms: int) -> None:
+        match self.command:
+            case Reset():
+                room.reset(now_ms)
+            case Place(character=character, zone=zone):
+                room.place(now_ms, character, zone)
 
 
 class Expectation(Table):

@@ -8,7 +8,7 @@ from tocsin.engine.messages import Reading
 from tocsin.simulation.plan.room import Room, strongest
 from tocsin.simulation.scenario import CommandStep, Expectation, ExpectStep, InputStep, Move, Scenario
 from tocsin.venue import Venue
-from tocsin.venue.commands import Command, Reset
+from tocsin.venue.commands import Command, Place, Reset
 
 
 class Cue(NamedTuple):
@@ -42,14 +42,17 @@ def _walked(venue: Venue, scenario: Scenario) -> Iterator[Cue]:
     """What the room makes of the moves. Each cue counts as part of the latest one."""
     room, latest = Room(venue), 0
     for index, step in sorted(enumerate(scenario.steps), key=lambda each: each[1].at):
-        if isinstance(step, Move) or (isinstance(step, CommandStep) and isinstance(step.command, Reset)):
+        if isinstance(step, Move):
             yield from (Cue(at, latest, change) for at, change in room.advance(step.at - 1))
-            if isinstance(step, Move):
-                step.direct(room, step.at)
-                latest = index
-            else:
-                room.reset(step.at)
-                latest = min(latest, index - 1)  # or the new game would open with a check
+            step.direct(room, step.at)
+            latest = index
+        elif isinstance(step, CommandStep) and isinstance(step.command, Reset | Place):
+            latest = min(latest, index - 1)
+            yield from (Cue(at, latest, change) for at, change in room.advance(step.at))
+            step.direct(room, step.at)
+            # The devices change before the command, or it would be followed by a check of a stranger.
+            for at, change in room.advance(step.at):
+                yield Cue(at, latest if isinstance(change, Reading) else index, change)
     yield from (Cue(at, latest, change) for at, change in room.advance(scenario.ends))
 
 

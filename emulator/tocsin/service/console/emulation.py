@@ -5,18 +5,21 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
-from msgspec.structs import replace
 
+from tocsin.engine.events import Accepted
 from tocsin.engine.herald import Refusal
 from tocsin.engine.messages import Reading
 from tocsin.service.console.broadcast import Broadcast
 from tocsin.service.console.layout import with_a_walker
 from tocsin.service.console.view import Json
+from tocsin.service.feed import STOPPING_COMMANDS, Feed
 from tocsin.service.loop import Wakeup, now_ms
 from tocsin.service.referee import Bulletin
+from tocsin.service.stand_in import StandIn
 from tocsin.simulation.plan.room import Room, strongest
 from tocsin.simulation.plan.senses import Pace
-from tocsin.venue.commands import Reset
+from tocsin.simulation.scenario import CommandStep, NoiseStep, Step, WalkStep
+from tocsin.venue.commands import Place
 from tocsin.venue.fields import InputName, Level
 from tocsin.venue.inputs import Microphone
 from tocsin.venue.marks import OneOf
@@ -26,7 +29,6 @@ from tocsin.venue.table import Table
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon
-    from tocsin.simulation.scenario import Scenario, Step
 
 PRESS_MS = 2000
 LONGEST_TRAIL = 500
@@ -60,26 +62,35 @@ Action = Annotated[Walk | Noise | Press | Replay, OneOf("action")]
 
 
 class Emulation:
-    """A feed drives its devices itself, so while one plays the room only shows its moves."""
+    """It keeps the room and the game in agreement: each follows what happens in the other.
+
+    A feed drives the devices itself, so while one plays the room only shows its moves.
+    """
 
     def __init__(self, daemon: "Daemon", broadcast: Broadcast) -> None:
-        self._daemon, self._broadcast = daemon, broadcast
-        venue = daemon.referee.venue
-        self._room = Room(with_a_walker(venue))
+        self._daemon, self._broadcast, self._feed = daemon, broadcast, daemon.feed
+        self._venue = with_a_walker(daemon.referee.venue)
+        self._room = Room(self._venue, now_ms())
+        self._stand_in = StandIn(daemon.referee, daemon.devices)
         self._next = Wakeup(daemon.loop, self._advance)
         self._microphones = [
-            name for name, table in venue.inputs.items() if isinstance(table, Microphone) and not table.wav
+            name
+            for name, table in self._venue.inputs.items()
+            if isinstance(table, Microphone) and not table.wav
         ]
-        self._sensed: dict[str, Reading] = {}
         self._pressed: dict[str, Reading] = {}
         self._releases: dict[str, Wakeup] = {}
         self._script: deque[tuple[int, Step]] = deque()
         self._script_ends: int | None = None
+        """None unless a scenario is playing."""
         daemon.referee.listen("emulation", self._hear)
         broadcast.on_join.append(self._advance)
-        if scenario := daemon.options.feed:
-            daemon.connection.on_up.append(partial(self._shadow_once, scenario))
-            daemon.connection.on_down.append(lambda _: self._shadow_once(scenario))
+        if self._feed:
+            self._script_ends = 0  # the room stands still until it begins
+            self._feed.on_begin.append(partial(self._shadow, self._feed))
+            self._feed.on_end.append(self._end_script)
+        else:
+            daemon.referee.on_start.append(self._join_game)
 
     def action_in(self, body: bytes) -> Action:
         """Raises ValueError. Any thread may ask."""
@@ -92,11 +103,15 @@ class Emulation:
         if isinstance(action, Press):
             self._press(action.input, action.level)
             return
-        if self._is_scripted(now):
-            raise Refusal("a scenario is playing: wait for it to end")
+        if self._script_ends is not None:
+            raise Refusal("a scenario is playing: wait for it to end, or stop it with Pause or Reset")
         match action:
+            case Replay() if self._feed:
+                self._pressed.clear()
+                self._stand_in.withdraw()
+                self._feed.replay()
             case Replay():
-                self._replay()
+                raise Refusal("there is no scenario to replay: run with --feed")
             case _ if action.character not in room.positions:
                 raise Refusal("there is no such character on the plan")
             case Noise():
@@ -113,87 +128,114 @@ class Emulation:
             self._releases[name] = Wakeup(self._daemon.loop, partial(self._press, name, 0))
         self._releases[name].at(now_ms() + PRESS_MS if level else None)
         self._pressed[name] = Reading(name, level)
-        self._drive(name)
+        self._drive(self._room.readings.get(name, Reading(name, 0)))
 
-    def _drive(self, name: str) -> None:
-        if reading := strongest([self._sensed.get(name), self._pressed.get(name)]):
-            self._daemon.devices.drive(reading)
+    def _drive(self, sensed: Reading) -> None:
+        self._stand_in.drive(strongest([sensed, self._pressed.get(sensed.input)]) or sensed)
 
     def _shout(self, at_ms: int, character: str) -> None:
         self._room.noise(at_ms, character)
         self._broadcast.show("noise", lambda: character)
 
+    def _join_game(self) -> None:
+        """After a restart, the game knows only the zone that each character had reached."""
+        roster, now = self._daemon.referee.engine.roster, now_ms()
+        self._room = Room(self._venue, now)
+        for name, record in roster.records.items():
+            if record.placed:
+                self._room.place(now, name, roster.zone_of(name))
+        self._advance()
+
     def _hear(self, bulletin: Bulletin) -> None:
-        if bulletin.is_reset and not self._is_scripted(now_ms()):
-            self._room.reset(now_ms())
-            self._daemon.loop.call(self._advance)
+        if self._stand_in.is_sending or (self._feed and self._feed.stand_in.is_sending):
+            return
+        for item in bulletin.news:
+            if isinstance(item, Accepted) and item.command in (*STOPPING_COMMANDS, "place"):
+                self._follow(item)
 
-    def _is_scripted(self, at_ms: int) -> bool:
-        return self._script_ends is not None and at_ms <= self._script_ends
-
-    def _shadow_once(self, scenario: "Scenario") -> None:
+    def _follow(self, accepted: Accepted) -> None:
+        """Somebody else's command. The feed has heard it first."""
+        room, feed, now = self._room, self._feed, self._catch_up()
+        placed = accepted.fields.get("character")
+        if feed and placed and any(move.character == placed for move in feed.scenario.moves):
+            feed.stop(accepted.command)
+        if self._script_ends and feed and not feed.is_playing:
+            self._script_ends = None
+            self._script.clear()
+            room.halt(now, room.positions)
+        if placed:
+            room.halt(now, [placed])
+            room.place(now, placed, accepted.fields.get("zone"))
+        elif accepted.command == "reset":
+            self._pressed.clear()
+            room.reset(now)
+        else:
+            room.halt(now, room.positions)
+            room.end_holds(now)
         if self._script_ends is None:
-            self._shadow(scenario)
-
-    def _shadow(self, scenario: "Scenario") -> None:
-        began, steps = now_ms(), sorted(scenario.steps, key=lambda step: step.at)
-        self._script = deque((began + step.at, step) for step in steps if step.at <= scenario.ends)
-        self._script_ends = began + scenario.ends
+            self._restate(now)
         self._advance()
 
-    def _replay(self) -> None:
-        """As a new game, so on new dice: what the scenario expects no longer counts."""
-        from tocsin.service.feed import Feed
-        from tocsin.simulation.scenario import ExpectStep
+    def _restate(self, now: int) -> None:
+        """Tell the game how the room stands, in place of the changes that it has not heard."""
+        room, roster = self._room, self._daemon.referee.engine.roster
+        room.advance(now)
+        pressed = {name for name, reading in self._pressed.items() if reading.level}
+        self._stand_in.withdraw(keep=pressed | room.readings.keys())
+        for name in roster.records:
+            if room.zone_of(name) != roster.zone_of(name):
+                self._stand_in.send(Place(command="place", character=name, zone=room.zone_of(name)))
+        for reading in room.readings.values():
+            self._drive(reading)
 
-        daemon = self._daemon
-        if (scenario := daemon.options.feed) is None:
-            raise Refusal("there is no scenario to replay: run with --feed")
-        self._room.reset(now_ms())
+    def _shadow(self, feed: Feed, began_ms: int) -> None:
+        scenario, self._room = feed.scenario, Room(self._venue, began_ms)
+        steps = sorted(scenario.steps, key=lambda step: step.at)
+        self._script = deque((began_ms + step.at, step) for step in steps if step.at <= scenario.ends)
+        self._script_ends = began_ms + scenario.ends
         self._advance()
-        daemon.referee.submit(Reset(command="reset"))
-        steps = tuple(step for step in scenario.steps if not isinstance(step, ExpectStep))
-        scenario = replace(scenario, steps=steps, until=scenario.ends)
-        Feed(daemon.referee, daemon.devices, scenario).begin()
-        self._shadow(scenario)
 
-    def _show_due_steps(self, now: int) -> None:
-        from tocsin.simulation.scenario import CommandStep, NoiseStep, WalkStep
+    def _end_script(self) -> None:
+        ended_ms = self._catch_up()
+        self._script_ends = None
+        self._restate(ended_ms)
+        self._advance()
 
+    def _catch_up(self) -> int:
+        """Play the script's due steps, and give the room's time, which waits at the script's end."""
+        now = now_ms() if self._script_ends is None else min(now_ms(), self._script_ends)
         while self._script and self._script[0][0] <= now:
             match self._script.popleft():
-                case at_ms, WalkStep() as step:
+                case at_ms, WalkStep() | CommandStep() as step:
                     step.direct(self._room, at_ms)
                 case at_ms, NoiseStep() as step:
                     self._shout(at_ms, step.noise)
-                case at_ms, CommandStep(command=Reset()):
-                    self._room.reset(at_ms)
+        return now
 
     def _advance(self) -> None:
-        now, daemon = now_ms(), self._daemon
-        if self._script:
-            self._show_due_steps(now)
-        for at_ms, change in self._room.advance(now):
-            if isinstance(change, Reading):
-                self._sensed[change.input] = change
-            if self._is_scripted(at_ms):
+        room, daemon, now = self._room, self._daemon, self._catch_up()
+        ends = self._script_ends
+        if ends is None and daemon.referee.engine.state.paused:
+            room.end_holds(now)  # or a resume could blame a stranger for someone who has left
+        for _, change in room.advance(now):
+            if ends is not None:
                 continue
             if isinstance(change, Reading):
-                self._drive(change.input)
+                self._drive(change)
             else:
-                daemon.referee.submit(change)
+                self._stand_in.send(change)
         for name in self._microphones:
-            daemon.ports[name].measure = self._room.loudness(name)
-        self._broadcast.show("room", partial(self._scene, now))
-        times = [self._room.deadline(), self._script[0][0] if self._script else None]
-        if self._script_ends is not None and self._is_scripted(now):
-            times.append(self._script_ends + 1)
-        self._next.at(min((time for time in times if time is not None), default=None))
+            daemon.ports[name].measure = room.loudness(name)
+        self._broadcast.show("room", self._scene)
+        times = [room.deadline(), self._script[0][0] if self._script else None]
+        self._next.at(
+            min((at for at in times if at is not None and (ends is None or at <= ends)), default=None)
+        )
 
-    def _scene(self, now: int) -> Json:
+    def _scene(self) -> Json:
         room = self._room
         return {
-            "scripted": self._is_scripted(now),
+            "scripted": self._script_ends is not None,
             "walkers": {
                 name: {"at": position, "pace": room.pace_of(name), "ahead": room.ahead_of(name)}
                 for name, position in room.positions.items()

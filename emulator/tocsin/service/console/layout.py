@@ -49,7 +49,7 @@ def layout(venue: Venue, *, mock: bool, scripted: bool) -> Json:
         },
         "characters": {name: {"label": sheet.label} for name, sheet in venue.characters.items()},
         "walkers": {
-            name: {"label": sheet.label, "position": floor_of(peopled).start_of(name)}
+            name: {"label": sheet.label, "position": floor_of(peopled).starts[name]}
             for name, sheet in peopled.characters.items()
         },
         "objects": {
@@ -61,6 +61,10 @@ def layout(venue: Venue, *, mock: bool, scripted: bool) -> Json:
             if not venue.why_unavailable(name)
         },
         "outputs": list(venue.outputs),
+        "output_rules": {
+            name: {"label": table.label, "mode": table.mode, "noisy": venue.output_rules[name].is_noisy}
+            for name, table in venue.outputs.items()
+        },
         "presets": {name: {"label": preset.label} for name, preset in venue.presets.items()},
     }
 

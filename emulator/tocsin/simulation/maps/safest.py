@@ -19,7 +19,7 @@ from tocsin.engine.roster import Intruder
 from tocsin.simulation.maps.heat import HeatMap
 from tocsin.simulation.maps.routes import NoRoute, Route, require_on_the_plan, route_along
 from tocsin.simulation.plan.floor import spelt
-from tocsin.simulation.plan.geometry import Box, Point, crosses, first_wall
+from tocsin.simulation.plan.geometry import TOUCHING_M, Box, Point, clearance, first_touch
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue import Venue
 
@@ -61,6 +61,8 @@ class _Ground:
         """By a step's rows and columns, then the cell that it leaves. Infinite where it cannot be taken."""
         self._lingering = np.zeros(self.grid.shape)
         """The risk of each metre, from the further rounds that it takes."""
+        self._free = heat.indoors.copy()
+        """The cells that are on the floor and clear of every wall."""
         self._bar_walls()
         self._add_watchers()
 
@@ -80,12 +82,14 @@ class _Ground:
 
     def _cell_at(self, point: Point) -> Cell:
         """The nearest on the point's own side of any wall."""
-        rows, columns = self.grid.window(Box.around([point], margin=2 * self.grid.size))
+        if on_a_wall := next(self._heat.floor.obstacles([point]), None):
+            raise NoRoute(on_a_wall)
+        rows, columns = self.grid.window(Box.around([point], margin=3 * self.grid.size))
         near = product(range(rows.start, rows.stop), range(columns.start, columns.stop))
         for cell in sorted(near, key=lambda cell: math.dist(point, self.grid.centre(*cell))):
-            if self._heat.indoors[cell] and not first_wall(point, self.grid.centre(*cell), self._walls):
+            if self._free[cell] and not first_touch(point, self.grid.centre(*cell), self._walls):
                 return cell
-        raise NoRoute(f"{spelt(point)} is in no zone's outline")
+        raise NoRoute(f"{spelt(point)} is in no zone's outline, or too closely walled in")
 
     def _search(self, start: Cell, goal: Cell) -> list[Cell]:
         columns, size = self.grid.shape[1], math.prod(self.grid.shape)
@@ -113,7 +117,7 @@ class _Ground:
             allowed = 1.01 * (so_far[other] - so_far[one]) + RISK_OF_A_METRE
             if self._risk_of_line(cells[one], cells[other]) > allowed:
                 return False
-            return not first_wall(points[one], points[other], self._walls)
+            return not first_touch(points[one], points[other], self._walls)
 
         here, last = 0, len(points) - 1
         yield points[here]
@@ -127,16 +131,15 @@ class _Ground:
         return float(self._risks[np.diff(rows), np.diff(columns), rows[:-1], columns[:-1]].sum())
 
     def _bar_walls(self) -> None:
-        size, indoors = self.grid.size, self._heat.indoors
+        size, free = self.grid.size, self._free
+        # Every point of a step is within half a diagonal of one of its ends.
+        too_near_m = size * math.sqrt(0.5) + TOUCHING_M
+        for wall in self._walls:
+            window = self.grid.window(Box.around(wall, margin=too_near_m))
+            free[window] &= clearance(self.grid.spots(window), wall) > too_near_m
         for step in _STEPS:
-            self._risks[step][~(indoors & _beyond(indoors, step))] = math.inf
-        # Neighbours are looked up, not added up, so that rounding cannot move one through a wall.
-        xs, ys = (np.pad(line, 1, mode="edge") for line in (self.grid.xs, self.grid.ys))
-        for wall, step in product(self._walls, _STEPS):
-            window = self.grid.window(Box.around(wall, margin=1.5 * size))
-            beyond = xs[1 + step[1] :][None, window[1]], ys[1 + step[0] :][window[0], None]
-            self._risks[step][window][crosses(self.grid.spots(window), beyond, wall)] = math.inf
-        by_a_wall = maximum_filter(np.isinf(self._risks).any(axis=(0, 1)), 2 * int(NEAR_A_WALL_M / size) + 1)
+            self._risks[step][~(free & _beyond(free, step))] = math.inf
+        by_a_wall = maximum_filter(~free, 2 * max(1, int(NEAR_A_WALL_M / size)) + 1, mode="constant", cval=1)
         for step in _STEPS:
             self._risks[step] += by_a_wall * RISK_OF_A_METRE_BY_A_WALL * self._metres(step)
 

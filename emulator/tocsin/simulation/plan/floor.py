@@ -1,10 +1,10 @@
 """A venue's floor plan, gathered from its tables: outlines, walls and the inputs that stand on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from math import inf
+from math import dist, inf
 
 from tocsin.engine.roster import STRANGER, Intruder, intruder
 from tocsin.simulation.plan.geometry import (
@@ -12,8 +12,9 @@ from tocsin.simulation.plan.geometry import (
     Point,
     Polygon,
     clearance,
-    first_wall,
+    first_touch,
     inside,
+    lattice,
     middle,
     towards,
 )
@@ -30,6 +31,8 @@ FARTHEST_ECHO_M = 20
 """The radars' drivers take anything farther for noise."""
 SHOULDERS_M = 0.7
 """How far apart characters stand when the venue does not say."""
+RINGS = 4
+"""Of characters around the middle of a zone."""
 
 _BY_SUITE: dict[str, Part] = {
     "motion": "pir",
@@ -55,6 +58,7 @@ class Floor:
             if table.gives_levels and (sense := self._sense(table, readers[name]))
         }
         """Only the inputs that have a place."""
+        self._spots: dict[str | None, list[Point]] = {}
         self.unplaced = [name for name in readers if readers[name] and name not in self.senses]
 
     @property
@@ -71,6 +75,7 @@ class Floor:
         points = [point for shape in (*self.outlines.values(), *self.walls) for point in shape]
         for sense in self.senses.values():
             points += [sense.position] if self.enclosed else sense.coverage()
+        points += [sheet.position for sheet in self._venue.characters.values() if sheet.position]
         box = Box.around(points or [(0, 0)])
         return box if min(box.width, box.height) >= 1 else Box.around([box[:2], box[2:]], margin=0.5)
 
@@ -81,23 +86,51 @@ class Floor:
     def label_point(self, zone: str) -> Point:
         return middle(self.outlines[zone])
 
-    def start_of(self, character: str) -> Point:
-        """Their `position` or else, side by side, the middle of their zone or of the first."""
-        sheet = self._venue.characters[character]
-        if sheet.position:
-            return sheet.position
-        box = self.bounds
-        whole = [box[:2], (box.right, box.bottom), box[2:], (box.left, box.top)]
-        outline = self.outlines.get(sheet.zone or "") or next(iter(self.outlines.values()), whole)
-        centre, place = middle(outline), list(self._venue.characters).index(character)
-        aside = towards(centre, 60 * (place - 1), SHOULDERS_M * ((place + 5) // 6))
-        return aside if inside(outline, aside) else centre
+    @cached_property
+    def starts(self) -> dict[str, Point]:
+        """Each character's `position` or else, side by side, the middle of their zone or of the first."""
+        starts: dict[str, Point] = {}
+        taken: set[Point] = set()
+        for name, sheet in self._venue.characters.items():
+            zone = sheet.zone if sheet.zone in self.outlines else next(iter(self.outlines), None)
+            spot = sheet.position or self.free_spot(zone, taken)
+            starts[name] = self._off_the_wall(spot, None, self.outlines.get(zone or ""))
+            taken.add(spot)
+        return starts
+
+    def free_spot(self, zone: str | None, taken: Container[Point]) -> Point:
+        """Somewhere to stand near the middle of a zone that has an outline or, with none, of the plan."""
+        if zone not in self._spots:
+            self._spots[zone] = self._spots_in(zone)
+        return next((spot for spot in self._spots[zone] if spot not in taken), self._spots[zone][0])
 
     def obstacles(self, path: Sequence[Point]) -> Iterator[str]:
         """Why nobody could walk this path."""
+        if first_touch(path[0], path[0], self.walls):
+            yield f"{spelt(path[0])} is on a wall: move it to one side"
+            return
         for start, end in pairwise(path):
-            if wall := first_wall(start, end, self.walls):
+            if wall := first_touch(start, end, self.walls):
                 yield f"the way from {spelt(start)} to {spelt(end)} meets a wall at {spelt(wall)}"
+
+    def _spots_in(self, zone: str | None) -> list[Point]:
+        """The nearest to the middle first, with no wall between them."""
+        box = self.bounds
+        whole = [box[:2], (box.right, box.bottom), box[2:], (box.left, box.top)]
+        outline = self.outlines[zone] if zone else whole
+        centre = self._off_the_wall(middle(outline), None, outline)
+        rings = [
+            towards(centre, turn, SHOULDERS_M * ring)
+            for ring in range(1, RINGS + 1)
+            for turn in range(0, 360, 60 // ring)
+        ]
+        farther = sorted(lattice(outline), key=lambda spot: dist(spot, centre))
+        spots: list[Point] = []
+        for spot in (centre, *rings, *farther):
+            is_in_zone = inside(outline, spot) and self.zone_at(spot) == zone
+            if is_in_zone and not first_touch(spots[0] if spots else spot, spot, self.walls):
+                spots.append(spot)
+        return spots or [centre]
 
     def _sense(self, table: Input, readers: list[WatcherTable]) -> Sense | None:
         place = placement([table, *readers])
@@ -121,7 +154,7 @@ class Floor:
         return _as_wired(Sense(part, build, position, place.facing, place.area, self.walls), table)
 
     def _off_the_wall(self, position: Point, facing: float | None, outline: Polygon | None) -> Point:
-        """People draw a device right on its wall, where it would be on neither side."""
+        """People draw a device or a character right on a wall, where it would be on neither side."""
         near = tuple(filter(Box.around([position], 2 * OFF_THE_WALL_M).touches, self.walls))
         turns = [*([] if facing is None else [facing]), 45, 135, 225, 315, 0, 90, 180, 270]
         clear = [

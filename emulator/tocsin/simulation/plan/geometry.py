@@ -5,14 +5,17 @@ only arithmetic and `&`, `|`, `^`, so that the same lines serve both and the dae
 """
 
 import math
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 Point = tuple[float, float]
 Wall = tuple[Point, Point]
 Polygon = Sequence[Point]
 Spot = tuple[Any, Any]
+
+TOUCHING_M = 0.001
+"""A path that comes this near to a wall has met it."""
 
 
 class Box(NamedTuple):
@@ -36,6 +39,10 @@ class Box(NamedTuple):
 
     def holds(self, point: Point) -> bool:
         return self.left <= point[0] <= self.right and self.bottom <= point[1] <= self.top
+
+    def nearest(self, point: Point) -> Point:
+        """The point itself, if the box holds it."""
+        return min(self.right, max(self.left, point[0])), min(self.top, max(self.bottom, point[1]))
 
     def touches(self, wall: Wall) -> bool:
         """Whether it overlaps the wall's own box."""
@@ -88,7 +95,7 @@ def length(path: Sequence[Point]) -> float:
 
 
 def first_wall(start: Point, end: Point, walls: Iterable[Wall]) -> Point | None:
-    """Where the line from `start` to `end` first meets a wall, if it does."""
+    """Where a line of sight first crosses a wall, if it does. For a body, see `first_touch`."""
     shares = []
     for wall in walls:
         if crosses(start, end, wall):
@@ -98,26 +105,43 @@ def first_wall(start: Point, end: Point, walls: Iterable[Wall]) -> Point | None:
     return between(start, end, min(shares)) if shares else None
 
 
-def clearance(point: Point, wall: Wall) -> float:
+def first_touch(start: Point, end: Point, walls: Iterable[Wall]) -> Point | None:
+    """Where a body that goes from `start` to `end` first meets a wall: its face, its end or its length."""
+    leg = start, end
+    near = tuple(filter(Box.around(leg, TOUCHING_M).touches, walls))
+    # Two lines that do not cross are nearest at an end of one of them.
+    touches = [point for point in leg if any(clearance(point, wall) <= TOUCHING_M for wall in near)]
+    touches += [point for wall in near for point in wall if clearance(point, leg) <= TOUCHING_M]
+    if crossing := first_wall(start, end, near):
+        touches.append(crossing)
+    return min(touches, key=lambda point: math.dist(start, point), default=None)
+
+
+def clearance(spot: Spot, wall: Wall) -> Any:
     """The distance to the nearest part of a wall."""
     (x1, y1), (x2, y2) = wall
-    along = ((point[0] - x1) * (x2 - x1) + (point[1] - y1) * (y2 - y1)) / (math.dist(*wall) ** 2 or 1)
-    return math.dist(point, between(*wall, min(1, max(0, along))))
+    along = ((spot[0] - x1) * (x2 - x1) + (spot[1] - y1) * (y2 - y1)) / (math.dist(*wall) ** 2 or 1)
+    x, y = between(*wall, (abs(along) - abs(along - 1) + 1) / 2)  # `along`, kept between 0 and 1
+    return ((spot[0] - x) ** 2 + (spot[1] - y) ** 2) ** 0.5
+
+
+def lattice(polygon: Polygon, steps: int = 12) -> Iterator[Point]:
+    """Evenly spaced points inside."""
+    box = Box.around(polygon)
+    for across, up in product(range(1, steps), repeat=2):
+        point = box.left + box.width * across / steps, box.bottom + box.height * up / steps
+        if inside(polygon, point):
+            yield point
 
 
 def middle(polygon: Polygon) -> Point:
     """A point well inside, even where the polygon is shaped like an L."""
-    box, steps = Box.around(polygon), 12
+    box = Box.around(polygon)
     centre = box.left + box.width / 2, box.bottom + box.height / 2
     if inside(polygon, centre) and len(polygon) <= 4:
         return centre
-    lattice = (
-        (box.left + box.width * across / steps, box.bottom + box.height * up / steps)
-        for across in range(1, steps)
-        for up in range(1, steps)
-    )
     return max(
-        (point for point in lattice if inside(polygon, point)),
+        lattice(polygon),
         key=lambda point: (
             min(clearance(point, edge) for edge in edges(polygon)) - math.dist(point, centre) / 100
         ),

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from tocsin.engine.messages import Reading
 from tocsin.simulation.plan.floor import floor_of
-from tocsin.simulation.plan.geometry import Point, between, first_wall, length
+from tocsin.simulation.plan.geometry import Point, between, first_touch, length
 from tocsin.simulation.plan.senses import NOISE_DBFS, RANGE_STEP_MM, STILL, Effort, Pace, Sense
 from tocsin.venue import Venue
 from tocsin.venue.commands import Place
@@ -39,7 +39,9 @@ class _Body:
     stepped_at: int = 0
     noisy_until: int | None = None
     stirs: dict[str, Reading] = field(default_factory=dict)
-    """What each input would report of this body alone. Empty until its first move."""
+    """What each input would report of this body alone. On a spot that we chose, nothing until it moves."""
+    appears_at: int | None = None
+    """When it is first sensed, unless it moves before then."""
 
     @property
     def effort(self) -> Effort:
@@ -47,10 +49,11 @@ class _Body:
         return effort if self.noisy_until is None else effort._replace(dbfs=NOISE_DBFS)
 
     def due(self) -> int | None:
-        return _soonest([self.stepped_at + STEP_MS if self.pace else None, self.noisy_until])
+        return _soonest([self.stepped_at + STEP_MS if self.pace else None, self.noisy_until, self.appears_at])
 
     def move_on(self, now_ms: int) -> None:
         """The pace outlasts the path by one step, so that its last point too is reached in motion."""
+        self.appears_at = None
         if self.noisy_until is not None and self.noisy_until <= now_ms:
             self.noisy_until = None
         if not self.ahead:
@@ -88,18 +91,28 @@ class _Device:
 
 
 class Room:
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: Venue, now_ms: int = 0) -> None:
         self._venue, self._floor = venue, floor_of(venue)
         self._devices = {name: _Device(sense, Reading(name, 0)) for name, sense in self._floor.senses.items()}
         self._waiting: dict[str, int] = {}
         """The devices that are holding or blind, and until when."""
         self._changes: list[Change] = []
-        self._now_ms = 0
+        self._now_ms = now_ms
         self._bodies = self._at_the_start()
+        for name in self._given_a_position():
+            self._bodies[name].appears_at = now_ms + 1  # a walk may begin elsewhere at once
 
     @property
     def positions(self) -> dict[str, Point]:
         return {name: body.position for name, body in self._bodies.items()}
+
+    @property
+    def readings(self) -> dict[str, Reading]:
+        """Of the devices that are active."""
+        return {name: device.reading for name, device in self._devices.items() if device.reading.level}
+
+    def zone_of(self, character: str) -> str | None:
+        return self._bodies[character].zone
 
     def pace_of(self, character: str) -> Pace | None:
         return self._bodies[character].pace
@@ -125,9 +138,34 @@ class Room:
         """In a straight line, as far as the walls allow: at once or, with `then`, after the way ahead."""
         body = self._catch_up(now_ms, character)
         way = [body.position, *(body.ahead if then else ())]
-        if wall := first_wall(way[-1], goal, self._floor.walls):
-            goal = between(way[-1], wall, 1 - ELBOW_ROOM_M / max(ELBOW_ROOM_M, math.dist(way[-1], wall)))
-        self.walk(now_ms, character, [*way, goal], pace)
+        self.walk(now_ms, character, [*way, self._as_far_as(way[-1], self._floor.bounds.nearest(goal))], pace)
+
+    def halt(self, now_ms: int, characters: Iterable[str]) -> None:
+        """They stop where they are."""
+        self._run_to(now_ms)
+        walking = [name for name in characters if self._bodies[name].pace]
+        for name in walking:
+            self._bodies[name].ahead.clear()
+            self._bodies[name].pace = None
+        self._settle(walking)
+
+    def place(self, now_ms: int, character: str, zone: str | None) -> None:
+        """Follow the game's word of where someone is. One who is walking corrects it with their next step."""
+        self._run_to(now_ms)
+        body = self._bodies[character]
+        body.zone = zone
+        if body.pace or zone in (None, self._floor.zone_at(body.position)):
+            return
+        position = body.position
+        if zone in self._floor.outlines:
+            position = self._floor.free_spot(zone, set(self.positions.values()))
+        self._bodies[character] = _Body(position, zone)
+        self._end_holds(body.stirs)
+
+    def end_holds(self, now_ms: int) -> None:
+        """No device goes on reporting someone whom it no longer senses."""
+        self._run_to(now_ms)
+        self._end_holds(list(self._waiting))
 
     def noise(self, now_ms: int, character: str) -> None:
         body = self._catch_up(now_ms, character)
@@ -135,14 +173,12 @@ class Room:
         self._settle([character])
 
     def reset(self, now_ms: int) -> None:
-        """Everyone is back at their start, and every device at rest."""
+        """Everyone is back at their start, and the devices sense only that."""
         self._run_to(now_ms)
         self._bodies = self._at_the_start()
-        self._waiting.clear()
-        for name, device in self._devices.items():
-            if device.reading.level:
-                self._changes.append((self._now_ms, Reading(name, 0)))
-            device.reading, device.due = Reading(name, 0), None
+        places = self._locate(self._given_a_position())
+        self._end_holds(self._devices)
+        self._changes += [(self._now_ms, place) for place in places]
 
     def deadline(self) -> int | None:
         return _soonest([*self._waiting.values(), *(body.due() for body in self._bodies.values())])
@@ -155,7 +191,16 @@ class Room:
 
     def _at_the_start(self) -> dict[str, _Body]:
         sheets = self._venue.characters
-        return {name: _Body(self._floor.start_of(name), sheet.zone) for name, sheet in sheets.items()}
+        return {name: _Body(self._floor.starts[name], sheet.zone) for name, sheet in sheets.items()}
+
+    def _given_a_position(self) -> list[str]:
+        return [name for name, sheet in self._venue.characters.items() if sheet.position]
+
+    def _as_far_as(self, start: Point, goal: Point) -> Point:
+        if (wall := first_touch(start, goal, self._floor.walls)) is None:
+            return goal
+        short = between(start, wall, 1 - ELBOW_ROOM_M / max(ELBOW_ROOM_M, math.dist(start, wall)))
+        return start if first_touch(start, short, self._floor.walls) else short
 
     def _catch_up(self, now_ms: int, character: str) -> _Body:
         self._run_to(now_ms)
@@ -172,22 +217,39 @@ class Room:
             self._settle(moved)
         self._now_ms = max(self._now_ms, now_ms)
 
-    def _settle(self, moved: Iterable[str]) -> None:
-        now_ms, places = self._now_ms, []
+    def _settle(self, moved: Sequence[str]) -> None:
+        now_ms = self._now_ms
         touched = {name for name, due in self._waiting.items() if due <= now_ms}
-        for name in moved:
-            body = self._bodies[name]
-            if body.zone and (zone := self._floor.zone_at(body.position)) not in (None, body.zone):
-                body.zone = zone
-                places.append(Place(command="place", character=name, zone=zone))
-            touched.update(body.stirs)
-            body.stirs = self._stirred_by(body)
-            touched.update(body.stirs)
+        touched.update(*(self._bodies[name].stirs for name in moved))
+        places = self._locate(moved)
+        touched.update(*(self._bodies[name].stirs for name in moved))
         readings = [self._devices[name].reading for name in sorted(touched) if self._feel(name)]
         # Whoever crosses a threshold has left the old zone's devices before they meet the new one's.
         self._changes += [(now_ms, reading) for reading in readings if not reading.level]
         self._changes += [(now_ms, place) for place in places]
         self._changes += [(now_ms, reading) for reading in readings if reading.level]
+
+    def _locate(self, characters: Iterable[str]) -> list[Place]:
+        """Note what senses each of them now, and give their changes of zone."""
+        places = []
+        for name in characters:
+            body = self._bodies[name]
+            body.stirs = self._stirred_by(body)
+            if body.zone and (zone := self._floor.zone_at(body.position)) not in (None, body.zone):
+                body.zone = zone
+                places.append(Place(command="place", character=name, zone=zone))
+        return places
+
+    def _end_holds(self, names: Iterable[str]) -> None:
+        for name in names:
+            device, reading = self._devices[name], self._felt_by(name) or Reading(name, 0)
+            if reading != device.reading:
+                self._changes.append((self._now_ms, reading))
+            device.reading, device.due = reading, None
+            self._waiting.pop(name, None)
+
+    def _felt_by(self, name: str) -> Reading | None:
+        return strongest(body.stirs.get(name) for body in self._bodies.values())
 
     def _stirred_by(self, body: _Body) -> dict[str, Reading]:
         spot, effort = body.position, body.effort
@@ -200,7 +262,7 @@ class Room:
 
     def _feel(self, name: str) -> bool:
         device = self._devices[name]
-        changed = device.feel(self._now_ms, strongest(body.stirs.get(name) for body in self._bodies.values()))
+        changed = device.feel(self._now_ms, self._felt_by(name))
         if device.due is None:
             self._waiting.pop(name, None)
         else:
