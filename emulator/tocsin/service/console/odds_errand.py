@@ -3,27 +3,20 @@
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 
 def odds(order: dict[str, Any]) -> bytes:
-    """For one character or the whole party, with the gear and the working inputs of this moment."""
-    from tocsin.engine import Engine
+    """For one character while the others stay where they are, or for the whole party together."""
+    from tocsin.engine.roster import intruder
+    from tocsin.engine.watchers import venue_at
     from tocsin.simulation.maps.heat import overlay
+    from tocsin.simulation.maps.standing import Standing
     from tocsin.simulation.plan.senses import Pace
     from tocsin.venue.loading import parse_venue
 
-    game = Engine.restore(parse_venue(order["venue"]), order["game"])
-    state, venue = game.state, game.rules
-    idle = {name for name, source in state.inputs.items() if source.bypassed or source.health == "fault"}
-    reading = {
-        name: () if state.watchers[name].bypassed else tuple(set(table.inputs) - idle)
-        for name, table in venue.watchers.items()
-    }
-    working: dict[str, Any] = {
-        kind: {name: replace(table, inputs=reading[name]) for name, table in tables.items()}
-        for kind, tables in (("sensors", venue.sensors), ("sentries", venue.sentries))
-    }
-    names = [order["character"]] if order["character"] else game.roster.records
-    party = tuple(map(game.roster.intruder, names))
-    return msgspec.json.encode(overlay(replace(venue, **working), party, Pace(order["pace"])))
+    standing = msgspec.convert(order["standing"], Standing)
+    venue = venue_at(parse_venue(order["venue"]), standing.difficulty)
+    names = [order["character"]] if order["character"] else standing.characters
+    party = tuple(intruder(venue, name, standing.characters[name]) for name in names)
+    drawn = overlay(venue, party, Pace(order["pace"]), standing)
+    return msgspec.json.encode(drawn | {"version": order["version"]})

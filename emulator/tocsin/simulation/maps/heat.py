@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tocsin.engine.roster import STRANGER, Intruder
+from tocsin.engine.roster import STRANGER, Intruder, intruder
 from tocsin.engine.watchers import Scene, Watcher, watchers_of
+from tocsin.simulation.maps.standing import Stance, Standing
 from tocsin.simulation.plan.floor import floor_of, party_of
 from tocsin.simulation.plan.geometry import Box, Point, Spot, inside
 from tocsin.simulation.plan.senses import RANGE_STEP_MM, Pace, Sense
@@ -79,12 +80,32 @@ def minds_distance(watcher: Watcher, party: Sequence[Intruder]) -> bool:
 
 
 class HeatMap:
-    """For a party that moves as one, with nobody else in the venue."""
+    """For a party that moves as one.
+
+    With no `standing` it is alone, in a new game. With one, everybody else stays where they are.
+    """
 
     def __init__(
-        self, venue: Venue, party: tuple[Intruder, ...], pace: Pace, cells: int, *, suspicious: bool = False
+        self,
+        venue: Venue,
+        party: tuple[Intruder, ...],
+        pace: Pace,
+        cells: int,
+        *,
+        suspicious: bool = False,
+        standing: Standing | None = None,
     ) -> None:
         self.venue, self.party, self.pace, self.suspicious = venue, party, pace, suspicious
+        self._stances = {name: Stance(table.inputs, suspicious) for name, table in venue.watchers.items()}
+        self._zone_of = {who.name: who.sheet.zone for who in party}
+        self._others: list[Intruder] = []
+        if standing:
+            others = (each for each in standing.characters.items() if each[0] not in self._zone_of)
+            self._others = [intruder(venue, name, record) for name, record in others]
+            self._stances = standing.watchers
+            self._zone_of.update(standing.zones.items())
+        self._checked_instead: dict[str, dict[str, None]] = {}
+        """By the label of someone outside the party: the watchers that would check them, in order."""
         self.floor = floor_of(venue)
         self.grid = Grid(self.floor.bounds, cells)
         self._zone_numbers = {zone: number for number, zone in enumerate(self.floor.outlines)}
@@ -142,16 +163,21 @@ class HeatMap:
             "No falloff where no input can tell the distance": fixed,
             "Left out, for want of a position": self.floor.unplaced,
         }
-        if all(who.sheet.zone for who in self.party):
+        if all(self._zone_of.values()):
             groups["Sensing into another zone, and taking the party there for a stranger"] = (
                 self._sums.straying
             )
         return [f"{heading}: {_some(names)}." for heading, names in groups.items() if names]
 
+    def checked_instead(self) -> dict[str, list[str]]:
+        """Those outside the party whose odds the map shows, each with the watchers that check them."""
+        _ = self._sums
+        return {who: list(watchers) for who, watchers in self._checked_instead.items()}
+
     def _senses_of(self, watcher: Watcher) -> list[Sense]:
         return [
             self.floor.senses[name].at(self.pace.effort)
-            for name in watcher.inputs
+            for name in self._stances[watcher.name].inputs
             if name in self.floor.senses
         ]
 
@@ -177,29 +203,38 @@ class HeatMap:
 
     def _odds_of(self, watcher: Watcher, sense: Sense, meetings: NDArray[np.int64]) -> Odds:
         counts, parties = np.bincount(meetings.ravel()), self._parties(watcher.zone)
-        odds = np.zeros(len(counts))
+        odds, stance = np.zeros(len(counts)), self._stances[watcher.name]
         for meeting in np.flatnonzero(counts).tolist():
             steps, level, whereabouts = meeting // 9, meeting // 3 % 3, meeting % 3
             distance_mm = watcher.distance(steps * RANGE_STEP_MM if sense.measures else None)
-            if level and (
-                contest := watcher.contest(parties[whereabouts], Scene(level, distance_mm, self.suspicious))
-            ):
+            scene = Scene(level, distance_mm, stance.suspicious, stance.modifier, stance.deafened)
+            if level and (contest := watcher.contest(parties[whereabouts], scene)):
                 odds[meeting] = contest.odds
+                if contest.odds and contest.intruder in self._others:
+                    self._checked_instead.setdefault(contest.intruder.label, {})[watcher.label] = None
         return odds[meetings]
 
     def _parties(self, zone: str) -> list[tuple[Intruder, ...]]:
         """Whom a zone's watchers check when the party is outside every outline, in another zone, or in it."""
-        outside = tuple(who for who in self.party if who.sheet.zone in (None, zone))
-        elsewhere = tuple(who for who in self.party if who.sheet.zone is None)
-        return [party or (STRANGER,) for party in (outside, elsewhere, self.party)]
+        there = [who for who in self._others if self._zone_of[who.name] in (None, zone)]
+        outside = [who for who in self.party if self._zone_of[who.name] in (None, zone)]
+        elsewhere = [who for who in self.party if self._zone_of[who.name] is None]
+        return [
+            tuple(sorted([*party, *there], key=lambda who: who.name or "")) or (STRANGER,)
+            for party in (outside, elsewhere, self.party)
+        ]
 
 
-def overlay(venue: Venue, party: tuple[Intruder, ...] = (), pace: Pace = Pace.SNEAK) -> dict[str, Any]:
+def overlay(
+    venue: Venue, party: tuple[Intruder, ...] = (), pace: Pace = Pace.SNEAK, standing: Standing | None = None
+) -> dict[str, Any]:
     """The map as JSON for the console: whole percents in rows from the top, and null off the floor."""
     if not floor_of(venue).senses:
         raise ValueError("no input has a `position` or an `area` on the plan")
-    heat = HeatMap(venue, party or party_of(venue), pace, OVERLAY_CELLS)
-    percent = np.ma.masked_array(np.floor(100 * heat.odds + 0.5).astype(int), ~heat.indoors)
+    heat = HeatMap(venue, party or party_of(venue), pace, OVERLAY_CELLS, standing=standing)
+    # A doubt is never rounded to a certainty.
+    whole = np.floor(100 * heat.odds + 0.5).clip(heat.odds > 0, 99 + (heat.odds == 1))
+    percent = np.ma.masked_array(whole.astype(int), ~heat.indoors)
     rows, columns = heat.grid.shape
     return {
         "bounds": list(heat.grid.box),
@@ -207,6 +242,7 @@ def overlay(venue: Venue, party: tuple[Intruder, ...] = (), pace: Pace = Pace.SN
         "rows": rows,
         "percent": percent[::-1].tolist(),
         "notes": heat.notes(),
+        "checked_instead": heat.checked_instead(),
     }
 
 

@@ -1,45 +1,66 @@
-// Where a zone's name goes on the plan: the spot with most room around it.
+// Finding room on the plan. A box is `{ x, y, width, height }` in pixels, with x and y at its middle.
 
-const TRIES = 17; // each way
-const WIDE = 2.8; // words are this many times wider than tall
-
-/** Points along a line, close enough together that no word could slip between them. */
-function along([[x0, y0], [x1, y1]], gap) {
-  const steps = Math.min(100, Math.ceil(Math.hypot(x1 - x0, y1 - y0) / gap) || 1);
-  return Array.from({ length: steps + 1 }, (_, step) => [
-    x0 + ((x1 - x0) * step) / steps,
-    y0 + ((y1 - y0) * step) / steps,
-  ]);
+/** The area that two boxes share. */
+export function overlap(one, other) {
+  const shared = (middle, size) => {
+    const depth = (one[size] + other[size]) / 2 - Math.abs(one[middle] - other[middle]);
+    return Math.max(0, Math.min(depth, one[size], other[size]));
+  };
+  return shared("x", "width") * shared("y", "height");
 }
 
-export function clearing({ outline, middle }, walls, markers) {
-  const [xs, ys] = [0, 1].map((axis) => outline.map((point) => point[axis]));
-  const [left, right, bottom, top] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-  const gap = Math.min(right - left, top - bottom) / TRIES;
-  const edges = outline.map((corner, index) => [corner, outline.at(index - 1)]);
-  const clutter = [...edges, ...walls]
-    .flatMap((line) => along(line, gap))
-    .concat(
-      markers.flatMap(([x, y]) => [
-        [x, y - gap],
-        [x, y + gap],
-      ]),
-    )
-    .filter(([x, y]) => x >= left - gap && x <= right + gap && y >= bottom - gap && y <= top + gap);
-  const shape = new Path2D(`M${outline.join(" ")}z`);
-  const canvas = document.createElement("canvas").getContext("2d");
+export const isClear = (box, others) => others.every((other) => overlap(box, other) === 0);
 
-  let best = { spot: middle, score: -Infinity };
-  for (let cell = 0; cell < TRIES * TRIES; cell++) {
-    const x = left + ((right - left) * ((cell % TRIES) + 0.5)) / TRIES;
-    const y = bottom + ((top - bottom) * (Math.floor(cell / TRIES) + 0.5)) / TRIES;
-    if (!canvas.isPointInPath(shape, x, y)) continue;
-    const room = clutter.reduce(
-      (least, [cx, cy]) => Math.min(least, Math.max(Math.abs(cx - x) / WIDE, Math.abs(cy - y))),
-      Infinity,
-    );
-    const score = room - Math.hypot(x - middle[0], y - middle[1]) / 20;
-    if (score > best.score) best = { spot: [x, y], score };
+export const padded = (box, pixels) => ({
+  ...box,
+  width: box.width + 2 * pixels,
+  height: box.height + 2 * pixels,
+});
+
+export const cornersOf = ({ x, y, width, height }) =>
+  [-1, 1].flatMap((across) =>
+    [-1, 1].map((down) => ({ x: x + (across * width) / 2, y: y + (down * height) / 2 })),
+  );
+
+/** Small boxes along a line, close enough together that no word could slip between them. */
+export function along(start, end) {
+  const steps = Math.min(200, Math.ceil(Math.hypot(end.x - start.x, end.y - start.y) / 8) || 1);
+  return Array.from({ length: steps + 1 }, (_, step) => ({
+    x: start.x + ((end.x - start.x) * step) / steps,
+    y: start.y + ((end.y - start.y) * step) / steps,
+    width: 8,
+    height: 8,
+  }));
+}
+
+const RINGS = 10;
+/** Ways to step aside, the shortest first, in halves of a token's width. */
+const ASIDE = Array.from({ length: RINGS }, (_, ring) =>
+  Array.from({ length: 6 * ring || 1 }, (_, step) => {
+    const angle = (2 * Math.PI * step) / (6 * ring || 1);
+    return [ring * Math.cos(angle), ring * Math.sin(angle)];
+  }),
+).flat();
+
+/**
+ * A box for each point, such that none covers another. A token that has to step aside
+ * stays in its zone while there is room.
+ */
+export function spread(board, points, size) {
+  const boxes = [];
+  for (const point of points) {
+    const [home, zone] = [board.boxAt(point, size), board.zoneAt(point)];
+    const isFree = ({ x, y }) => boxes.every((box) => Math.hypot(box.x - x, box.y - y) >= size - 0.5);
+    const free = isFree(home)
+      ? [home]
+      : ASIDE.map(([across, down]) => ({
+          ...home,
+          x: home.x + (across * size) / 2,
+          y: home.y + (down * size) / 2,
+        }))
+          .filter((box) => board.holds(box))
+          .filter(isFree);
+    boxes.push(free.find((box) => board.zoneAt(board.pointAt(box)) === zone) ?? free[0] ?? home);
   }
-  return best.spot;
+  return boxes;
 }

@@ -1,10 +1,14 @@
 // The odds of being detected in a round, laid over the plan.
 
-import { fill, h, svg } from "./dom.js";
+import { fill, h, setText, svg } from "./dom.js";
+import { figures } from "./figures.js";
 import { request } from "./link.js";
-import { button, toast } from "./sheet.js";
+import { button, select, toast } from "./sheet.js";
 
 const PATIENCE_MS = 130_000;
+const BETWEEN_REQUESTS_MS = 300;
+const RULE = "A sensor checks whoever in its zone it is likeliest to detect, wherever they stand.";
+const EITHER = new Intl.ListFormat("en-GB", { type: "disjunction" });
 // Brighter is worse, so that it reads without its hues.
 const RAMP = [
   [51, 52, 107],
@@ -29,68 +33,95 @@ function picture({ bounds: [left, bottom, right, top], columns, rows, percent })
   return svg("image", { ...box, href: canvas.toDataURL(), preserveAspectRatio: "none" });
 }
 
+/** Whose odds the map shows, where that is not plain. */
+function whoIsChecked(game, character, map) {
+  if (game.characters.size < 2) return "";
+  if (!character) return `${RULE} The party keeps together here.`;
+  const [first, ...others] = Object.entries(map.checked_instead);
+  if (!first) return `${RULE} The others stay where they are.`;
+  const [who, watchers] = first;
+  const more = others.length > 0 ? " Other sensors check others." : "";
+  const setOff = `if ${game.label("characters", character)} sets off ${EITHER.format(watchers)}`;
+  return `${RULE} So ${setOff}, the check and the figure are ${who}'s.${more}`;
+}
+
 export function odds(game, board, layer, play) {
-  const legend = h(".legend", { hidden: true });
   const toggle = button("Odds", () => show(legend.hidden), {
     glyph: "dice",
     "aria-label": "Odds map",
     "aria-pressed": "false",
   });
-  const scale = h("i");
+  const whose = select("Whose odds", [["", "The whole party"], ...game.labels("characters")], {
+    hidden: game.characters.size < 2,
+    onchange: () => (whose.value && play.choose ? play.choose({ character: whose.value }) : refresh()),
+  });
+  const [title, scale, rule, notes] = [h("span.title"), h("i"), h("p.rule"), h("div")];
   scale.style.background = `linear-gradient(90deg, ${RAMP.map((stop) => `rgb(${stop})`)})`;
-  let drawn;
-  let busy = false;
-
-  const character = () => (game.characters.has(play.character) ? play.character : null);
-
-  /** All that the map depends on. */
-  function subject() {
-    const party = [...game.characters.values()].map(({ sneaking, gear, knows }) => [
-      sneaking,
-      Object.keys(gear),
-      knows,
-    ]);
-    const idle = [...game.watchers.values(), ...game.inputs.values()].map(
-      ({ bypassed, health }) => bypassed || health === "fault",
-    );
-    return JSON.stringify([character(), play.pace, game.head.difficulty, party, idle]);
-  }
+  const details = h("details", h("summary", "Notes"), notes);
+  const legend = h(
+    ".legend",
+    { hidden: true },
+    whose,
+    title,
+    h("span.scale", "1%", scale, "100%"),
+    rule,
+    details,
+  );
+  const showFigures = figures(board);
+  let [map, taken, busy, wanted] = [null, [], false, false];
+  whose.value = game.characters.has(play.character) ? play.character : "";
 
   function show(on) {
     legend.hidden = !on;
     toggle.setAttribute("aria-pressed", on);
     board.node.classList.toggle("mapped", on);
+    draw(null);
     refresh();
   }
 
+  function draw(latest, character, pace) {
+    map = latest;
+    fill(layer, map && picture(map));
+    showFigures(map, taken);
+    const who = character ? game.label("characters", character) : "The party";
+    setText(title, map ? `${who} at a ${pace}: detected in a round, while armed` : "Working out the odds…");
+    setText(rule, map ? whoIsChecked(game, character, map) : "");
+    fill(
+      notes,
+      map?.notes.map((note) => h("p", note)),
+    );
+    details.hidden = !notes.hasChildNodes();
+  }
+
+  /** Tocsin knows what the odds depend on, and works them out again only if that has changed. */
   async function refresh() {
-    if (busy || legend.hidden || drawn === subject()) return;
-    [busy, drawn] = [true, subject()];
-    const who = character() ? game.label("characters", character()) : "The party";
-    const query = new URLSearchParams({ pace: play.pace, ...(character() && { character: character() }) });
-    const title = h("span", `${who} at a ${play.pace}: detected in a round`);
-    fill(legend, h("span", "Working out the odds…"));
-    fill(layer);
-    try {
-      const map = await request(`/api/odds?${query}`, undefined, PATIENCE_MS);
-      fill(layer, picture(map));
-      const notes =
-        map.notes.length > 0 &&
-        h(
-          "details",
-          h("summary", "Notes"),
-          map.notes.map((note) => h("p", note)),
-        );
-      fill(legend, title, h("span.scale", "1%", scale, "100%"), notes);
-    } catch (refusal) {
-      drawn = null;
-      show(false);
-      toast(refusal.message, "refused");
+    wanted = true;
+    if (busy) return;
+    busy = true;
+    while (wanted && !legend.hidden) {
+      wanted = false;
+      const [character, pace] = [whose.value, play.pace];
+      const query = new URLSearchParams({
+        pace,
+        ...(character && { character }),
+        ...(map && { version: map.version }),
+      });
+      try {
+        const latest = await request(`/api/odds?${query}`, undefined, PATIENCE_MS);
+        if (latest.percent && !legend.hidden) draw(latest, character, pace);
+      } catch (refusal) {
+        show(false);
+        toast(refusal.message, "refused");
+      }
+      await new Promise((done) => setTimeout(done, BETWEEN_REQUESTS_MS));
     }
     busy = false;
-    refresh();
   }
 
-  for (const topic of ["play", "head"]) game.on(topic, refresh);
-  return { toggle, legend };
+  game.on("play", () => {
+    if (whose.value) whose.value = play.character;
+    refresh();
+  });
+  for (const topic of ["head", "outputs"]) game.on(topic, refresh);
+  return { toggle, legend, keepClearOf: (boxes) => showFigures(map, (taken = boxes)) };
 }

@@ -1,5 +1,6 @@
 // Characters on the plan. Under --mock they can be led about; otherwise they stand in their zones.
 
+import { spread } from "./clearing.js";
 import { h, points, setText, svg } from "./dom.js";
 import { initial, tinted } from "./party.js";
 import { button, choice } from "./sheet.js";
@@ -14,27 +15,61 @@ const STRIDE_M = 0.5;
 const SHORTEST_LEG_M = 0.2;
 const MOST_POINTS = 100;
 
-function token(game, name, selector, attributes) {
+/** A character's initial and, if it is somebody else's too, the start of their last word. */
+function monogram(game, name) {
   const label = game.label("walkers", name);
-  return tinted(
-    game,
-    name,
-    h(selector, { "data-walker": name, title: label, ...attributes }, initial(label)),
+  const isShared = game
+    .labels("walkers")
+    .some(([other, theirs]) => other !== name && initial(theirs) === initial(label));
+  if (!isShared) return initial(label);
+  const words = label.trim().split(/\s+/);
+  return (
+    label.match(/\d{1,2}$/)?.[0] ??
+    initial(label) + (words.length > 1 ? initial(words.at(-1)) : ([...label][1] ?? ""))
   );
 }
 
+function token(game, name, selector, attributes) {
+  const disc = h("span.disc", monogram(game, name));
+  return tinted(
+    game,
+    name,
+    h(selector, { "data-walker": name, title: game.label("walkers", name), ...attributes }, disc),
+  );
+}
+
+/** Draws each `[node, point]` at its point or, where that would hide another, beside it. Gives their boxes. */
+function stand(board, standing) {
+  const boxes = spread(
+    board,
+    standing.map(([, point]) => point),
+    board.sizes.token,
+  );
+  standing.forEach(([node], index) => board.pin(node, board.pointAt(boxes[index])));
+  return boxes;
+}
+
 /** A real room knows only which zone someone is in. */
-export function tokens(game, board, signs) {
-  const groups = new Map([...signs].map(([zone, spot]) => [zone, board.pin(h(".huddle"), spot)]));
-  for (const name of Object.keys(game.venue.characters)) {
-    const node = token(game, name, ".token");
-    game.watch([`characters/${name}`], () => {
-      const group = groups.get(game.characters.get(name).zone);
-      if (group) group.append(node);
-      else node.remove();
-    });
+export function tokens(game, board) {
+  const nodes = new Map(
+    Object.keys(game.venue.characters).map((name) => [name, token(game, name, ".token")]),
+  );
+  const middleOf = (name) => game.venue.zones[game.characters.get(name).zone]?.middle;
+  let shown;
+  game.on("head", () => {
+    const zones = JSON.stringify([...nodes.keys()].map(middleOf));
+    if (zones !== shown) game.tell("settled");
+    shown = zones;
+  });
+  function arrange() {
+    const standing = [...nodes].map(([name, node]) => [node, middleOf(name)]);
+    for (const [node, point] of standing) node.hidden = !point;
+    return stand(
+      board,
+      standing.filter(([, point]) => point),
+    );
   }
-  return { pace: "sneak" };
+  return { pace: "sneak", arrange };
 }
 
 /** Sends a drag's points in order, one request at a time. */
@@ -57,7 +92,18 @@ export function walkers(game, board) {
   const play = { pace: "walk", character: names[0] };
   const lead = leader(game, play);
   const figures = new Map(names.map((name) => [name, figure(name)]));
-  let scene;
+  let scene, settled;
+  const whereIs = (name) => scene?.walkers[name].at ?? game.venue.walkers[name].position;
+  const isMoving = (name) => Boolean(scene?.walkers[name].pace);
+
+  /** Those who stand still keep their places. */
+  play.arrange = () => {
+    const order = [...names].sort((one, other) => isMoving(one) - isMoving(other));
+    return stand(
+      board,
+      order.map((name) => [figures.get(name).node, whereIs(name)]),
+    );
+  };
 
   function choose(changes) {
     Object.assign(play, changes);
@@ -76,6 +122,7 @@ export function walkers(game, board) {
         node.setPointerCapture(event.pointerId);
         choose({ character });
         last = { point: board.pointOf(event), then: false };
+        if (names.length > 2) board.flash(last.point, "active", game.label("walkers", character));
       },
       onpointermove(event) {
         if (!node.hasPointerCapture(event.pointerId)) return;
@@ -108,24 +155,30 @@ export function walkers(game, board) {
     game.venue.scripted &&
     button("Replay", () => game.act("replay"), { glyph: "play", "aria-label": "Replay the scenario" });
   const hint = h("p.hint");
+  play.choose = choose;
   play.tools = [paces, noise, replay, hint];
   choose({});
 
   board.node.addEventListener("click", (event) => {
-    if (!event.target.closest("button")) lead(play.character, board.pointOf(event), false);
+    if (event.target.closest("button") || board.node.matches(".mapped")) return; // there, a tap reads the odds
+    lead(play.character, board.pointOf(event), false);
   });
   game.on("noise", (character) => board.flash(scene.walkers[character].at, "noise"));
   game.on("room", (latest) => {
     scene = latest;
     for (const [name, { node, trail }] of figures) {
-      const { at, pace, ahead } = scene.walkers[name];
-      board.pin(node, at).classList.toggle("moving", Boolean(pace));
+      const { at, ahead } = scene.walkers[name];
+      node.classList.toggle("moving", isMoving(name));
       trail.setAttribute("points", points([at, ...ahead]));
     }
+    const resting = names.some(isMoving) ? settled : JSON.stringify(names.map(whereIs));
+    if (resting === settled) play.arrange();
+    else game.tell("settled");
+    settled = resting;
     for (const control of [noise, replay]) if (control) control.disabled = scene.scripted;
     setText(
       hint,
-      scene.scripted ? "A scenario is playing. Your turn is next." : "Drag a character, or tap the floor.",
+      scene.scripted ? "A scenario is playing. Pause or Reset stops it." : "Drag a character to move them.",
     );
   });
   return play;

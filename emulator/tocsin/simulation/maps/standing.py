@@ -1,0 +1,53 @@
+"""All of a game in progress that changes its odds, as plain data that can go to another process."""
+
+from msgspec import Struct
+
+from tocsin.engine import Engine
+from tocsin.engine.messages import Health
+from tocsin.engine.state import CharacterRecord
+from tocsin.engine.watchers import Watcher
+from tocsin.venue.zones import ZoneState
+
+
+class Stance(Struct):
+    """How a watcher would meet someone in a round that opened now."""
+
+    inputs: tuple[str, ...]
+    """Those that would count."""
+    suspicious: bool = False
+    modifier: int = 0
+    deafened: bool = False
+
+
+class Standing(Struct):
+    """How the game stands."""
+
+    difficulty: str
+    characters: dict[str, CharacterRecord]
+    zones: dict[str, str | None]
+    """Where each character is."""
+    watchers: dict[str, Stance]
+
+
+def standing_of(game: Engine) -> Standing:
+    state, roster, inputs = game.state, game.roster, game.inputs
+
+    def counts(name: str) -> bool:
+        record, muted = inputs.records[name], state.muted and name in inputs.microphones
+        return record.health is Health.OK and not (record.bypassed or muted or inputs.is_blanked(name))
+
+    def stance(watcher: Watcher) -> Stance:
+        record = state.watchers[watcher.name]
+        return Stance(
+            () if record.bypassed else tuple(filter(counts, watcher.inputs)),
+            state.zones[watcher.zone].state is ZoneState.SUSPICIOUS,
+            watcher.modifier(game.effects),
+            record.deafened,
+        )
+
+    return Standing(
+        state.difficulty,
+        roster.records,
+        {name: roster.zone_of(name) for name in roster.records},
+        {name: stance(watcher) for name, watcher in game.rounds.watchers.items()},
+    )
