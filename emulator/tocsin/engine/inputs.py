@@ -36,16 +36,14 @@ class Inputs:
     def stimulus(self, name: str) -> tuple[int, int | None]:
         """The level that watchers react to, and the distance if one is known."""
         record = self.records[name]
-        ignored = (
-            record.health is not Health.OK
-            or record.bypassed
-            or record.left_over
-            or self.is_blanked(name)
-            or (self._state.muted and name in self.microphones)
-        )
-        if ignored or record.tripped > record.level:
+        if self.is_ignored(name) or record.left_over or record.tripped > record.level:
             return record.tripped, record.tripped_mm
         return record.level, record.distance_mm
+
+    def is_ignored(self, name: str) -> bool:
+        """Whether a new report from its device would count for nothing."""
+        record, muted = self.records[name], self._state.muted and name in self.microphones
+        return record.health is not Health.OK or record.bypassed or muted or self.is_blanked(name)
 
     def is_blanked(self, name: str) -> bool:
         return self.disturbed.get(name, 0) > 0 or self.records[name].blanked

@@ -72,6 +72,7 @@ def layout(venue: Venue, *, mock: bool, scripted: bool) -> Json:
 def _input(table: Input, sense: Sense | None, mock: bool) -> Json:
     levels = [table.level] if isinstance(table, Contact) else [1, 2]
     return {
+        "label": table.label,
         "type": getattr(table, "type", None),
         "presses": levels if mock and table.gives_levels else [],
         "marks": [table.soft, table.loud] if isinstance(table, Microphone) else [],

@@ -1,9 +1,10 @@
 """All of a game in progress that changes its odds, as plain data that can go to another process."""
 
+from itertools import filterfalse
+
 from msgspec import Struct
 
 from tocsin.engine import Engine
-from tocsin.engine.messages import Health
 from tocsin.engine.state import CharacterRecord
 from tocsin.engine.watchers import Watcher
 from tocsin.venue.zones import ZoneState
@@ -32,14 +33,10 @@ class Standing(Struct):
 def standing_of(game: Engine) -> Standing:
     state, roster, inputs = game.state, game.roster, game.inputs
 
-    def counts(name: str) -> bool:
-        record, muted = inputs.records[name], state.muted and name in inputs.microphones
-        return record.health is Health.OK and not (record.bypassed or muted or inputs.is_blanked(name))
-
     def stance(watcher: Watcher) -> Stance:
         record = state.watchers[watcher.name]
         return Stance(
-            () if record.bypassed else tuple(filter(counts, watcher.inputs)),
+            () if record.bypassed else tuple(filterfalse(inputs.is_ignored, watcher.inputs)),
             state.zones[watcher.zone].state is ZoneState.SUSPICIOUS,
             watcher.modifier(game.effects),
             record.deafened,
