@@ -95,6 +95,16 @@ def starting_at(venue: Venue, name: str, preset: Preset | None = None) -> Venue:
     return replace(venue, game=game, difficulty=venue.difficulty | ({name: preset} if preset else {}))
 
 
+def _without_harmless_outputs(venue: Venue) -> Venue:
+    """An output changes a verdict only by disturbing an input, and a run ends at its first alarm."""
+    rules = {
+        name: rule
+        for name, rule in venue.output_rules.items()
+        if (rule.blanks or rule.is_noisy) and rule.when != ("alarm",)
+    }
+    return replace(venue, recorded_outputs=rules)
+
+
 class Batch(NamedTuple):
     """Some runs at one difficulty."""
 
@@ -111,6 +121,7 @@ class _Heist:
 
     def tally(self, batch: Batch) -> Tally:
         venue, tally = starting_at(self.venue, batch.difficulty, batch.preset), Tally(len(batch.runs))
+        venue = _without_harmless_outputs(venue)
         for run in batch.runs:
             seed = (self.seed * MOST_RUNS + run) % 2**64
             if caught := self._first_alarm(Engine(venue, seed)):
