@@ -24,6 +24,7 @@ PRIVATE = [
     *[(f"/api/{name}", "trigger") for name in ("command", "room", "sign-out")],
     ("/debrief", None),
     ("/debrief/1", None),
+    ("/season", None),
 ]
 
 

@@ -29,7 +29,7 @@ def test_a_bad_command_gets_a_4xx_with_the_reason(console):
         ("/api/room", {"action": "noise", "character": "bob"}, 409, "no such character"),
         ("/api/room", {"action": "replay"}, 409, "--feed"),
         ("/api/odds?pace=fly", None, 400, "pace"),
-        ("/debrief/99", None, 404, "no journal"),
+        ("/api/screen?zone=attic", None, 404, "zone"),
     ]:
         answer = console.request(path, body)
         assert (answer.status, reason in answer.json["reason"]) == (status, True), answer

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from support.browsers import DESKTOP, PHONE, drag, open_tab, press, shows
 from support.consoles import BANK
+from support.sirens import turn_on_sound
 from support.waiting import wait_for
 
 
@@ -126,21 +127,6 @@ def test_a_lost_connection_shows_and_mends_itself(console, site, mosquitto, visi
     expect(screen.locator("#face h2")).to_have_text("Alarm")
 
 
-LISTEN = """
-const connect = AudioNode.prototype.connect;
-AudioNode.prototype.connect = function (to) {
-  if (to instanceof AudioDestinationNode) connect.call(this, (window.ear = new AnalyserNode(to.context)));
-  return connect.call(this, to);
-};
-window.loudness = () => {
-  const wave = new Float32Array(2048);
-  ear.getFloatTimeDomainData(wave);
-  return Math.max(...wave);
-};
-undefined
-"""
-
-
 def test_a_device_handed_to_the_players_sounds_the_siren_and_commands_nothing(console, visit):
     page = visit(console)
     open_tab(page, "Game")
@@ -150,8 +136,7 @@ def test_a_device_handed_to_the_players_sounds_the_siren_and_commands_nothing(co
     assert page.context.cookies() == []
     assert page.evaluate("fetch('/api/command', {method: 'POST', body: 'arm'}).then(r => r.status)") == 401
 
-    page.evaluate(LISTEN)
-    press(page, "Touch to turn on sound")
+    turn_on_sound(page)
     console.send("trigger", zone="vault")
     wait_for(lambda: page.evaluate("loudness()") > 0.2, "the siren")
     console.send("pause")

@@ -1,7 +1,7 @@
 """The console: the game master's page, the players' screen and the HTTP API.
 
     on the loop       view, broadcast, emulation
-    on the web thread server, app, streams
+    on the web thread server, app, guard, sessions, streams
     in a child        errands: the odds map and debriefs
 
 Only the web thread imports the web stack, and only once the daemon is online.

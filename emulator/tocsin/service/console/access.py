@@ -1,7 +1,7 @@
 """Where the console is, and who may use it.
 
-The token is the one secret. The cookie and the players' key are derived from it one way, so
-neither gives it away, and a new token ends them both.
+The token is the one secret. Sessions and the players' key are derived from it one way, so
+neither gives it away, and a new token ends them all.
 """
 
 import contextlib
@@ -54,12 +54,8 @@ class Access:
         return f"tocsin-{self.address.port}"
 
     @property
-    def cookie(self) -> str:
-        return self._derived("cookie")
-
-    @property
     def screen_key(self) -> str:
-        return self._derived("screen")
+        return self.derived("screen")
 
     def url(self) -> str:
         """As a phone on the network would reach it, if it listens there."""
@@ -69,7 +65,7 @@ class Access:
     def sign_in_url(self) -> str:
         return f"{self.url()}?token={quote(self.token, safe='')}"
 
-    def _derived(self, purpose: str) -> str:
+    def derived(self, purpose: str) -> str:
         return hmac.digest(self.token.encode(), purpose.encode(), "sha256").hex()[:32]
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlencode
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -20,18 +20,21 @@ from tocsin.engine.messages import Unreadable
 from tocsin.service.console.access import Access
 from tocsin.service.console.broadcast import Broadcast, Channel
 from tocsin.service.console.errands import Errands
-from tocsin.service.console.guard import answer, body_of, private, public
+from tocsin.service.console.guard import Guard, answer, body_of, public, refusal_as_page
 from tocsin.service.console.guesses import Guesses
 from tocsin.service.console.layout import layout
 from tocsin.service.console.odds import odds_map
 from tocsin.service.console.seen import Seen
 from tocsin.service.console.server import MOST_CONNECTIONS
+from tocsin.service.console.sessions import Sessions
 from tocsin.service.console.streams import Audience, Stream
 from tocsin.service.console.web_commands import WebCommands
 from tocsin.service.loop import Lane
 from tocsin.service.topics import message_from
 from tocsin.service.wall_time import wall_time
 from tocsin.venue.commands import LARGEST_COMMAND
+from tocsin.venue.problems import Unknown
+from tocsin.venue.scope import Scope
 
 if TYPE_CHECKING:
     from tocsin.service.console.emulation import Emulation
@@ -40,17 +43,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 STATIC = Path(__file__).with_name("static")
-SIGNED_IN_FOR_S = 400 * 24 * 3600
-"""The longest that a browser keeps a cookie."""
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _DEBRIEF_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 def build(daemon: "Daemon", access: Access, broadcast: Broadcast, emulation: "Emulation | None") -> Router:
     audience, venue = Audience(daemon.loop, broadcast), daemon.referee.venue
-    guesses = Guesses()
-    routes = Pages(daemon, access, guesses, audience).routes()
-    routes += Api(daemon, access, guesses, audience, emulation).routes()
+    guard = Guard(access, Sessions(access, daemon.options.state))
+    routes = Pages(daemon, guard, audience).routes()
+    routes += Api(daemon, guard, audience, emulation).routes()
     if venue.links or venue.http.poll:
         from tocsin.service.links import web
 
@@ -61,20 +62,20 @@ def build(daemon: "Daemon", access: Access, broadcast: Broadcast, emulation: "Em
 class Pages:
     """The pages hold nothing of the game, so anyone may have them."""
 
-    def __init__(self, daemon: "Daemon", access: Access, guesses: Guesses, audience: Audience) -> None:
-        self._guesses, self._screen_guesses = guesses, Guesses()
-        self._venue, self._access, self._audience = daemon.referee.venue, access, audience
+    def __init__(self, daemon: "Daemon", guard: Guard, audience: Audience) -> None:
+        self._guard, self._screen_guesses = guard, Guesses()
+        self._venue, self._access, self._audience = daemon.referee.venue, guard.access, audience
         self._files = {path.name: path for path in STATIC.iterdir() if path.suffix in _MEDIA_TYPES}
 
     def routes(self) -> list[Route]:
         return [
             public("/", self._console),
             public("/api/sign-in", self._sign_in, "POST"),
-            private(self._access, self._guesses, "/api/sign-out", self._sign_out, "POST"),
+            self._guard.private("/api/sign-out", self._sign_out, "POST"),
             public("/static/{name}", self._static),
             public("/screen", self._screen),
             public("/screen/events", self._screen_events),
-            private(self._access, self._guesses, "/api/screen", self._screen_link),
+            self._guard.private("/api/screen", self._screen_link),
         ]
 
     def _file(self, name: str) -> Response:
@@ -95,25 +96,34 @@ class Pages:
 
     async def _admit(self, request: Request, token: str) -> Response:
         """The redirect takes the token out of the address bar."""
-        access = self._access
-        if not await self._guesses.is_right(request, token.strip(), access.token):
-            return RedirectResponse("/?wrong", 303)
+        try:
+            if not await self._guard.is_token(request, token):
+                return RedirectResponse("/?wrong", 303)
+        except HTTPException:
+            return RedirectResponse("/?wait", 303)
         response = RedirectResponse("/", 303)
-        response.set_cookie(
-            access.cookie_name, access.cookie, SIGNED_IN_FOR_S, httponly=True, samesite="strict"
-        )
+        await self._guard.sessions.sign_in(request, response)
         return response
 
-    async def _sign_out(self, _request: Request) -> Response:
+    async def _sign_out(self, request: Request) -> Response:
         response = answer({})
-        response.delete_cookie(self._access.cookie_name)
+        await self._guard.sessions.sign_out(request, response)
         return response
 
-    async def _screen_link(self, _request: Request) -> Response:
+    def _zone_in(self, request: Request) -> str | None:
+        """The one zone that a screen is to show, as the venue spells it."""
+        if not (zone := request.query_params.get("zone")):
+            return None
+        try:
+            return Scope({"zone": self._venue.zones}).resolve("zone", zone)
+        except Unknown:
+            raise HTTPException(404, "this screen's link names a zone that the venue does not have") from None
+
+    async def _screen_link(self, request: Request) -> Response:
         import segno
 
-        access = self._access
-        path = f"/screen?key={access.screen_key}"
+        access, zone = self._access, self._zone_in(request)
+        path = "/screen?" + urlencode({"key": access.screen_key} | ({"zone": zone} if zone else {}))
         url = access.url().removesuffix("/") + path
         code = None if access.address.is_loopback else segno.make(url).svg_data_uri(scale=5, light="#fff")
         return answer({"path": path, "url": url, "qr": code})
@@ -122,12 +132,10 @@ class Pages:
         return self._file("screen.html")
 
     async def _screen_events(self, request: Request) -> Response:
-        zone = request.query_params.get("zone")
         key = request.query_params.get("key")
         if not await self._screen_guesses.is_right(request, key, self._access.screen_key):
             raise HTTPException(401, "this screen needs its link: find it in the console, under Game")
-        if zone is not None and zone not in self._venue.zones:
-            raise HTTPException(404, "this screen's link names a zone that the venue does not have")
+        zone = self._zone_in(request)
         return (
             answer({})
             if "probe" in request.query_params
@@ -139,13 +147,12 @@ class Api:
     def __init__(
         self,
         daemon: "Daemon",
-        access: Access,
-        guesses: Guesses,
+        guard: Guard,
         audience: Audience,
         emulation: "Emulation | None",
     ) -> None:
-        self._guesses, self._commands = guesses, WebCommands(daemon.referee)
-        self._daemon, self._referee, self._access = daemon, daemon.referee, access
+        self._guard, self._commands = guard, WebCommands(daemon.referee)
+        self._daemon, self._referee = daemon, daemon.referee
         self._audience, self._emulation, self._errands = audience, emulation, Errands()
         options = daemon.options
         self._layout = msgspec.json.encode(
@@ -157,7 +164,8 @@ class Api:
         )
 
     def routes(self) -> list[Route]:
-        route = partial(private, self._access, self._guesses)
+        route = self._guard.private
+        page = partial(route, refuse=refusal_as_page)
         return [
             route("/api/state", self._state),
             route("/api/events", self._events),
@@ -167,8 +175,9 @@ class Api:
             route("/api/room", self._room, "POST"),
             route("/api/odds", self._odds),
             route("/api/games", self._games),
-            route("/debrief", self._debrief),
-            route("/debrief/{number:int}", self._debrief),
+            page("/debrief", partial(self._report, "debrief")),
+            page("/debrief/{number:int}", partial(self._report, "debrief")),
+            page("/season", partial(self._report, "season")),
         ]
 
     async def _ask(self, job: Callable[[], T]) -> T:
@@ -189,10 +198,11 @@ class Api:
         return answer(await self._ask(self._audience.broadcast.state))
 
     async def _events(self, request: Request) -> Response:
-        return Stream(self._audience, Channel.EVENTS, last_seen=request.headers.get("last-event-id"))
+        last_seen, signed_out = request.headers.get("last-event-id"), self._guard.sessions.resume(request)
+        return Stream(self._audience, Channel.EVENTS, last_seen=last_seen, until=signed_out)
 
-    async def _console(self, _request: Request) -> Response:
-        return Stream(self._audience, Channel.CONSOLE)
+    async def _console(self, request: Request) -> Response:
+        return Stream(self._audience, Channel.CONSOLE, until=self._guard.sessions.resume(request))
 
     async def _venue(self, _request: Request) -> Response:
         return Response(self._layout, media_type="application/json")
@@ -226,7 +236,7 @@ class Api:
         games = await self._errands.run({"errand": "past_games", "state": self._daemon.options.state})
         return Response(games, media_type="application/json")
 
-    async def _debrief(self, request: Request) -> Response:
-        order = {"errand": "debrief", "state": self._daemon.options.state, **request.path_params}
+    async def _report(self, errand: str, request: Request) -> Response:
+        order = {"errand": errand, "state": self._daemon.options.state, **request.path_params}
         page = await self._errands.run(order, refused=404)
         return HTMLResponse(page, headers={"content-security-policy": _DEBRIEF_POLICY})

@@ -3,10 +3,12 @@
 import json
 import os
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from tocsin.service.console.odds_errand import odds
 from tocsin.venue import BadFile
@@ -18,7 +20,13 @@ REFUSED = 2
 def past_games(order: dict[str, Any]) -> bytes:
     from tocsin.service.console.past_games import past_games_in
 
-    return msgspec.json.encode(past_games_in(Path(order["state"])))
+    games = past_games_in(Path(order["state"]))
+    return msgspec.json.encode([asdict(game) | {"began": _as_in_a_debrief(game.time)} for game in games])
+
+
+def _as_in_a_debrief(time_ms: int) -> str:
+    """By this machine's time zone, which need not be the browser's."""
+    return datetime.fromtimestamp(time_ms / 1000).strftime("%d %B %Y, %H:%M").lstrip("0")
 
 
 def season(order: dict[str, Any]) -> bytes:
@@ -39,7 +47,7 @@ def debrief(order: dict[str, Any]) -> bytes:
 
     games = games_in(Path(order["state"]))
     if (files := games.get(order.get("number", max(games, default=0)))) is None:
-        raise ValueError("there is no journal of that game")
+        raise ValueError("there is no record of that game")
     return debrief_page(files).encode()
 
 

@@ -1,20 +1,26 @@
 """What every request of ours must pass, and what every answer tells the browser."""
 
 import asyncio
+import html
 from collections.abc import Awaitable, Callable
+from pathlib import Path
+from string import Template
 
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tocsin.service.console.access import Access
 from tocsin.service.console.guesses import Guesses
 from tocsin.service.console.server import PATIENCE_S
+from tocsin.service.console.sessions import Sessions
 
 Endpoint = Callable[[Request], Awaitable[Response]]
+Refuse = Callable[[HTTPException], Response]
 
+_REFUSAL_PAGE = Path(__file__).with_name("refusal.html")
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'",
@@ -42,12 +48,27 @@ async def body_of(request: Request, largest: int) -> bytes:
     return bytes(body)
 
 
-def public(path: str, endpoint: Endpoint, method: str = "GET") -> Route:
+def _refusal_as_json(refusal: HTTPException) -> Response:
+    return answer({"reason": refusal.detail}, refusal.status_code)
+
+
+def refusal_as_page(refusal: HTTPException) -> Response:
+    """For an address that a person opens."""
+    signed_out = refusal.status_code == 401
+    reason = "sign in to the console to see this page" if signed_out else refusal.detail
+    page = Template(_REFUSAL_PAGE.read_text(encoding="utf-8")).substitute(
+        reason=html.escape(f"{reason[:1].upper()}{reason[1:].removesuffix('.')}."),
+        action="Sign in" if signed_out else "Go to the console",
+    )
+    return HTMLResponse(page, refusal.status_code)
+
+
+def public(path: str, endpoint: Endpoint, method: str = "GET", *, refuse: Refuse = _refusal_as_json) -> Route:
     async def respond(request: Request) -> Response:
         try:
             response = await endpoint(request)
         except HTTPException as refusal:
-            response = answer({"reason": refusal.detail}, refusal.status_code)
+            response = refuse(refusal)
             response.headers.update(refusal.headers or {})
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
@@ -56,22 +77,33 @@ def public(path: str, endpoint: Endpoint, method: str = "GET") -> Route:
     return Route(path, respond, methods=[method])
 
 
-def private(access: Access, guesses: Guesses, path: str, endpoint: Endpoint, method: str = "GET") -> Route:
-    """For the game master alone."""
+class Guard:
+    """Knows the game master, by the token or by a browser's session."""
 
-    async def admit(request: Request) -> Response:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        bearer = token.strip() if scheme.lower() == "bearer" else None
-        by_token = await guesses.is_right(request, bearer, access.token)
-        cookie = request.cookies.get(access.cookie_name)
-        if not (by_token or await guesses.is_right(request, cookie, access.cookie)):
-            reason = "this needs the token: send `Authorization: Bearer TOKEN`, or sign in to the console"
-            raise HTTPException(401, reason, {"www-authenticate": "Bearer"})
-        if _is_from_elsewhere(request, vouched=by_token):
-            raise HTTPException(403, "another site's page may not use the console")
-        return await endpoint(request)
+    def __init__(self, access: Access, sessions: Sessions) -> None:
+        self.access, self.sessions, self._guesses = access, sessions, Guesses()
 
-    return public(path, admit, method)
+    async def is_token(self, request: Request, given: str) -> bool:
+        """Raises HTTPException 429 for one guess too many."""
+        return await self._guesses.is_right(request, given.strip(), self.access.token)
+
+    def private(
+        self, path: str, endpoint: Endpoint, method: str = "GET", *, refuse: Refuse = _refusal_as_json
+    ) -> Route:
+        """For the game master alone."""
+
+        async def admit(request: Request) -> Response:
+            scheme, _, token = request.headers.get("authorization", "").partition(" ")
+            by_token = scheme.lower() == "bearer" and await self.is_token(request, token)
+            # A cookie is too long to guess. If an old one counted as a guess, its page would use them all up.
+            if not (by_token or self.sessions.resume(request)):
+                reason = "this needs the token: send `Authorization: Bearer TOKEN`, or sign in to the console"
+                raise HTTPException(401, reason, {"www-authenticate": "Bearer"})
+            if _is_from_elsewhere(request, vouched=by_token):
+                raise HTTPException(403, "another site's page may not use the console")
+            return await endpoint(request)
+
+        return public(path, admit, method, refuse=refuse)
 
 
 def _is_from_elsewhere(request: Request, *, vouched: bool) -> bool:

@@ -35,17 +35,23 @@ class Audience:
 
 
 class Stream(Response):
-    """Server-sent events, until the viewer leaves."""
+    """Server-sent events, until the viewer leaves or `until` is set."""
 
     media_type = "text/event-stream"
 
     def __init__(
-        self, audience: Audience, channel: Channel, *, zone: str | None = None, last_seen: str | None = None
+        self,
+        audience: Audience,
+        channel: Channel,
+        *,
+        zone: str | None = None,
+        last_seen: str | None = None,
+        until: asyncio.Event | None = None,
     ) -> None:
         if audience.present[channel] >= MOST_VIEWERS:
             raise HTTPException(429, f"{MOST_VIEWERS} viewers are connected, which is the limit: close one")
         self.init_headers({"x-accel-buffering": "no"})  # or nginx in front would hold events back
-        self._audience, self._last_seen = audience, last_seen
+        self._audience, self._last_seen, self._until = audience, last_seen, until or asyncio.Event()
         self._viewer = Viewer(channel, partial(audience.post, asyncio.get_running_loop(), self._take), zone)
         self._unsent, self._over, self._stirred = bytearray(), False, asyncio.Event()
 
@@ -53,7 +59,9 @@ class Stream(Response):
         audience, viewer = self._audience, self._viewer
         audience.present[viewer.channel] += 1
         audience.loop.call(audience.broadcast.join, viewer, self._last_seen)
-        departure = asyncio.create_task(self._see_off(receive))
+        endings = [asyncio.create_task(ending) for ending in (_departure(receive), self._until.wait())]
+        for ending in endings:
+            ending.add_done_callback(self._end)
         try:
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             while await self._stirred.wait() and not self._over:
@@ -62,7 +70,8 @@ class Stream(Response):
                 await send({"type": "http.response.body", "body": body, "more_body": True})
             await send({"type": "http.response.body"})
         finally:
-            departure.cancel()
+            for ending in endings:
+                ending.cancel()
             audience.present[viewer.channel] -= 1
             audience.loop.call(audience.broadcast.leave, viewer)
 
@@ -73,8 +82,11 @@ class Stream(Response):
             self._unsent += data
         self._stirred.set()
 
-    async def _see_off(self, receive: Receive) -> None:
-        while (await receive())["type"] != "http.disconnect":
-            pass
+    def _end(self, _ending: object) -> None:
         self._over = True
         self._stirred.set()
+
+
+async def _departure(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

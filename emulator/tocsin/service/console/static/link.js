@@ -1,7 +1,8 @@
 // The link to the daemon: requests, and a stream that notices its own loss and comes back.
 
-const SILENCE_MS = 8000; // the daemon beats every three seconds
-const RETRY_MS = 1000;
+export const SILENCE_MS = 8000; // the daemon beats every three seconds
+const RETRY_MS = 1000; // from one attempt to the next
+const WATCH_MS = 500;
 
 export class Refused extends Error {
   constructor(reason, status) {
@@ -25,37 +26,53 @@ export async function request(path, body, patienceMs = SILENCE_MS) {
   return answer;
 }
 
+let leaving = false;
+
+/** Signs this browser out, and then shows the page at `path`. Throws Refused. */
+export async function signOutTo(path) {
+  leaving = true; // the stream may end before the answer comes
+  try {
+    await request("/api/sign-out", {});
+  } catch (refusal) {
+    leaving = refusal.status === 401;
+    if (!leaving) throw refusal;
+  }
+  location.replace(path);
+}
+
 /**
  * Calls `heard[kind](data)` for each event at `path`. `before` runs ahead of each attempt, and
  * `linked(true | false)` tells how things stand.
  */
 export function follow(path, heard, { linked, before = () => {} }) {
-  let source, timer;
+  let source, timer, triedAt, heardAt, hasHeard;
   let attempt = 0;
 
   function hangUp() {
     attempt += 1;
     source?.close();
+    source = null;
     clearTimeout(timer);
   }
 
   function lose() {
     hangUp();
     linked(false);
-    timer = setTimeout(connect, RETRY_MS);
+    timer = setTimeout(connect, triedAt + RETRY_MS - performance.now());
   }
 
-  function expectWord() {
-    clearTimeout(timer);
-    timer = setTimeout(lose, SILENCE_MS);
-  }
+  // By the time of day, because timers and performance.now() stand still while a device sleeps.
+  const isSilent = () => Math.abs(Date.now() - heardAt) > SILENCE_MS;
 
   async function connect() {
     hangUp();
     const mine = attempt;
+    triedAt = performance.now();
     try {
       await before();
-    } catch {
+    } catch (refusal) {
+      // Signed out from elsewhere. Loading the page again leaves nothing of the game on it.
+      if (refusal.status === 401 && hasHeard && !leaving) location.reload();
       if (mine === attempt) lose();
       return;
     }
@@ -64,13 +81,16 @@ export function follow(path, heard, { linked, before = () => {} }) {
     source.onerror = lose;
     for (const [kind, hear] of Object.entries(heard)) {
       source.addEventListener(kind, ({ data }) => {
-        expectWord();
+        if (isSilent()) return lose(); // it waited while the page slept, and is no longer true
+        [heardAt, hasHeard] = [Date.now(), true];
         linked(true);
         hear(JSON.parse(data));
       });
     }
-    expectWord();
+    heardAt = Date.now();
   }
+
+  setInterval(() => source && isSilent() && lose(), WATCH_MS);
 
   // A browser allows a host six connections, which hidden tabs would use up; and a phone that
   // wakes must not show the past as the present.

@@ -3,7 +3,7 @@
 import { suspicionOf, timeLeft } from "./countdowns.js";
 import { byId, fill, h, setText } from "./dom.js";
 import { icon, setIcon } from "./icons.js";
-import { follow, request } from "./link.js";
+import { follow, request, SILENCE_MS } from "./link.js";
 import { Siren } from "./siren.js";
 import { countdown, sentence } from "./words.js";
 
@@ -16,18 +16,45 @@ const WORDS = {
   alarm: "Alarm",
 };
 const TICK_MS = 200;
+const SMALLEST_TEXT_PX = 12;
 
 const [glyph, word, figure] = [icon("disarmed"), h("h2"), h("p", { "aria-hidden": "true" })];
 fill(byId("face"), glyph, word, figure);
-let panel, siren;
+let panel, siren, listed;
 let sectors = [];
 
 function showSector(zone, index) {
-  const { node, label, state, bar } = sectors[index];
+  const { node, state, bar } = sectors[index];
   node.dataset.state = zone.state;
-  setText(label, zone.label);
   setText(state, WORDS[zone.state]);
   bar.style.scale = `${zone.now / 100} 1`;
+}
+
+/** Until every zone fits, makes the dial smaller and then the text. Failing that, troubled zones go first. */
+function fitSectors() {
+  const list = byId("sectors");
+  let size = Math.max(16, Math.round(Math.min(innerWidth, innerHeight) / 32));
+  function fits(crowded) {
+    document.body.classList.toggle("crowded", crowded);
+    list.style.fontSize = `${crowded ? size : size * 0.8}px`;
+    return list.scrollHeight <= list.clientHeight;
+  }
+  let allFit = fits(false);
+  for (; !allFit && size >= SMALLEST_TEXT_PX; size -= 1) allFit = fits(true);
+  list.classList.toggle("overfull", !allFit);
+}
+
+function listSectors(zones) {
+  sectors = zones.map((zone) => {
+    const [state, bar] = [h("span"), h("i")];
+    return { state, bar, node: h(".sector", h("b", zone.label), state, h(".meter", bar)) };
+  });
+  fill(
+    byId("sectors"),
+    sectors.map(({ node }) => node),
+  );
+  zones.forEach(showSector);
+  fitSectors();
 }
 
 function show() {
@@ -47,31 +74,30 @@ function show() {
   setText(word, standby ? "Standby" : WORDS[panel.state]);
   setText(figure, standby || panel.state === "disarmed" ? "" : countdown(left) || `Threat ${suspicion}%`);
   byId("needle").style.strokeDasharray = `${suspicion} 100`;
-  if (sectors.length !== zones.length) {
-    sectors = zones.map(() => {
-      const [label, state, bar] = [h("b"), h("span"), h("i")];
-      return { label, state, bar, node: h(".sector", label, state, h(".meter", bar)) };
-    });
-    fill(
-      byId("sectors"),
-      sectors.map(({ node }) => node),
-    );
-  }
+  const labels = zones.map((zone) => zone.label).join("\n");
+  if (labels !== listed) listSectors(zones);
+  listed = labels;
   zones.forEach(showSector);
 }
+
+/** Each message renews the siren, so it ends by itself when they stop. */
+const soundSiren = () => siren?.soundFor(panel?.siren ? SILENCE_MS : 0);
 
 function hear(latest) {
   const at = performance.now();
   panel = latest && { ...latest, zones: latest.zones.map((zone) => ({ ...zone, at })) };
-  if (panel) setText(byId("venue"), panel.label);
-  siren?.sound(Boolean(panel?.siren));
+  if (panel) {
+    setText(byId("venue"), panel.label);
+    setText(byId("zone"), panel.zones.length === 1 ? panel.zones[0].label : "");
+  }
+  soundSiren();
   show();
 }
 
 // Each of these needs a touch, and a browser that has no full screen or wake lock goes without.
 document.addEventListener("click", () => {
   siren ??= new Siren();
-  siren.sound(Boolean(panel?.siren));
+  soundSiren();
   byId("wake").hidden = true;
   document.documentElement.requestFullscreen?.().catch(() => {});
   navigator.wakeLock?.request().catch(() => {});
@@ -83,12 +109,18 @@ const path = `/screen/events${location.search || "?"}`;
 async function probe() {
   try {
     await request(`${path}&probe`);
-    setText(byId("notice"), "");
   } catch (refusal) {
     setText(byId("notice"), refusal.status ? sentence(refusal.message) : "No signal");
     throw refusal;
   }
 }
 
-follow(path, { screen: hear }, { before: probe, linked: (linked) => linked || hear(null) });
+function linked(isLinked) {
+  const notice = byId("notice");
+  setText(notice, isLinked ? "" : notice.textContent || "No signal");
+  if (!isLinked) hear(null);
+}
+
+follow(path, { screen: hear }, { before: probe, linked });
+addEventListener("resize", fitSectors);
 setInterval(show, TICK_MS);

@@ -2,9 +2,12 @@
 
 import { fill, h, setText } from "./dom.js";
 import { icon } from "./icons.js";
-import { request } from "./link.js";
+import { request, signOutTo } from "./link.js";
 import { readiness } from "./readiness.js";
-import { button, choice, openSheet, row, section, toast } from "./sheet.js";
+import { button, choice, openSheet, row, section, select, toast } from "./sheet.js";
+import { sentence } from "./words.js";
+
+const READING_GAMES_MS = 125_000; // a little more than the daemon allows itself
 
 function difficulty(game) {
   const presets = choice("Difficulty", game.labels("presets"), (preset) =>
@@ -16,43 +19,58 @@ function difficulty(game) {
 
 const link = (label, href, glyph) => h("a.button", { href, target: "_blank" }, icon(glyph), h("span", label));
 
-async function fetched(path) {
-  try {
-    return await request(path);
-  } catch (refusal) {
-    toast(refusal.message, "refused");
-  }
+/** Fills `node` with what `show` makes of an answer, or with why there is none. The latest call wins. */
+async function load(node, path, show, patienceMs) {
+  const waiting = h("p.note", "Loading…");
+  fill(node, waiting);
+  const content = await request(path, undefined, patienceMs).then(show, (refusal) =>
+    h("p.note", { role: "alert" }, sentence(refusal.message)),
+  );
+  if (waiting.parentNode) fill(node, content);
 }
 
-async function openScreen(game) {
-  const screen = await fetched("/api/screen");
-  if (!screen) return;
-  const handOver = async () => (await game.post("/api/sign-out", {})) && location.replace(screen.path);
+const signOut = (path) => signOutTo(path).catch((refusal) => toast(refusal.message, "refused"));
+
+function screenLink({ path, url, qr }) {
+  return [
+    qr
+      ? [h("img.qr", { src: qr, alt: "The link as a QR code" }), h("code", url)]
+      : h("p.note", "Only this computer can open it. For a tablet, Tocsin must be set up for the network."),
+    row(link("Open it", path, "screen")),
+    row(button("Sign out, and make this device the screen", () => signOut(path))),
+  ];
+}
+
+function openScreen(game) {
+  const shown = h(".part");
+  const show = (zone) => load(shown, `/api/screen?${new URLSearchParams({ zone })}`, screenLink);
+  const zones = select("Shows", [["", "Every zone"], ...game.labels("zones")], {
+    onchange: () => show(zones.value),
+  });
+  show("");
   openSheet("Players' screen", () => [
     h("p.note", "A security panel for a tablet in the room. Its link shows no secret and commands nothing."),
-    screen.qr
-      ? [h("img.qr", { src: screen.qr, alt: "The link as a QR code" }), h("code", screen.url)]
-      : h("p.note", "Only this machine can reach it. For a tablet, run with --console 0.0.0.0:8470."),
-    row(link("Open it", screen.path, "screen")),
-    row(button("Sign out, and make this device the screen", handOver)),
+    h("label", "Shows", zones),
+    shown,
   ]);
 }
 
-async function openGames() {
-  const games = await fetched("/api/games");
-  if (!games) return;
-  const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  openSheet("Past games", () =>
+function pastGame({ number, began, result }) {
+  const words = h("span.names", h("b", result), h("small", `Game ${number} · ${began}`));
+  return h("a.button", { href: `/debrief/${number}`, target: "_blank" }, words);
+}
+
+function openGames() {
+  const list = h(".part");
+  const show = (games) =>
     games.length
-      ? games.map(({ number, time }) =>
-          row(link(`Game ${number} · ${when(time)}`, `/debrief/${number}`, "debrief")),
-        )
-      : h("p.note", "A game is listed here once it has been reset."),
-  );
+      ? [link("Season's summary", "/season", "debrief"), games.map(pastGame)]
+      : h("p.note", "A game is listed here once it has been reset.");
+  load(list, "/api/games", show, READING_GAMES_MS);
+  openSheet("Past games", () => list);
 }
 
 export function settings(game, panel) {
-  const signOut = async () => (await game.post("/api/sign-out", {})) && location.reload();
   fill(
     panel,
     readiness(game),
@@ -65,7 +83,7 @@ export function settings(game, panel) {
       "Devices",
       row(
         button("Players' screen", () => openScreen(game), { glyph: "screen" }),
-        button("Sign out", signOut, { glyph: "disarmed" }),
+        button("Sign out", () => signOut("/"), { glyph: "disarmed" }),
       ),
     ),
   );

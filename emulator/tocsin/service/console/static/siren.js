@@ -16,8 +16,12 @@ export class Siren {
     sweep.start();
   }
 
-  sound(on) {
+  /** Sounds for this long, or stops at 0. The audio clock ends it, even if the page's scripts have stopped. */
+  soundFor(ms) {
     if (this.audio.state !== "running") this.audio.resume(); // a tablet suspends it while it sleeps
-    this.volume.gain.setTargetAtTime(on ? 0.6 : 0, this.audio.currentTime, 0.02);
+    const [{ gain }, now] = [this.volume, this.audio.currentTime];
+    gain.cancelScheduledValues(now);
+    if (ms) gain.setTargetAtTime(0.6, now, 0.02);
+    gain.setTargetAtTime(0, now + ms / 1000, 0.02);
   }
 }
