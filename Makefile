@@ -28,8 +28,8 @@ bench: .venv/.has-test
 
 # The long fault run: 200 kills and 50 broker outages; then the service's state machine, at length.
 faults: .venv/.has-test
-	$(BIN)/pytest tests/service/test_fault_run.py --kills 200 --outages 50 --timeout 3600 -s
-	$(BIN)/pytest tests/service/test_state_machine.py --seeds 10 --steps 150
+	$(BIN)/pytest tests/service/runtime/test_fault_run.py --kills 200 --outages 50 --timeout 3600 -s
+	$(BIN)/pytest tests/service/runtime/test_state_machine.py --seeds 10 --steps 150
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tocsin needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -3,9 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
-from support.brokers import Mosquitto
 from support.daemons import Site
-from support.relay import Relay
+from support.network.brokers import Mosquitto
+from support.network.relay import Relay
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -14,7 +14,8 @@ import pytest
 from support.daemons import tocsin
 from support.manual import ROOT, Terminal, page, pages
 from support.waiting import program
-from tocsin.cli import COMMANDS, demo, main
+from tocsin.cli import COMMANDS, main
+from tocsin.cli.commands import demo
 from tocsin.cli.common import examples
 from tocsin.simulation.scenario import load_scenario
 from tocsin.venue import load_venue, parse_venue

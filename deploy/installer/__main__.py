@@ -13,7 +13,7 @@ from installer.machine import DEPLOY, Machine
 from installer.mosquitto import Mosquitto
 from installer.settings import OURS, Wishes, settings_for, with_our_password
 from tocsin.cli import common
-from tocsin.cli.node import as_the_venue_spells
+from tocsin.cli.commands.node import as_the_venue_spells
 from tocsin.venue import Venue
 from tocsin.venue.broker import Broker
 

@@ -9,8 +9,8 @@ from msgspec.structs import asdict
 
 from installer.machine import Machine
 from tocsin.cli.common import BadInput
+from tocsin.schema.table import Table
 from tocsin.venue.loading import parse_venue, read_toml
-from tocsin.venue.table import Table
 
 _FOR_THE_DAEMON = 0o640, "root:tocsin"
 _HIDDEN_FROM_THE_DAEMON = ("/home", "/root", "/tmp", "/var/tmp")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from schemas import command_schema, event_schema, options_of, venue_schema
 
-from tocsin.venue.problems import range_of
+from tocsin.schema.errors import range_of
 
 HERE = Path(__file__).parent
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

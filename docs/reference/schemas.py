@@ -12,13 +12,13 @@ import msgspec
 from msgspec import Meta
 
 from tocsin.engine.events import AnyEvent
+from tocsin.schema.table import Table
+from tocsin.schema.units import spelt_distance, spoken
+from tocsin.schema.validators import Before, Elsewhere, Parsed
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import Command
 from tocsin.venue.console import Address
-from tocsin.venue.marks import Before, Elsewhere, Parsed
 from tocsin.venue.model import VenueFile
-from tocsin.venue.table import Table
-from tocsin.venue.units import spelt_distance, spoken
 
 
 def options_of(schema):

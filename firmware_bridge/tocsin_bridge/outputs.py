@@ -3,7 +3,7 @@
 import threading
 from typing import Any, Protocol
 
-from tocsin_bridge.pins import Board
+from tocsin_bridge.gpio.pins import Board
 
 PWM_HZ = 200
 """Too quick for the eye, and slow enough for lgpio, which times it in software."""

@@ -12,7 +12,7 @@ from datetime import datetime
 
 from rig import PINS, UNCATCHABLE, Bench, idle_cpu, in_turns, p50, p99, pin_venue
 
-from support.browsers import DESKTOP, chromium
+from support.browser.chromium import DESKTOP, chromium
 from support.waiting import free_port
 
 TOKEN = "benchmark"

@@ -15,8 +15,8 @@ import soundfile
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support.hearing import hear
-from support.sounds import mix
+from support.devices.hearing import hear
+from support.devices.sounds import mix
 
 TUNED_ON = ("rain", "clap", "door", "speech")
 TRIALS = 20

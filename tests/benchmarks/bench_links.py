@@ -13,7 +13,7 @@ import time
 from rig import Bench, p50, p99, pin_venue
 
 # isort: split
-from support.endpoints import OscListener, WebServer
+from support.network.endpoints import OscListener, WebServer
 
 TARGET_PERCENT = 10
 

@@ -10,8 +10,8 @@ import bare_card
 import numpy as np
 from rig import UNCATCHABLE, Bench, idle_cpu, p50, sensor_on
 
-from support.sound_card import sound_cards
-from support.sounds import RATE, clap, hiss, mix, write
+from support.devices.sound_card import sound_cards
+from support.devices.sounds import RATE, clap, hiss, mix, write
 from tocsin_bridge.audio.capture import BUFFER_BLOCKS
 from tocsin_bridge.audio.meter import block_frames
 

@@ -20,9 +20,9 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from rig import UNCATCHABLE, Bench, Stopwatch, in_turns, p50, p99, sensor_on
 
-from tocsin.service.login import Login
-from tocsin.service.loop import Loop
-from tocsin.service.nodes.board import Node
+from tocsin.service.devices.nodes.board import Node
+from tocsin.service.mqtt.login import Login
+from tocsin.service.runtime.loop import Loop
 from tocsin.venue import parse_venue
 from tocsin.venue.broker import Broker
 

@@ -15,7 +15,7 @@ import bare_card
 import peers
 from rig import PINS, UNCATCHABLE, Bench, Stopwatch, idle_cpu, in_turns, p50, p99, pin_venue, sensor_on
 
-from support.sound_card import sound_cards
+from support.devices.sound_card import sound_cards
 from support.waiting import free_port
 
 PULSES, FLOOD = 200, 200_000

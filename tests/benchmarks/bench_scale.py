@@ -13,11 +13,11 @@ from rig import UNCATCHABLE, Bench, p50, sensor_on
 from support.waiting import free_port, listening, wait_for
 from tocsin.engine import Engine
 from tocsin.engine.messages import Reading
-from tocsin.service.connection import Connection
-from tocsin.service.login import Login
-from tocsin.service.loop import Loop, now_ms
-from tocsin.service.recovery import recover
-from tocsin.service.referee import Referee
+from tocsin.service.journal.recovery import recover
+from tocsin.service.mqtt.connection import Connection
+from tocsin.service.mqtt.login import Login
+from tocsin.service.runtime.loop import Loop, now_ms
+from tocsin.service.runtime.referee import Referee
 from tocsin.venue import parse_venue
 from tocsin.venue.broker import Broker
 

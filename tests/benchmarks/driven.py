@@ -49,7 +49,7 @@ def drive():
 if __name__ == "__main__":
     threading.Thread(target=drive, daemon=True).start()
     if "ONLY_PINS_ARE_MOCK" in os.environ:  # --mock would also stand in for a microphone
-        from tocsin_bridge import mock_pins, pins
+        from tocsin_bridge.gpio import mock_pins, pins
 
         pins._lgpio_factory = mock_pins.mock_factory
     del sys.argv[0]

@@ -25,7 +25,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent))
 
-from support.brokers import Mosquitto  # noqa: E402
+from support.network.brokers import Mosquitto  # noqa: E402
 
 gc.disable()  # a collection in the process that holds the stopwatch would be timed as the contender's
 

@@ -2,9 +2,9 @@ import contextlib
 
 import pytest
 
-from support.ports import RecordingPort
-from support.serial_devices import Cable
-from tocsin_bridge.pins import Board
+from support.devices.ports import RecordingPort
+from support.devices.serial_devices import Cable
+from tocsin_bridge.gpio.pins import Board
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from support.mcp3008 import MockMCP3008
-from support.ports import RecordingPort
+from support.devices.mcp3008 import MockMCP3008
+from support.devices.ports import RecordingPort
 from support.waiting import wait_for
-from tocsin_bridge.baseline import Baseline
-from tocsin_bridge.mcp3008 import AnalogInput
+from tocsin_bridge.gpio.mcp3008 import AnalogInput
+from tocsin_bridge.signal.baseline import Baseline
 
 
 def play(baseline, signal, seconds):

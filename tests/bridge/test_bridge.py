@@ -3,16 +3,16 @@
 import pytest
 import serial
 
-from support.ports import RecordingPort
-from support.uno import Uno, build_sketch
+from support.devices.ports import RecordingPort
+from support.devices.uno import Uno, build_sketch
 from support.waiting import wait_for
-from tocsin_bridge import bridge_protocol as protocol
-from tocsin_bridge.baseline import Baseline
-from tocsin_bridge.bridge import Bridge
-from tocsin_bridge.bridge_protocol import Heartbeat, Mode, line
-from tocsin_bridge.bridge_slots import AnalogSlot, ContactSlot, PulseSlot
-from tocsin_bridge.contact import Contact
-from tocsin_bridge.pulses import Burst
+from tocsin_bridge.arduino import protocol
+from tocsin_bridge.arduino.bridge import Bridge
+from tocsin_bridge.arduino.protocol import Heartbeat, Mode, line
+from tocsin_bridge.arduino.slots import AnalogSlot, ContactSlot, PulseSlot
+from tocsin_bridge.signal.baseline import Baseline
+from tocsin_bridge.signal.contact import Contact
+from tocsin_bridge.signal.pulses import Burst
 
 
 @pytest.fixture

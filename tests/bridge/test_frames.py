@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import serial_devices as wire
-from tocsin_bridge import bridge_protocol, ld2410, ld2450, rdm6300
-from tocsin_bridge.bridge_protocol import Analog, Digital, Heartbeat, Refused, line
-from tocsin_bridge.ld2410 import Echo, Presence
-from tocsin_bridge.ld2450 import Target
+from tocsin_bridge.arduino import protocol as bridge_protocol
+from tocsin_bridge.arduino.protocol import Analog, Digital, Heartbeat, Refused, line
+from tocsin_bridge.serial import ld2410, ld2450, rdm6300
+from tocsin_bridge.serial.ld2410 import Echo, Presence
+from tocsin_bridge.serial.ld2450 import Target
 
 
 @st.composite

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from support.mcp3008 import FAKE_PI
-from tocsin_bridge.baseline import Baseline
-from tocsin_bridge.mcp3008 import AnalogInput
+from support.devices.mcp3008 import FAKE_PI
+from tocsin_bridge.gpio.mcp3008 import AnalogInput
+from tocsin_bridge.gpio.pins import Board, PinInput
 from tocsin_bridge.outputs import PinOutput
-from tocsin_bridge.pins import Board, PinInput
 from tocsin_bridge.port import DeviceError
+from tocsin_bridge.signal.baseline import Baseline
 
 
 @pytest.fixture

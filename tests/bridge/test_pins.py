@@ -4,10 +4,10 @@ import threading
 import pytest
 
 from support.waiting import wait_for
-from tocsin_bridge.contact import Contact
-from tocsin_bridge.mock_pins import HISTORY
-from tocsin_bridge.pins import Board, PinInput
+from tocsin_bridge.gpio.mock_pins import HISTORY
+from tocsin_bridge.gpio.pins import Board, PinInput
 from tocsin_bridge.port import DeviceError
+from tocsin_bridge.signal.contact import Contact
 
 
 @pytest.mark.parametrize("pull", ["up", "down", "none"])

@@ -1,5 +1,5 @@
 from support.waiting import wait_for
-from tocsin_bridge.pulses import MOST_EDGES, Burst, PulseInput
+from tocsin_bridge.signal.pulses import MOST_EDGES, Burst, PulseInput
 
 
 def shake(pin, pulses):

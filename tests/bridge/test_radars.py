@@ -1,9 +1,9 @@
 import random
 
-from support.serial_devices import ld2410, ld2450
-from tocsin_bridge.ld2410 import LD2410
-from tocsin_bridge.ld2450 import LD2450
-from tocsin_bridge.radar import PATIENCE
+from support.devices.serial_devices import ld2410, ld2450
+from tocsin_bridge.serial.ld2410 import LD2410
+from tocsin_bridge.serial.ld2450 import LD2450
+from tocsin_bridge.serial.radar import PATIENCE
 
 
 def test_an_approach_is_reported_at_once_in_steps(port):

@@ -1,11 +1,12 @@
 import pytest
 
 from support import serial_devices as wire
-from support.ports import RecordingPort
+from support.devices.ports import RecordingPort
 from support.waiting import wait_for
-from tocsin_bridge import radar, serial_line
-from tocsin_bridge.ld2410 import LD2410
-from tocsin_bridge.rdm6300 import RDM6300
+from tocsin_bridge.serial import line as serial_line
+from tocsin_bridge.serial import radar
+from tocsin_bridge.serial.ld2410 import LD2410
+from tocsin_bridge.serial.rdm6300 import RDM6300
 
 
 def test_a_missing_port_is_one_fault_and_is_tried_until_it_comes(cable, port, started, monkeypatch):
@@ -70,12 +71,12 @@ def test_an_error_in_the_driver_is_a_fault_and_the_line_goes_on(cable, port, sta
 
 
 def test_a_badge_counts_once_each_time_that_it_is_shown(cable, port, started, monkeypatch):
-    monkeypatch.setattr("tocsin_bridge.rdm6300.GONE_S", 60)
+    monkeypatch.setattr("tocsin_bridge.serial.rdm6300.GONE_S", 60)
     started(RDM6300(port, path=cable.path))
     wait_for(lambda: port.health == "ok")
     cable.send(wire.rdm6300("0A00123456") * 5 + wire.rdm6300("0B00000001") * 5)
     wait_for(lambda: len(port.badges) == 2)
-    monkeypatch.setattr("tocsin_bridge.rdm6300.GONE_S", -1)
+    monkeypatch.setattr("tocsin_bridge.serial.rdm6300.GONE_S", -1)
     cable.send(wire.rdm6300("0B00000001"))
     wait_for(lambda: len(port.badges) >= 3)
     assert port.badges == ["0A00123456", "0B00000001", "0B00000001"]

@@ -4,9 +4,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from support.hearing import hear
-from support.sound_card import sound_cards
-from support.sounds import clap, hiss, mix, silence, tone, write
+from support.devices.hearing import hear
+from support.devices.sound_card import sound_cards
+from support.devices.sounds import clap, hiss, mix, silence, tone, write
 from tocsin.cli import main
 from tocsin.venue import load_venue
 

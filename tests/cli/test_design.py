@@ -11,12 +11,12 @@ from support.recordings import record
 from support.waiting import wait_for
 from tocsin.cli import main
 from tocsin.engine.messages import Reading
-from tocsin.service import journal
-from tocsin.service.archive import games_in, latest_game
-from tocsin.service.connection import Connection
-from tocsin.service.login import Login
-from tocsin.service.loop import Loop
-from tocsin.service.referee import Referee
+from tocsin.service.journal import files as journal
+from tocsin.service.journal.archive import games_in, latest_game
+from tocsin.service.mqtt.connection import Connection
+from tocsin.service.mqtt.login import Login
+from tocsin.service.runtime.loop import Loop
+from tocsin.service.runtime.referee import Referee
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.debrief.replay import WhatIf, replay
 from tocsin.venue import load_venue
@@ -171,7 +171,7 @@ def test_a_game_goes_on_in_its_continued_file_and_a_hole_is_named(folder):
 
 def test_a_game_that_outgrows_its_file_is_replayed_and_reported_whole(folder, monkeypatch):
     monkeypatch.setattr(journal, "LARGEST_FILE", 5000)
-    monkeypatch.setattr("tocsin.service.recorder.SYNC_AFTER_MS", 5)
+    monkeypatch.setattr("tocsin.service.journal.recorder.SYNC_AFTER_MS", 5)
     loop, venue = Loop(), venue_of(hall('round = "50ms"\nalarm_for = "50ms"'))
     referee = Referee(loop, Connection(loop, Login(Broker())), venue, folder, 1, fresh=False)
     referee.listen("test", lambda _: len(journal.journals_in(folder)) >= 3 and loop.stop())

@@ -11,16 +11,16 @@ from unittest.mock import Mock
 
 import pytest
 
-from support.brokers import Mosquitto
 from support.daemons import tocsin
+from support.devices.sound_card import sound_cards
 from support.games import VAULT
-from support.sound_card import sound_cards
+from support.network.brokers import Mosquitto
 from support.waiting import free_port, program
 from tocsin.service.doctor import disk, pins, serial_ports
 from tocsin.service.doctor.findings import Patient, why_barred
-from tocsin.service.journal import claim
+from tocsin.service.journal.files import claim
 from tocsin.venue.loading import parse_venue
-from tocsin_bridge.pins import Board
+from tocsin_bridge.gpio.pins import Board
 
 PINS = """
 [inputs.pir]

@@ -9,7 +9,7 @@ from matplotlib.image import imread
 
 from support.games import hall
 from support.plans import MUSEUM, STARTER, room_text
-from tocsin.cli.odds import odds
+from tocsin.cli.commands.odds import odds
 
 
 def run(venue, *arguments):

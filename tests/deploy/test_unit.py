@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from support.waiting import program
-from tocsin.service import outputs_off
+from tocsin.service.devices import outputs_off
 from tocsin.venue.loading import parse_venue
-from tocsin_bridge.pins import Board
+from tocsin_bridge.gpio.pins import Board
 from tocsin_bridge.port import DeviceError
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

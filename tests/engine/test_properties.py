@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from support.games import hall, venue_of
 from tocsin.engine import Engine
+from tocsin.engine.detection.watchers import Scene, mean_rolls, watchers_of
 from tocsin.engine.events import Event, Rejected
 from tocsin.engine.messages import Reading, Tick
 from tocsin.engine.roster import intruder
-from tocsin.engine.watchers import Scene, mean_rolls, watchers_of
 from tocsin.rules import odds
 from tocsin.venue.commands import parse_command
 

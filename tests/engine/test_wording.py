@@ -4,7 +4,7 @@ import pytest
 
 from support.games import Game
 from tocsin.engine.messages import Condition, Health
-from tocsin.venue.units import spoken, spoken_roughly
+from tocsin.schema.units import spoken, spoken_roughly
 
 HOUSE = """
 name = "house"

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.browsers import chromium
+from support.browser.chromium import chromium
 from support.games import hall, venue_of
 from support.recordings import record, step
 from tocsin.simulation.debrief import findings

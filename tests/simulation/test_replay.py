@@ -10,7 +10,7 @@ from support.games import hall, venue_of
 from support.journals import events_in, records_in
 from support.recordings import record, step
 from tocsin.engine.events import Undone
-from tocsin.service.archive import games_in
+from tocsin.service.journal.archive import games_in
 from tocsin.simulation.debrief.alarms import standing_alarms
 from tocsin.simulation.debrief.page import debrief_page
 from tocsin.simulation.debrief.recording import Recording

@@ -18,9 +18,9 @@ from support.games import hall, venue_of
 from support.journals import events_in
 from support.recordings import EVENING, record, step
 from tocsin.cli import main
-from tocsin.engine.records import Position, Snapshot, line
-from tocsin.service.archive import games_in
-from tocsin.service.console import errand_process
+from tocsin.engine.storage.records import Position, Snapshot, line
+from tocsin.service.console.jobs import process as errand_process
+from tocsin.service.journal.archive import games_in
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.debrief.results import GameVerdict, WatcherTally, game_result
 from tocsin.simulation.debrief.season import season_of

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from support.games import venue_of
 from support.plans import PIR, museum, room, room_text
 from tocsin.engine import Engine
+from tocsin.engine.detection.watchers import venue_at
 from tocsin.engine.events import Checked
-from tocsin.engine.watchers import venue_at
 from tocsin.simulation.maps.routes import NoRoute, route_along
 from tocsin.simulation.maps.safest import safest_route
 from tocsin.simulation.plan.floor import party_of

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import binomtest
 
 from support.games import hall, venue_of
-from tocsin.engine.odds import pairings
+from tocsin.engine.detection.odds import pairings
 from tocsin.simulation.balancing import runs
 from tocsin.simulation.balancing.runs import Batch, Runner
 from tocsin.simulation.figures import interval, rate

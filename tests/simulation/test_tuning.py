@@ -4,9 +4,9 @@ import pytest
 
 from support.games import hall, venue_of
 from tocsin.cli.common import examples
-from tocsin.engine.odds import pairings
-from tocsin.simulation.balancing import gauges
-from tocsin.simulation.balancing.dials import differences
+from tocsin.engine.detection.odds import pairings
+from tocsin.simulation.balancing import estimators as gauges
+from tocsin.simulation.balancing.parameters import differences
 from tocsin.simulation.balancing.runs import Runner
 from tocsin.simulation.balancing.tuning import Finding, Tuner
 from tocsin.simulation.scenario import load_scenario, parse_scenario

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from support.brokers import Dashboard
+from support.network.brokers import Dashboard
 from support.waiting import wait_for
-from tocsin.service.freezes import LATE_AFTER_MS
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 
 HEADER = Path(__file__).with_name("mock_header.py")
 

@@ -7,11 +7,11 @@ import threading
 import numpy as np
 
 from support.consoles import Console
-from support.endpoints import WebRelay
-from support.serial_devices import Cable
-from support.sound_card import sound_cards
-from support.sounds import tone, write
-from support.uno import Uno
+from support.devices.serial_devices import Cable
+from support.devices.sound_card import sound_cards
+from support.devices.sounds import tone, write
+from support.devices.uno import Uno
+from support.network.endpoints import WebRelay
 from support.waiting import wait_for
 
 PIN, NODE_PIN, UNO_PIN = 27, 26, 8

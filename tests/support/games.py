@@ -5,9 +5,9 @@ import tomllib
 from tocsin.engine import Engine
 from tocsin.engine.events import Event
 from tocsin.engine.messages import Reading, Tick
+from tocsin.schema.units import parse_duration
 from tocsin.venue import parse_venue
 from tocsin.venue.commands import parse_command
-from tocsin.venue.units import parse_duration
 
 VAULT = """
 name = "vault"

@@ -10,7 +10,7 @@ import sys
 import threading
 
 from tocsin.cli import main
-from tocsin_bridge.pins import Board
+from tocsin_bridge.gpio.pins import Board
 
 boards = []
 build, claim_output = Board.__init__, Board.output

@@ -8,7 +8,7 @@ from tocsin import __version__
 from tocsin.engine import Engine
 from tocsin.engine.events import Event, iso_time
 from tocsin.engine.messages import Started, Tick
-from tocsin.engine.records import FORMAT, End, Position, Snapshot, Start, line, step_line
+from tocsin.engine.storage.records import FORMAT, End, Position, Snapshot, Start, line, step_line
 from tocsin.simulation.scenario import Expectation, parse_scenario
 from tocsin.simulation.timeline import timeline
 from tocsin.venue.commands import Reset

@@ -12,11 +12,12 @@ from support.games import hall, venue_of
 from support.journals import summary_of
 from tocsin.engine.events import Event, OutputChanged
 from tocsin.engine.messages import Reading
-from tocsin.service import downtime, loop, outage, recorder
-from tocsin.service.archive import games_in
-from tocsin.service.connection import Connection
-from tocsin.service.login import Login
-from tocsin.service.referee import Referee
+from tocsin.service.journal import downtime, outage, recorder
+from tocsin.service.journal.archive import games_in
+from tocsin.service.mqtt.connection import Connection
+from tocsin.service.mqtt.login import Login
+from tocsin.service.runtime import loop
+from tocsin.service.runtime.referee import Referee
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import parse_command
 

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
+from support.devices.uno import SKETCH
 from support.games import hall, venue_of
-from support.uno import SKETCH
 from tocsin.venue import BadFile
-from tocsin.venue.bridged import MOST_PINS_ON_A_BRIDGE
+from tocsin.venue.ports import MOST_PINS_ON_A_BRIDGE
 
 RADAR = 'inputs.radar = {type = "ld2410", port = "COM3"}\n'
 PIN = 'inputs.mat = {type = "bridge", port = "com3 ", pin = 2}\n'

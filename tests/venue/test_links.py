@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from support.games import hall, venue_of
 from tocsin.engine.events import AnyEvent, GameChange
 from tocsin.rules.check import Outcome
+from tocsin.schema.errors import BadFile
+from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.links import templates
-from tocsin.venue.links.moments import MOMENT_FIELDS
-from tocsin.venue.problems import BadFile
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.links.when import MOMENT_FIELDS
 
 ALARM = 'when = "alarm"\n'
 RESET = 'command = "reset"\n'

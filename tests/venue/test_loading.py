@@ -3,12 +3,12 @@
 import pytest
 
 from support.games import hall, venue_of
+from tocsin.schema.errors import MOST_LONG_SEARCHES
+from tocsin.schema.units import parse_distance, parse_duration
 from tocsin.venue import BadFile, load_venue
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import parse_command
 from tocsin.venue.model import VenueFile
-from tocsin.venue.problems import MOST_LONG_SEARCHES
-from tocsin.venue.units import parse_distance, parse_duration
 
 
 def errors(text):

@@ -11,13 +11,13 @@ from msgspec import Meta, field
 
 from support.games import hall, venue_of
 from tocsin.cli.common import examples
+from tocsin.schema.errors import Misfit
+from tocsin.schema.reader import read
+from tocsin.schema.table import Table
+from tocsin.schema.validators import After
 from tocsin.venue import BadFile, parse_venue
 from tocsin.venue.commands import BadCommand, Command, read_command
 from tocsin.venue.fields import Many
-from tocsin.venue.marks import After
-from tocsin.venue.problems import Misfit
-from tocsin.venue.reading import read
-from tocsin.venue.table import Table
 
 
 class Door(Table):

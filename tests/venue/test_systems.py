@@ -116,4 +116,4 @@ def test_a_venue_of_sensors_does_not_load_the_other_games():
     )
     loaded = set(done.stdout.split())
     assert "tocsin.rules.yags_sensors" in loaded
-    assert not loaded & {"tocsin.venue.systems", "tocsin.rules.palladium", "tocsin.rules.urutsk"}
+    assert not loaded & {"tocsin.venue.game.systems", "tocsin.rules.palladium", "tocsin.rules.urutsk"}

@@ -17,7 +17,7 @@ COMMANDS = tuple(name for names in _STAGES.values() for name in names)
 
 
 def _command(name: str) -> click.Command:
-    command: click.Command = getattr(importlib.import_module(f"tocsin.cli.{name}"), name)
+    command: click.Command = getattr(importlib.import_module(f"tocsin.cli.commands.{name}"), name)
     return command
 
 
@@ -29,7 +29,7 @@ class _Commands(click.Group):
         if cmd_name in COMMANDS:
             return _command(cmd_name)
         if not ctx.resilient_parsing:  # which is a shell completing a word
-            from tocsin.venue.problems import quoted, suggest
+            from tocsin.schema.errors import quoted, suggest
 
             ctx.fail(f"there is no command {quoted(cmd_name)}; {suggest(cmd_name, COMMANDS)}")
         return None

@@ -37,7 +37,7 @@ def parsed_by(parser: str) -> Callable[[click.Context, click.Parameter, str | No
     return parse
 
 
-duration = parsed_by("tocsin.venue.units:parse_duration")
+duration = parsed_by("tocsin.schema.units:parse_duration")
 venue_argument = click.argument(
     "venue_file", metavar="VENUE", type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )

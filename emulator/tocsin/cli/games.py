@@ -21,7 +21,7 @@ def games_from(
     sources: Sequence[Path], state: Path | None, number: int | None, *, every: bool = False
 ) -> list[tuple[Path, ...]]:
     """Each source is a journal, a venue file or a state folder."""
-    from tocsin.service.archive import games_with
+    from tocsin.service.journal.archive import games_with
 
     files: list[Path] = []
     for source in sources:
@@ -37,8 +37,8 @@ def games_from(
 
 
 def _chosen(state: Path, number: int | None, every: bool) -> list[Path]:
-    from tocsin.service.archive import games_in, latest_game
-    from tocsin.service.journal import journals_in
+    from tocsin.service.journal.archive import games_in, latest_game
+    from tocsin.service.journal.files import journals_in
 
     if not (journals := journals_in(state)):
         raise common.BadInput(f"{state} holds no journals. Give the folder that `tocsin run` had as --state.")

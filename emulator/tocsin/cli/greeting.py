@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from tocsin.service.console.access import Access
+    from tocsin.service.console.web.access import Access
 
 
 def greet(access: "Access") -> None:

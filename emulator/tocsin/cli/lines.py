@@ -10,7 +10,7 @@ from tocsin.cli.common import colour
 from tocsin.engine import events
 from tocsin.engine.events import Event, News
 from tocsin.rules.check import Outcome
-from tocsin.venue.units import percent
+from tocsin.schema.units import percent
 
 _OUTCOMES = {
     Outcome.DETECTED: ("DETECTED", "red"),

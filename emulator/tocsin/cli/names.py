@@ -14,9 +14,9 @@ difficulty_option = click.option("--difficulty", metavar="PRESET", help="In plac
 
 def named(venue: "Venue", kind: str, given: str) -> str:
     """As the venue spells it."""
+    from tocsin.schema.errors import Misfit
+    from tocsin.schema.reader import read
     from tocsin.venue.fields import reference
-    from tocsin.venue.problems import Misfit
-    from tocsin.venue.reading import read
 
     try:
         return str(read(Annotated[str, reference(kind)], given, venue.scope))

@@ -10,9 +10,11 @@ from typing import Any, Self
 
 import msgspec
 
-from tocsin.engine import orders
+from tocsin.engine import handlers as orders
 from tocsin.engine.clock import Timer
+from tocsin.engine.detection.odds import work_out_ahead
 from tocsin.engine.events import Fault, News, Rejected
+from tocsin.engine.game import Parts
 from tocsin.engine.messages import (
     Blank,
     Condition,
@@ -25,10 +27,8 @@ from tocsin.engine.messages import (
     Trouble,
     Unreadable,
 )
-from tocsin.engine.migrations import state_of
-from tocsin.engine.odds import work_out_ahead
-from tocsin.engine.parts import Parts
 from tocsin.engine.state import State
+from tocsin.engine.storage.migrations import state_of
 from tocsin.venue import Venue
 
 _INTERRUPTIONS: dict[Interruption, str] = {

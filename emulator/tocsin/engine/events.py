@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from tocsin.engine.messages import Health
 from tocsin.rules.check import Outcome
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
 
 GameChange = Literal["reset", "paused", "resumed", "released", "difficulty", "walk_test", "recovered"]
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from tocsin.engine.clock import Clock, Timer
+from tocsin.engine.event_buffer import Herald
 from tocsin.engine.events import Fault, HealthChanged, LevelChanged
-from tocsin.engine.herald import Herald
 from tocsin.engine.labels import label
 from tocsin.engine.messages import Condition, Health, Reading
 from tocsin.engine.state import InputRecord, State
+from tocsin.schema.units import spoken
 from tocsin.venue import Venue
-from tocsin.venue.inputs import Microphone
-from tocsin.venue.units import spoken
+from tocsin.venue.inputs.base import Microphone
 
 REPORTS_WITHIN_MS = 3000
 """After a start or a fault. A device that is still says nothing, so by then its silence means that."""

@@ -17,15 +17,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tocsin.engine.clock import Clock, Timer
+from tocsin.engine.event_buffer import Herald
 from tocsin.engine.events import Event, GameChanged, Limited, OutputChanged, StateChanged, SuspicionChanged
-from tocsin.engine.herald import Herald
 from tocsin.engine.inputs import Inputs
-from tocsin.engine.moments import moments_of
 from tocsin.engine.state import OutputRecord, State
+from tocsin.engine.when import moments_of
 from tocsin.engine.zones import RAISED, Zones
-from tocsin.venue.output_rule import OutputRule, screen_name, screen_rule
-from tocsin.venue.units import spoken
-from tocsin.venue.zones import ZoneState
+from tocsin.schema.units import spoken
+from tocsin.venue.game.zones import ZoneState
+from tocsin.venue.outputs.rule import OutputRule, screen_name, screen_rule
 
 ECHO_MS = 1000
 """How long an input stays disturbed after an output: the room's echo, and a microphone's own hold."""

@@ -4,7 +4,7 @@ from tocsin.engine.messages import Health
 from tocsin.engine.state import InputRecord, State
 from tocsin.engine.zones import RAISED
 from tocsin.venue import Venue
-from tocsin.venue.inputs import Virtual
+from tocsin.venue.inputs.base import Virtual
 
 
 def blockers(venue: Venue, state: State) -> list[str]:

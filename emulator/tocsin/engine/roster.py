@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from tocsin.engine.clock import Clock, Timer
+from tocsin.engine.event_buffer import Herald, Refusal
 from tocsin.engine.events import GearChanged
-from tocsin.engine.herald import Herald, Refusal
 from tocsin.engine.labels import label
 from tocsin.engine.state import CharacterRecord, State
 from tocsin.rules.yags_gear import Gear, best
+from tocsin.schema.units import spoken_roughly
 from tocsin.venue import Venue
-from tocsin.venue.characters import Character
-from tocsin.venue.units import spoken_roughly
+from tocsin.venue.game.characters import Character
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from tocsin.engine.messages import Health
 from tocsin.rules.check import Outcome
 from tocsin.venue.commands import SearchAction
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
 
 Mode = Literal["running", "paused", "walk_test"]
 SENTRIES, PARTY = "sentries", "party"

@@ -11,14 +11,14 @@ detection that uses up the strikes, or a command, raises the alarm.
 from collections.abc import Iterable, Sequence
 
 from tocsin.engine.clock import Clock, Timer
+from tocsin.engine.event_buffer import Herald, Refusal
 from tocsin.engine.events import Alarm, Checked, StateChanged, SuspicionChanged, Undone
-from tocsin.engine.herald import Herald, Refusal
 from tocsin.engine.labels import label
 from tocsin.engine.state import Cause, State, ZoneRecord
 from tocsin.rules.check import Outcome
+from tocsin.schema.units import spoken
 from tocsin.venue import Venue
-from tocsin.venue.units import spoken
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
 
 NEAR_MISS_SUSPICION = 25
 STRIKE_SUSPICION = 50

@@ -12,26 +12,26 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tocsin.service import journal
-from tocsin.service.connection import Connection
-from tocsin.service.devices import Devices
-from tocsin.service.input_gate import InputGate, Notice
-from tocsin.service.login import Login
-from tocsin.service.loop import Lane, Loop
-from tocsin.service.outputs import Outputs, WiredOutput
-from tocsin.service.ports import Badge, InputPort
-from tocsin.service.referee import Referee
-from tocsin.service.rivals import Rivals
-from tocsin.service.session import Will
-from tocsin.service.systemd import report_to_systemd
-from tocsin.service.topics import Topics
+from tocsin.service.devices.input_gate import InputGate, Notice
+from tocsin.service.devices.local import Devices
+from tocsin.service.devices.outputs import Outputs, WiredOutput
+from tocsin.service.devices.ports import Badge, InputPort
+from tocsin.service.journal import files as journal
+from tocsin.service.mqtt.connection import Connection
+from tocsin.service.mqtt.login import Login
+from tocsin.service.mqtt.rivals import Rivals
+from tocsin.service.mqtt.session import Will
+from tocsin.service.mqtt.topics import Topics
+from tocsin.service.runtime.loop import Lane, Loop
+from tocsin.service.runtime.referee import Referee
+from tocsin.service.runtime.systemd import report_to_systemd
 from tocsin.venue import Venue
 from tocsin.venue.broker import Broker
 
 if TYPE_CHECKING:
-    from tocsin.service.badges import Badges
-    from tocsin.service.console.access import Access
-    from tocsin.service.feed import Feed
+    from tocsin.service.console.web.access import Access
+    from tocsin.service.devices.badges import Badges
+    from tocsin.service.devices.feed import Feed
     from tocsin.simulation.scenario import Scenario
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def assembled(venue: Venue, options: Options) -> Iterator[Daemon]:
             parts.callback(os.close, lock)
         embedded = None
         if options.broker.scheme == "embedded":
-            from tocsin.service.embedded import EmbeddedBroker
+            from tocsin.service.mqtt.embedded import EmbeddedBroker
 
             embedded = EmbeddedBroker(options.broker.port)
             parts.callback(embedded.close)
@@ -92,7 +92,7 @@ def assembled(venue: Venue, options: Options) -> Iterator[Daemon]:
         parts.callback(devices.close)
         drivers = dict(devices.outputs)
         if venue.nodes:
-            from tocsin.service.nodes import join_nodes
+            from tocsin.service.devices.nodes import join_nodes
 
             drivers |= join_nodes(referee, connection, ports, awaited=not (options.mock and options.feed))
         feed = _feed(options.feed, referee, devices, connection) if options.feed else None
@@ -130,15 +130,15 @@ def _attach_what_is_asked_for(daemon: Daemon, parts: ExitStack) -> None:
     """Each is imported only if it is used: together they would double the time to start."""
     venue = daemon.referee.venue
     if any(source.type == "mqtt" for source in venue.inputs.values()):
-        from tocsin.service import mqtt_inputs
+        from tocsin.service.devices import mqtt_inputs
 
         mqtt_inputs.attach(daemon)
     if venue.links or venue.http.poll:
-        from tocsin.service import links
+        from tocsin.service.integrations import links
 
         links.attach(daemon, parts)
     if venue.home_assistant is not None:
-        from tocsin.service import home_assistant
+        from tocsin.service.integrations import home_assistant
 
         home_assistant.attach(daemon)
     if daemon.options.console:
@@ -152,7 +152,7 @@ def _ports(referee: Referee) -> dict[str, InputPort]:
 
     @cache
     def badges() -> "Badges":
-        from tocsin.service.badges import Badges
+        from tocsin.service.devices.badges import Badges
 
         return Badges(referee.venue)
 
@@ -169,7 +169,7 @@ def _ports(referee: Referee) -> dict[str, InputPort]:
 
 def _feed(scenario: "Scenario", referee: Referee, devices: Devices, connection: Connection) -> "Feed":
     """It begins once the broker has been tried, so that its first events are not late."""
-    from tocsin.service.feed import Feed
+    from tocsin.service.devices.feed import Feed
 
     feed = Feed(referee, devices, scenario)
     connection.on_up.append(feed.begin)

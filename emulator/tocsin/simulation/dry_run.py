@@ -12,8 +12,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from tocsin.engine import Engine
+from tocsin.engine.detection.watchers import Contest, Scene
 from tocsin.engine.roster import Intruder
-from tocsin.engine.watchers import Contest, Scene
 from tocsin.rules.check import EVADED, Foregone
 from tocsin.simulation.play import play
 from tocsin.simulation.timeline import Cue

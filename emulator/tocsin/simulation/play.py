@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from tocsin.engine import Engine
 from tocsin.engine.events import Alarm, News
 from tocsin.engine.messages import Tick
+from tocsin.schema.units import spoken
 from tocsin.simulation.scenario import Expectation
 from tocsin.simulation.timeline import Cue
-from tocsin.venue.units import spoken
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,21 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
+from tocsin.schema.errors import Misfit, quoted, suggest
+from tocsin.schema.reader import read
+from tocsin.schema.scope import Scope, fold
+from tocsin.schema.table import Table
+from tocsin.schema.units import Distance, Duration, Span, spoken
+from tocsin.schema.validators import ReadBy
 from tocsin.simulation.plan.floor import floor_of
 from tocsin.simulation.plan.room import NOISE_MS, Room, time_to_walk
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue import BadFile, Problem, Venue
 from tocsin.venue.commands import Command, Place, Reset
 from tocsin.venue.fields import CharacterName, InputName, Level, ZoneName
+from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.loading import read_toml
-from tocsin.venue.marks import ReadBy
 from tocsin.venue.plan import Point
-from tocsin.venue.problems import Misfit, quoted, suggest
-from tocsin.venue.reading import read
-from tocsin.venue.scope import Scope, fold
-from tocsin.venue.table import Table
-from tocsin.venue.units import Distance, Duration, Span, spoken
-from tocsin.venue.zones import ZoneState
 
 MOST_STEPS = 50_000
 MOST_WALKING_MS = 6 * 3_600_000

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
+from tocsin.schema.table import Table
+from tocsin.schema.validators import Parsed
 from tocsin.venue.fields import FilePath
-from tocsin.venue.marks import Parsed
-from tocsin.venue.table import Table
 
 LOOPBACK = "127.0.0.1"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}

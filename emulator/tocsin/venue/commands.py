@@ -8,6 +8,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
+from tocsin.schema.errors import Misfit, quoted, refusal
+from tocsin.schema.reader import from_json, read
+from tocsin.schema.scope import Scope
+from tocsin.schema.table import Table
+from tocsin.schema.units import Distance, Span, spelt_distance, spelt_duration
+from tocsin.schema.validators import After, OneOf
 from tocsin.venue.fields import (
     CharacterName,
     GearName,
@@ -21,12 +27,6 @@ from tocsin.venue.fields import (
     WatcherName,
     ZoneName,
 )
-from tocsin.venue.marks import After, OneOf
-from tocsin.venue.problems import Misfit, quoted, refusal
-from tocsin.venue.reading import from_json, read
-from tocsin.venue.scope import Scope
-from tocsin.venue.table import Table
-from tocsin.venue.units import Distance, Span, spelt_distance, spelt_duration
 
 LARGEST_COMMAND = 4096
 _SPELLINGS: dict[str, Callable[[Any], object]] = {

@@ -5,10 +5,10 @@ from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
+from tocsin.schema.table import Table
+from tocsin.schema.validators import Parsed
 from tocsin.venue.broker import LOOPBACK
 from tocsin.venue.fields import FilePath
-from tocsin.venue.marks import Parsed
-from tocsin.venue.table import Table
 
 _FORMS = "write HOST:PORT, such as 127.0.0.1:8470 for this machine or 0.0.0.0:8470 for the network"
 

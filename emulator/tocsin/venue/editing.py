@@ -9,9 +9,9 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
+from tocsin.schema.errors import BadFile, Problem
+from tocsin.schema.scope import fold
 from tocsin.venue.loading import load_venue, parse_venue
-from tocsin.venue.problems import BadFile, Problem
-from tocsin.venue.scope import fold
 
 BYTE_ORDER_MARK = "\ufeff"
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta
 
-from tocsin.venue.marks import After, Before, InScope, Parsed
-from tocsin.venue.problems import quoted, suggest
-from tocsin.venue.scope import Scope, fold
+from tocsin.schema.errors import quoted, suggest
+from tocsin.schema.scope import Scope, fold
+from tocsin.schema.validators import After, Before, InScope, Parsed
 
 T = TypeVar("T")
 MOST_ENTRIES = 2000

@@ -12,12 +12,12 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from tocsin.rules.yags_gear import GEAR
-from tocsin.venue.difficulty import BUILT_IN
+from tocsin.schema.errors import BadFile, KeyPath, Misfit, Problem, quoted
+from tocsin.schema.reader import DEEPEST_NESTING, TOO_DEEP, layers_of, read
+from tocsin.schema.scope import Scope, fold
 from tocsin.venue.fields import PATH_ADVICE
+from tocsin.venue.game.difficulty import BUILT_IN
 from tocsin.venue.model import Venue, VenueFile
-from tocsin.venue.problems import BadFile, KeyPath, Misfit, Problem, quoted
-from tocsin.venue.reading import DEEPEST_NESTING, TOO_DEEP, layers_of, read
-from tocsin.venue.scope import Scope, fold
 
 LARGEST_FILE = 4 * 2**20
 _TABLES_WITH_SECRETS = {"mqtt", "console", "links", "http", "home-assistant"}

@@ -5,27 +5,27 @@ from functools import cached_property
 from typing import Annotated, Any
 
 from tocsin.rules.yags_gear import GEAR, Gear
+from tocsin.schema.errors import KeyPath, Problem
+from tocsin.schema.scope import Scope, fold
+from tocsin.schema.table import Table
+from tocsin.schema.validators import OneOf
 from tocsin.venue.broker import Mqtt
-from tocsin.venue.characters import Character
 from tocsin.venue.console import Console
-from tocsin.venue.difficulty import BUILT_IN, Preset
 from tocsin.venue.fields import Label, Name, Named
-from tocsin.venue.inputs import Microphone, Pir, Switch, Virtual
+from tocsin.venue.game.characters import Character
+from tocsin.venue.game.difficulty import BUILT_IN, Preset
+from tocsin.venue.game.objects import AnyObject, OwnGear
+from tocsin.venue.game.watchers import AnySensor, AnySentry, WatcherTable
+from tocsin.venue.game.zones import Game, Zone
+from tocsin.venue.hardware import Wired
+from tocsin.venue.inputs.base import Microphone, Pir, Switch, Virtual
+from tocsin.venue.inputs.mqtt import MqttInput
+from tocsin.venue.inputs.serial import LD2410, LD2450, Rfid
+from tocsin.venue.inputs.signals import Analog, BridgeContact, Pulses
 from tocsin.venue.links import HomeAssistant, Http, Link
-from tocsin.venue.marks import OneOf
-from tocsin.venue.mqtt_input import MqttInput
-from tocsin.venue.objects import AnyObject, OwnGear
-from tocsin.venue.output_rule import OutputRule
-from tocsin.venue.outputs import Output
+from tocsin.venue.outputs.rule import OutputRule
+from tocsin.venue.outputs.table import Output
 from tocsin.venue.plan import Plan
-from tocsin.venue.problems import KeyPath, Problem
-from tocsin.venue.scope import Scope, fold
-from tocsin.venue.serial_inputs import LD2410, LD2450, Rfid
-from tocsin.venue.signal_inputs import Analog, BridgeContact, Pulses
-from tocsin.venue.table import Table
-from tocsin.venue.watchers import AnySensor, AnySentry, WatcherTable
-from tocsin.venue.wiring import Wired
-from tocsin.venue.zones import Game, Zone
 
 AnyInput = Annotated[
     Pir

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
-from tocsin.venue.marks import Before
-from tocsin.venue.problems import Problem, quoted
-from tocsin.venue.table import Table
-from tocsin.venue.units import Duration, Reach
+from tocsin.schema.errors import Problem, quoted
+from tocsin.schema.table import Table
+from tocsin.schema.units import Duration, Reach
+from tocsin.schema.validators import Before
 
 if TYPE_CHECKING:
+    from tocsin.venue.game.watchers import WatcherTable
     from tocsin.venue.model import Venue
-    from tocsin.venue.watchers import WatcherTable
 
 MOST_WALL_PIECES = 2000
 

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from tocsin.venue.marks import After
+from tocsin.schema.validators import After
 
 LONGEST_TOPIC = 500
 

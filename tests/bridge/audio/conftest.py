@@ -1,7 +1,7 @@
 import pytest
 
-from support.ports import RecordingPort
-from support.sound_card import sound_cards
+from support.devices.ports import RecordingPort
+from support.devices.sound_card import sound_cards
 from support.waiting import wait_for
 from tocsin_bridge.audio.microphone import Microphone
 

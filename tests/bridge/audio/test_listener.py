@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from support.hearing import hear
-from support.sounds import RATE, clap, hiss, mix, silence, talk, times, tone, tune
+from support.devices.hearing import hear
+from support.devices.sounds import RATE, clap, hiss, mix, silence, talk, times, tone, tune
 from tocsin_bridge.audio.meter import RUMBLE_HZ, RumbleFilter
 
 SLOW = 8_000

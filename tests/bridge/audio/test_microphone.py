@@ -6,9 +6,9 @@ import numpy as np
 import psutil
 import pytest
 
-from support import sounds
-from support.ports import RecordingPort
-from support.sound_card import sound_cards
+from support.devices import sounds
+from support.devices.ports import RecordingPort
+from support.devices.sound_card import sound_cards
 from support.waiting import wait_for
 from tocsin_bridge.audio.microphone import Microphone
 from tocsin_bridge.audio.speaker import Speaker

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from support import sounds
-from support.ports import RecordingPort
+from support.devices import sounds
+from support.devices.ports import RecordingPort
 from support.waiting import wait_for
 from tocsin_bridge.audio.recording import Recording
 from tocsin_bridge.port import DeviceError

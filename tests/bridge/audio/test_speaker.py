@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from support import sounds
+from support.devices import sounds
 from support.waiting import wait_for
 from tocsin_bridge.audio.playback import resampled
 from tocsin_bridge.audio.speaker import Speaker

@@ -1,6 +1,6 @@
 import pytest
 
-from support.browsers import DESKTOP, chromium
+from support.browser.chromium import DESKTOP, chromium
 from support.consoles import Console
 
 

@@ -13,8 +13,8 @@ from support.consoles import BANK, TOKEN
 from support.daemons import tocsin
 from support.waiting import wait_for
 from tocsin.cli.greeting import greet
-from tocsin.service.console import guesses
-from tocsin.service.console.access import Access
+from tocsin.service.console.web import guesses
+from tocsin.service.console.web.access import Access
 from tocsin.service.errors import CannotRun
 from tocsin.venue.console import Address, Console
 

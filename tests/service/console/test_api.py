@@ -3,8 +3,8 @@ from contextlib import ExitStack
 
 from support.consoles import BANK
 from support.waiting import wait_for
-from tocsin.service.console.server import MOST_CONNECTIONS
-from tocsin.service.console.streams import MOST_VIEWERS
+from tocsin.service.console.web.server import MOST_CONNECTIONS
+from tocsin.service.console.web.streams import MOST_VIEWERS
 
 
 def test_a_command_is_answered_as_it_is_on_mqtt(console):

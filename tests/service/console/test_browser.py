@@ -6,9 +6,9 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import DESKTOP, PHONE, drag, open_tab, press, shows
+from support.browser.chromium import DESKTOP, PHONE, drag, open_tab, press, shows
+from support.browser.sirens import turn_on_sound
 from support.consoles import BANK
-from support.sirens import turn_on_sound
 from support.waiting import wait_for
 
 

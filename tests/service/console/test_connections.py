@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import psutil
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, shows
-from support.relay import Relay
-from support.sirens import turn_on_sound
+from support.browser.chromium import PHONE, shows
+from support.browser.sirens import turn_on_sound
+from support.network.relay import Relay
 from support.waiting import wait_for
 
 SILENCE_S = 8

@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import DESKTOP, PHONE, PHONE_ON_ITS_SIDE, SMALL_PHONE, TABLET, press, shows
+from support.browser.chromium import DESKTOP, PHONE, PHONE_ON_ITS_SIDE, SMALL_PHONE, TABLET, press, shows
 from support.consoles import BANK, palace
 from support.plans import MUSEUM
 from support.waiting import wait_for

@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, open_tab
+from support.browser.chromium import PHONE, open_tab
 from support.consoles import BANK
 from tocsin.venue.commands import Command
 

@@ -1,6 +1,6 @@
 from marionette_driver import By
 
-from support.firefox import firefox
+from support.browser.firefox import firefox
 from support.waiting import wait_for
 
 TABS = {"Feed": "Armed", "Sensors": "Heat sensor", "Party": "Ada", "Game": "Ready check", "Room": "Vault"}

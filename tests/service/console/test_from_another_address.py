@@ -10,9 +10,9 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, chromium, open_tab, press, shows
+from support.browser.chromium import PHONE, chromium, open_tab, press, shows
 from support.consoles import BANK
-from support.networks import two_hosts
+from support.network.namespaces import two_hosts
 from support.waiting import program, wait_for
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, press
+from support.browser.chromium import PHONE, press
 from support.plans import MUSEUM
 from support.waiting import wait_for
 

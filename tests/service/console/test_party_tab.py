@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, SMALL_PHONE, open_tab, press
+from support.browser.chromium import PHONE, SMALL_PHONE, open_tab, press
 from support.consoles import BANK, palace
 
 SEARCHABLE = f"""{BANK}

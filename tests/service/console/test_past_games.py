@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, SMALL_PHONE, open_tab, press
+from support.browser.chromium import PHONE, SMALL_PHONE, open_tab, press
 
 
 def follow(page, link):

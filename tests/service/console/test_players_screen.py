@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, SMALL_PHONE, open_tab, press
+from support.browser.chromium import PHONE, SMALL_PHONE, open_tab, press
 from support.consoles import palace
 
 SIZES = [(320, 480), (390, 780), (340, 844), (820, 1100), (1080, 1920)]

@@ -3,9 +3,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, open_tab, press, shows
+from support.browser.chromium import PHONE, open_tab, press, shows
 from support.waiting import wait_for
-from tocsin.service.console.sessions import MOST_SESSIONS, SESSIONS_FILE
+from tocsin.service.console.web.sessions import MOST_SESSIONS, SESSIONS_FILE
 
 
 def sign_in(console, headers=None):

@@ -7,7 +7,16 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import DESKTOP, PHONE, PHONE_ON_ITS_SIDE, SMALL_PHONE, TABLET, open_tab, press, shows
+from support.browser.chromium import (
+    DESKTOP,
+    PHONE,
+    PHONE_ON_ITS_SIDE,
+    SMALL_PHONE,
+    TABLET,
+    open_tab,
+    press,
+    shows,
+)
 from support.consoles import BANK, palace
 from support.waiting import wait_for
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import PHONE, open_tab, press
+from support.browser.chromium import PHONE, open_tab, press
 from support.consoles import BANK, palace
 from support.games import VAULT
 from support.waiting import wait_for

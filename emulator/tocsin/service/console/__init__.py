@@ -46,7 +46,7 @@ def attach(daemon: "Daemon", parts: ExitStack) -> None:
 
     def serve(listener: socket.socket) -> None:
         broker_tried.wait(_WAIT_FOR_BROKER_S)
-        from tocsin.service.console import app, server
+        from tocsin.service.console.web import app, server
 
         if journal:
             broadcast.earlier = events_before(journal, written)

@@ -14,10 +14,10 @@ from tocsin.engine import events
 from tocsin.engine.events import Event
 from tocsin.engine.messages import Screen
 from tocsin.engine.outputs import ECHO_MS
-from tocsin.engine.records import BadRecord, Step, read_record
+from tocsin.engine.storage.records import BadRecord, Step, read_record
 from tocsin.service.console.view import Gauges, Json, View
-from tocsin.service.loop import Wakeup, now_ms
-from tocsin.service.referee import Bulletin
+from tocsin.service.runtime.loop import Wakeup, now_ms
+from tocsin.service.runtime.referee import Bulletin
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon

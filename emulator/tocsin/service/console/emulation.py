@@ -6,26 +6,26 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
+from tocsin.engine.event_buffer import Refusal
 from tocsin.engine.events import Accepted
-from tocsin.engine.herald import Refusal
 from tocsin.engine.messages import Reading
+from tocsin.schema.reader import from_json, read
+from tocsin.schema.table import Table
+from tocsin.schema.validators import OneOf
 from tocsin.service.console.broadcast import Broadcast
 from tocsin.service.console.layout import with_a_walker
 from tocsin.service.console.view import Json
-from tocsin.service.feed import STOPPING_COMMANDS, Feed
-from tocsin.service.loop import Wakeup, now_ms
-from tocsin.service.referee import Bulletin
-from tocsin.service.stand_in import StandIn
+from tocsin.service.devices.feed import STOPPING_COMMANDS, Feed
+from tocsin.service.devices.stand_in import StandIn
+from tocsin.service.runtime.loop import Wakeup, now_ms
+from tocsin.service.runtime.referee import Bulletin
 from tocsin.simulation.plan.room import Room, strongest
 from tocsin.simulation.plan.senses import Pace
 from tocsin.simulation.scenario import CommandStep, NoiseStep, Step, WalkStep
 from tocsin.venue.commands import Place
 from tocsin.venue.fields import InputName, Level
-from tocsin.venue.inputs import Microphone
-from tocsin.venue.marks import OneOf
+from tocsin.venue.inputs.base import Microphone
 from tocsin.venue.plan import Point
-from tocsin.venue.reading import from_json, read
-from tocsin.venue.table import Table
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon

@@ -6,9 +6,9 @@ from tocsin.service.console.view import Json
 from tocsin.simulation.plan.floor import floor_of
 from tocsin.simulation.plan.senses import Sense
 from tocsin.venue import Venue
-from tocsin.venue.characters import Character
-from tocsin.venue.inputs import Contact, Input, Microphone
-from tocsin.venue.watchers import Sentry
+from tocsin.venue.game.characters import Character
+from tocsin.venue.game.watchers import Sentry
+from tocsin.venue.inputs.base import Contact, Input, Microphone
 
 
 def with_a_walker(venue: Venue) -> Venue:

@@ -8,10 +8,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tocsin.service.console.errands import Errands
-from tocsin.service.console.guard import answer
+from tocsin.service.console.jobs.runner import Errands
 from tocsin.service.console.view import Json
-from tocsin.service.referee import Referee
+from tocsin.service.console.web.guard import answer
+from tocsin.service.runtime.referee import Referee
 from tocsin.simulation.maps.standing import standing_of
 from tocsin.simulation.plan.senses import Pace
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from tocsin.engine import Engine, events
 from tocsin.engine.clock import Timer
+from tocsin.engine.detection.watchers import Watcher
 from tocsin.engine.events import News
 from tocsin.engine.messages import Message
-from tocsin.engine.watchers import Watcher
 from tocsin.engine.zones import RAISED, WATCHING
+from tocsin.schema.units import spoken_roughly
 from tocsin.venue import commands
-from tocsin.venue.units import spoken_roughly
 
 _MOST_NAMED = 3
 _EXPLAINED = (events.Checked, events.Found, events.Searched, events.Searching, events.GearChanged)

@@ -6,9 +6,9 @@ from msgspec import Struct
 from tocsin.engine import Engine
 from tocsin.engine.messages import Message
 from tocsin.engine.zones import RAISED
-from tocsin.service.freezes import LATE_AFTER_MS
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 from tocsin.venue.commands import Arm, Pause, Release, Trigger
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
 
 _CHANGES = {
     ("released", True): "the room has just been released",

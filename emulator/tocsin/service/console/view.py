@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from tocsin.engine import Engine, readiness
 from tocsin.engine.clock import Timer
 from tocsin.engine.zones import WATCHING
-from tocsin.venue.output_rule import screen_name
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
+from tocsin.venue.outputs.rule import screen_name
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 
 from tocsin.service.doctor.findings import Finding, Grade, Patient
-from tocsin.service.journal import LARGEST_FILE, LARGEST_TOTAL, journals_in
+from tocsin.service.journal.files import LARGEST_FILE, LARGEST_TOTAL, journals_in
 
 _MIB = 2**20
 

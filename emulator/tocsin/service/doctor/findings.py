@@ -8,14 +8,14 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from tocsin.service import journal
 from tocsin.service.doctor.processes import processes
 from tocsin.service.errors import CannotRun
+from tocsin.service.journal import files as journal
 from tocsin.venue import Venue
-from tocsin.venue.bridged import on_board
 from tocsin.venue.broker import Broker
 from tocsin.venue.console import Address
-from tocsin.venue.wiring import Wired
+from tocsin.venue.hardware import Wired
+from tocsin.venue.ports import on_board
 
 
 class Grade(StrEnum):

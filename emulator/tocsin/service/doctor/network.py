@@ -7,11 +7,11 @@ import socket
 from collections.abc import Iterator
 from time import monotonic
 
-from tocsin.service.console.access import own_token
+from tocsin.service.console.web.access import own_token
 from tocsin.service.doctor.findings import Finding, Grade, Patient
 from tocsin.service.errors import CannotRun
-from tocsin.service.login import Login
-from tocsin.service.session import Session, Unreachable
+from tocsin.service.mqtt.login import Login
+from tocsin.service.mqtt.session import Session, Unreachable
 
 _ECHO_WITHIN_S = 3
 

@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterator
 
 from tocsin.service.doctor.findings import Finding, Grade, Patient, why_barred
-from tocsin.venue.inputs import PinInput
-from tocsin.venue.outputs import Output
-from tocsin.venue.signal_inputs import Analog, Pulses
-from tocsin_bridge.pins import Board
+from tocsin.venue.inputs.base import PinInput
+from tocsin.venue.inputs.signals import Analog, Pulses
+from tocsin.venue.outputs.table import Output
+from tocsin_bridge.gpio.pins import Board
 from tocsin_bridge.port import DeviceError
 
 _LINE_IS_USED = 1

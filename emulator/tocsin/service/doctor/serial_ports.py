@@ -10,8 +10,8 @@ from serial.tools.list_ports import comports
 
 from tocsin.service.doctor.findings import Finding, Grade, Patient, why_barred
 from tocsin.service.doctor.processes import processes
-from tocsin.venue.bridged import Bridgeable
-from tocsin.venue.serial_inputs import SerialInput
+from tocsin.venue.inputs.serial import SerialInput
+from tocsin.venue.ports import Bridgeable
 
 _PI_5_DEBUG_HEADER = "ttyAMA10"
 

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from tocsin.service.devices.ports import InputPort
 from tocsin.service.doctor.findings import Finding, Grade, Patient, why_barred
-from tocsin.service.ports import InputPort
-from tocsin.venue import inputs
-from tocsin.venue.outputs import Output
+from tocsin.venue.inputs import base as inputs
+from tocsin.venue.outputs.table import Output
 from tocsin_bridge.audio.microphone import Microphone
 from tocsin_bridge.audio.speaker import Speaker
 from tocsin_bridge.port import DeviceError

@@ -27,8 +27,8 @@ from tocsin.engine.messages import Message, Tick
 from tocsin.simulation.scenario import Expectation, Scenario
 from tocsin.simulation.timeline import timeline
 from tocsin.venue import Venue, parse_venue
-from tocsin.venue.difficulty import Preset
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.difficulty import Preset
+from tocsin.venue.game.zones import ZoneState
 
 MOST_RUNS = 1_000_000
 MOST_JOBS = 61

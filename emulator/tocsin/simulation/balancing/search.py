@@ -6,8 +6,8 @@ takes back every step that it can do without. Only promising settings are gauged
 
 from collections.abc import Collection, Iterator, Sequence
 
-from tocsin.simulation.balancing.dials import Dial, Setting, size
-from tocsin.simulation.balancing.gauges import Care, Gauge
+from tocsin.simulation.balancing.estimators import Care, Gauge
+from tocsin.simulation.balancing.parameters import Dial, Setting, size
 
 TOLERANCE = 0.03
 AIM = TOLERANCE / 2

@@ -10,11 +10,11 @@ from enum import Enum, auto
 from functools import partial
 from itertools import islice
 
-from tocsin.simulation.balancing.dials import Kind, Setting, dials_of, size, turned
-from tocsin.simulation.balancing.gauges import Care, Reckoning, Trials
+from tocsin.simulation.balancing.estimators import Care, Reckoning, Trials
+from tocsin.simulation.balancing.parameters import Kind, Setting, dials_of, size, turned
 from tocsin.simulation.balancing.runs import Runner, Tally
 from tocsin.simulation.balancing.search import AIM, LUCK, TOLERANCE, Search
-from tocsin.venue.difficulty import Preset
+from tocsin.venue.game.difficulty import Preset
 
 _MOST_ATTEMPTS = 3
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from tocsin.engine.events import Accepted, Checked, Fault, GearChanged, Limited
 from tocsin.rules.check import Outcome
+from tocsin.schema.units import parse_duration, spoken
 from tocsin.simulation.debrief.story import Story
-from tocsin.venue.units import parse_duration, spoken
 
 LABELLED = {
     "zone": "zones",

@@ -6,7 +6,7 @@ from pathlib import Path
 from tocsin.engine import Engine
 from tocsin.engine.events import News
 from tocsin.engine.messages import Message, Tick
-from tocsin.engine.records import BadRecord, Step, read_record
+from tocsin.engine.storage.records import BadRecord, Step, read_record
 from tocsin.venue.commands import Reset, WalkTest
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tocsin.engine.events import Alarm, Checked, Found, Searched, SuspicionChanged, Undone
 from tocsin.simulation.debrief.alarms import CountedAlarm, alarms_in
 from tocsin.simulation.debrief.story import Story
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
 
 _MOST_TICKS = 7
 _ROUND_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)

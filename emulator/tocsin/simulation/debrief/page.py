@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tocsin.engine.events import Checked, Found, Undone
 from tocsin.rules.check import Outcome
+from tocsin.schema.units import percent, spoken
 from tocsin.simulation.debrief import findings
 from tocsin.simulation.debrief.alarms import alarms_in
 from tocsin.simulation.debrief.lanes import Timeline
@@ -17,7 +18,6 @@ from tocsin.simulation.debrief.season import Season
 from tocsin.simulation.debrief.story import Story
 from tocsin.simulation.debrief.telling import stories
 from tocsin.simulation.figures import counted, interval, stopwatch
-from tocsin.venue.units import percent, spoken
 
 MOST_ROWS = 200
 

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from tocsin.engine import Engine
 from tocsin.engine.events import Alarm, AnyEvent, Event, News, is_reset
 from tocsin.engine.messages import Message, Started
-from tocsin.engine.records import BadRecord, DamagedRecord, End, Snapshot, Start, Step, read_record
 from tocsin.engine.state import State
+from tocsin.engine.storage.records import BadRecord, DamagedRecord, End, Snapshot, Start, Step, read_record
 from tocsin.engine.zones import FULL_SUSPICION
 from tocsin.simulation.debrief import format_one
 from tocsin.venue import BadFile, Problem, Venue

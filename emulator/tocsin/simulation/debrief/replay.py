@@ -20,8 +20,8 @@ from tocsin.engine.events import (
     is_reset,
 )
 from tocsin.engine.messages import Message, Tick
-from tocsin.engine.records import DamagedRecord, End
 from tocsin.engine.state import Cause
+from tocsin.engine.storage.records import DamagedRecord, End
 from tocsin.rules.check import Outcome
 from tocsin.simulation.debrief.recording import Entry, Opening, Recording
 from tocsin.venue import Venue

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from tocsin.engine.events import Accepted, Event, SuspicionChanged
 from tocsin.venue import Venue
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
 
 _AnEvent = TypeVar("_AnEvent", bound=Event)
 _NAMELESS = {"characters": "a stranger", "watchers": "by command"}

@@ -28,15 +28,15 @@ from tocsin.engine.events import (
     Watched,
     is_reset,
 )
-from tocsin.engine.records import End
+from tocsin.engine.storage.records import End
 from tocsin.engine.zones import MOST_EARLIER_ALARMS
+from tocsin.schema.units import parse_duration
 from tocsin.simulation.debrief.recording import Opening, Recording
 from tocsin.simulation.debrief.story import Story
 from tocsin.simulation.debrief.tracing import Tracer
 from tocsin.venue import Venue
-from tocsin.venue.inputs import Virtual
-from tocsin.venue.units import parse_duration
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
+from tocsin.venue.inputs.base import Virtual
 
 _OVERRIDES = {"veto", "undo", "trigger", "disarm", "release", "bypass", "mute", "pause"}
 _AnEvent = TypeVar("_AnEvent", bound=Event)

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from tocsin.engine.detection.watchers import Scene, Watcher, watchers_of
 from tocsin.engine.roster import Intruder
-from tocsin.engine.watchers import Scene, Watcher, watchers_of
 from tocsin.simulation.maps.heat import minds_distance
 from tocsin.simulation.maps.plots import ACCENT, FAINT, INK, MUTED, heading, sheet, who_is
 from tocsin.venue import Venue

@@ -15,10 +15,10 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
+from tocsin.schema.units import percent
 from tocsin.simulation.maps.heat import HeatMap
 from tocsin.simulation.maps.plots import ACCENT, FAINT, INK, MUTED, PAPER, heading, sheet, who_is
 from tocsin.simulation.plan.geometry import Box, Point, between, inside, towards
-from tocsin.venue.units import percent
 
 BLIND = "#16222e"
 HEAT = LinearSegmentedColormap.from_list("heat", ["#33346b", "#71368a", "#bc3f7c", "#ee7154", "#fdc768"])

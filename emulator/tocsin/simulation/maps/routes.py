@@ -8,6 +8,7 @@ from fractions import Fraction
 from msgspec.structs import replace
 
 from tocsin.engine.roster import Intruder
+from tocsin.schema.units import spoken
 from tocsin.simulation.dry_run import odds_by_round
 from tocsin.simulation.plan.floor import floor_of, spelt
 from tocsin.simulation.plan.geometry import Point, length
@@ -16,7 +17,6 @@ from tocsin.simulation.plan.senses import Pace
 from tocsin.simulation.scenario import MOST_WALKING_MS, Scenario, WalkStep
 from tocsin.simulation.timeline import timeline
 from tocsin.venue import Venue
-from tocsin.venue.units import spoken
 
 
 class NoRoute(Exception):

@@ -5,9 +5,9 @@ from itertools import filterfalse
 from msgspec import Struct
 
 from tocsin.engine import Engine
+from tocsin.engine.detection.watchers import Watcher
 from tocsin.engine.state import CharacterRecord
-from tocsin.engine.watchers import Watcher
-from tocsin.venue.zones import ZoneState
+from tocsin.venue.game.zones import ZoneState
 
 
 class Stance(Struct):

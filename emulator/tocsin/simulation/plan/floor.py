@@ -20,11 +20,11 @@ from tocsin.simulation.plan.geometry import (
 )
 from tocsin.simulation.plan.senses import BUILDS, Pace, Sense
 from tocsin.venue import Venue
-from tocsin.venue.inputs import Contact, Input, Microphone, Pir, Switch
+from tocsin.venue.game.watchers import WatcherTable
+from tocsin.venue.inputs.base import Contact, Input, Microphone, Pir, Switch
+from tocsin.venue.inputs.serial import LD2410, LD2450, Radar
+from tocsin.venue.inputs.signals import Analog, Pulses
 from tocsin.venue.plan import Part, placement, readers_of
-from tocsin.venue.serial_inputs import LD2410, LD2450, Radar
-from tocsin.venue.signal_inputs import Analog, Pulses
-from tocsin.venue.watchers import WatcherTable
 
 OFF_THE_WALL_M = 0.02
 FARTHEST_ECHO_M = 20

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
+from tocsin.schema.errors import Problem
+from tocsin.schema.table import Table
+from tocsin.schema.units import Span, spoken
+from tocsin.schema.validators import After, Elsewhere
 from tocsin.venue.fields import FilePath, ZoneName
-from tocsin.venue.marks import After, Elsewhere
-from tocsin.venue.problems import Problem
-from tocsin.venue.table import Table
-from tocsin.venue.units import Span, spoken
 
 if TYPE_CHECKING:
-    from tocsin.venue.links.wires import Outgoing, Wire
+    from tocsin.venue.links.link_types import Outgoing, Wire
     from tocsin.venue.model import Venue
 
 MOST_LINKS = 200
@@ -28,7 +28,7 @@ class LinkTable(Table):
 
     def outputs(self, name: str, venue: "Venue") -> "dict[str, Outgoing]":
         """Its wires that follow a state, by their names as outputs. A preset's are named by their topics."""
-        from tocsin.venue.links.wires import Outgoing
+        from tocsin.venue.links.link_types import Outgoing
 
         return {
             f"links.{name}" if wire is self else f"links.{name}.{str(wire.topic).rpartition('/')[2]}": wire
@@ -45,7 +45,7 @@ class LinkTable(Table):
         return f"<{type(self).__name__}: {self.wiring()}>"
 
     def problems(self, venue: "Venue") -> Iterable[Problem]:
-        from tocsin.venue.links.loops import clashes
+        from tocsin.venue.links.conflicts import clashes
 
         if len(venue.links) <= MOST_LINKS:
             return clashes(self, venue)

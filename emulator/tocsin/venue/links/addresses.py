@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Annotated
 from urllib.parse import quote, unquote, urlsplit
 
+from tocsin.schema.validators import After, Parsed
 from tocsin.venue.links.templates import FIELD
-from tocsin.venue.marks import After, Parsed
 
 _PORTS = {"http": 80, "https": 443, "osc": None}
 _FORMS = "write http://HOST:PORT/PATH, https://HOST/PATH or osc://HOST:PORT/ADDRESS"

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any
 
+from tocsin.schema.reader import read
+from tocsin.schema.scope import Scope, fold
+from tocsin.schema.validators import OneOf, ReadBy
+from tocsin.venue.links.link_types import Wire, kind_of
 from tocsin.venue.links.presets import AnyPreset
-from tocsin.venue.links.wires import Wire, kind_of
-from tocsin.venue.marks import OneOf, ReadBy
-from tocsin.venue.reading import read
-from tocsin.venue.scope import Scope, fold
 
 
 def _link(given: Any, scope: Scope | None) -> Any:

@@ -10,14 +10,14 @@ from urllib.parse import quote
 
 from msgspec import Meta
 
+from tocsin.schema.errors import Problem
+from tocsin.schema.reader import read
+from tocsin.schema.validators import After, Before
 from tocsin.venue.fields import Many, ZoneName
 from tocsin.venue.links import LinkTable, unshared_broker
 from tocsin.venue.links.addresses import Url
-from tocsin.venue.links.moments import Moment
-from tocsin.venue.links.wires import Wire, kind_of
-from tocsin.venue.marks import After, Before
-from tocsin.venue.problems import Problem
-from tocsin.venue.reading import read
+from tocsin.venue.links.link_types import Wire, kind_of
+from tocsin.venue.links.when import Moment
 from tocsin.venue.topic import Topic
 
 if TYPE_CHECKING:

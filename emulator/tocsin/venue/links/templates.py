@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from tocsin.venue.marks import Parsed
+from tocsin.schema.validators import Parsed
 
 Values = Mapping[str, object]
 Escape = Callable[[str], str]

@@ -1,0 +1,142 @@
+"""`tocsin calibrate`."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tocsin.cli import common
+
+if TYPE_CHECKING:
+    from tocsin.venue import Venue
+    from tocsin.venue.inputs.base import Microphone
+    from tocsin_bridge.audio.calibration import Take
+
+TAKES = {
+    "empty room": "Leave the soundtrack on. Go out, or keep quite still.",
+    "sneaking": "Cross the room, to and fro, as quietly as a careful player would.",
+    "walking": "Walk about as if nobody were listening.",
+}
+TAKE_MS = range(1000, 600_001)
+
+
+@click.command()
+@common.venue_argument
+@click.argument("name", metavar="[INPUT]", required=False)
+@click.option(
+    "--recordings",
+    nargs=3,
+    type=common.FILE,
+    metavar="EMPTY SNEAKING WALKING",
+    help="Measure three sound files, made with the same microphone and gain.",
+)
+@click.option(
+    "--for",
+    "take_ms",
+    metavar="TIME",
+    default="10s",
+    callback=common.duration,
+    help="Each live take. By default, 10s.",
+)
+@click.option("--yes", "-y", is_flag=True, help="Write the thresholds without asking.")
+def calibrate(
+    venue_file: Path, name: str | None, recordings: tuple[Path, ...] | None, take_ms: int, yes: bool
+) -> None:
+    """Find a microphone's thresholds from an empty room, sneaking and walking."""
+    from tocsin.venue.editing import edit_venue
+    from tocsin_bridge.audio.calibration import Take
+    from tocsin_bridge.port import DeviceError
+
+    if take_ms not in TAKE_MS:
+        raise click.BadParameter("should be from 1s to 10min", param_hint="--for")
+    name, table = _microphone(common.venue_from(venue_file), name)
+    try:
+        takes = [Take.from_file(path) for path in recordings] if recordings else _live(name, table, take_ms)
+    except DeviceError as error:
+        raise (common.BadInput if recordings else click.ClickException)(str(error)) from None
+
+    soft, loud = _propose(takes)
+    click.secho(f"\n[inputs.{name}]\nsoft = {soft:g}\nloud = {loud:g}\n", bold=True)
+    if not (yes or _agrees(f"Write these into {venue_file}?")):
+        click.echo("Nothing was written. --yes writes without asking.", err=True)
+        return
+    with common.bad_files():
+        edit_venue(venue_file, {("inputs", name, "soft"): soft, ("inputs", name, "loud"): loud})
+    click.secho(f"Written to {venue_file}. They apply when Tocsin next starts.", fg="green")
+
+
+def _microphone(venue: "Venue", name: str | None) -> tuple[str, "Microphone"]:
+    from tocsin.venue.inputs.base import Microphone
+
+    microphones = {key: table for key, table in venue.inputs.items() if isinstance(table, Microphone)}
+    if not microphones:
+        raise common.BadInput('This venue has no input with type = "microphone".')
+    if name is None and len(microphones) == 1:
+        (name,) = microphones
+    if name is None or name not in microphones:
+        problem = "Say which microphone" if name is None else f"{name} is not a microphone. Name one"
+        raise common.BadInput(f"{problem}: {', '.join(microphones)}.")
+    return name, microphones[name]
+
+
+def _live(name: str, table: "Microphone", take_ms: int) -> list["Take"]:
+    from tocsin.cli.sound_check import SoundCheck
+    from tocsin_bridge.audio.microphone import Microphone
+
+    if table.wav:
+        raise common.BadInput(f"{name} plays {table.wav.name}, so there is nothing live. Use --recordings.")
+    check = SoundCheck()
+    # Thresholds that nothing reaches: only the meter is wanted, with no wait to learn the room.
+    with closing(Microphone(check, device=table.device, soft=0, loud=0)) as microphone:
+        microphone.start()
+        return [
+            check.take(f"{number}/{len(TAKES)} {take.capitalize()}", advice, take_ms / 1000)
+            for number, (take, advice) in enumerate(TAKES.items(), 1)
+        ]
+
+
+def _propose(takes: list["Take"]) -> tuple[float, float]:
+    """Show the takes, and return soft and loud or say why there are none."""
+    from tocsin_bridge.audio.calibration import LEAST_GAP_DB, threshold
+    from tocsin_bridge.audio.meter import decibels
+
+    click.secho(f"{'dBFS':12}{'usual peak':>12}{'loudest':>10}", bold=True)
+    for label, take in zip(TAKES, takes, strict=True):
+        click.echo(f"{label:12}{take.usual:12.1f}{take.loudest:10.1f}")
+    empty, sneaking, walking = takes
+    soft, loud = threshold(empty, sneaking), threshold(sneaking, walking)
+    if soft is not None and loud is not None:
+        return soft, loud
+
+    if all(take.loudest <= decibels(0) for take in takes):
+        raise click.ClickException(
+            "There was no sound at all. Unmute the microphone, and let this terminal use it."
+        )
+    lines = []
+    if soft is None:
+        lines.append(
+            "Sneaking cannot be told from the empty room. Move the microphone nearer the players' path, "
+            "turn the soundtrack down, or lay a noisier floor."
+        )
+    if loud is None:
+        lines.append(
+            "Walking cannot be told from sneaking. Sneak again with no stumble, and turn off the "
+            "microphone's automatic gain."
+        )
+    lines.append(
+        f"Each take's usual peak must be {LEAST_GAP_DB} dB over the loudest of the one before. "
+        "Nothing was written."
+    )
+    raise click.ClickException("\n".join(lines))
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return click.confirm(question, default=True, err=True)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        click.echo(err=True)
+        return False

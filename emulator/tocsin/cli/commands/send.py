@@ -1,0 +1,83 @@
+"""`tocsin send`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from tocsin.cli import common
+
+if TYPE_CHECKING:
+    from tocsin.venue.broker import Broker
+
+
+class _Send(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Game commands, and their keys in order"):
+            formatter.write_dl([(command, " ".join(keys)) for command, keys in _keys().items()])
+
+
+@click.command(cls=_Send)
+@common.venue_argument
+@click.argument("command")
+@click.argument("words", metavar="[[KEY=]VALUE]...", nargs=-1)
+@common.broker_option
+@click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+def send(
+    venue_file: Path, command: str, words: tuple[str, ...], broker: "Broker | None", as_json: bool
+) -> None:
+    """Send a game command to a running venue, and print the answer.
+
+    A value with no key takes the command's first free key.
+
+    \b
+    tocsin send venue.toml reset
+    tocsin send venue.toml trip hall_pir for=2s
+    tocsin send venue.toml grant character=ada gear=heat-shield-good
+    """
+    from tocsin.service.mqtt.command_client import ask
+    from tocsin.service.mqtt.login import Login
+
+    fields = dict(_field(word) for word in words if "=" in word)
+    if bare := [word for word in words if "=" not in word]:
+        fields |= _keyed(command, bare, fields)
+    venue = common.venue_from(venue_file)
+    with common.failed_runs():
+        answer = ask(Login.of(venue.mqtt, broker), venue.name, {"command": command, **fields})
+    accepted = answer["type"] == "accepted"
+    click.echo(json.dumps(answer) if as_json else "accepted" if accepted else f"rejected: {answer['reason']}")
+    raise SystemExit(0 if accepted else 1)
+
+
+def _keys() -> dict[str, list[str]]:
+    from tocsin.venue.commands import Command
+
+    union, one_of = get_args(Command)
+    return {
+        command: [key for key in model.__struct_encode_fields__ if key not in ("command", "ref")]
+        for command, model in one_of.choices(union).items()
+    }
+
+
+def _field(given: str) -> tuple[str, Any]:
+    key, _, value = given.partition("=")
+    try:
+        return key, json.loads(value) if value.startswith(("[", "{")) else value
+    except ValueError as error:
+        raise click.UsageError(f"the value of {key} is not valid JSON: {error}") from None
+
+
+def _keyed(command: str, values: list[str], taken: dict[str, Any]) -> dict[str, str]:
+    from tocsin.schema.errors import quoted, suggest
+    from tocsin.schema.scope import fold
+
+    commands = _keys()
+    keys = next((keys for name, keys in commands.items() if fold(name) == fold(command)), None)
+    if keys is None:
+        raise common.BadInput(f"there is no game command {quoted(command)}; {suggest(command, commands)}")
+    free = [key for key in keys if key not in map(fold, taken)]
+    if len(values) > len(free):
+        takes = ", ".join(keys) or "none"
+        raise common.BadInput(f"{quoted(values[len(free)])} is one value too many: {command} takes {takes}.")
+    return dict(zip(free, values, strict=False))

@@ -1,0 +1,178 @@
+"""`tocsin tune`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tocsin.cli import common, names, trials
+
+if TYPE_CHECKING:
+    from tocsin.simulation.balancing.parameters import Kind
+    from tocsin.simulation.balancing.runs import Tally
+    from tocsin.simulation.balancing.tuning import Tuning
+    from tocsin.simulation.scenario import Scenario
+    from tocsin.venue import Venue
+
+KINDS: "tuple[Kind, ...]" = ("ratings", "tl", "strikes")
+
+
+def _rate(_context: click.Context, _option: click.Parameter, given: str) -> float:
+    found = re.fullmatch(r"\s*([0-9]{1,3}(?:[.,][0-9]+)?|\.[0-9]+)\s*(%?)\s*", given)
+    if not found or (number := float(found[1].replace(",", "."))) > 100:
+        raise click.BadParameter("should be from 0% to 100%, such as 60%")
+    if number == 1 and not found[2]:
+        raise click.BadParameter("1 could mean two things: write 1% or 100%")
+    return number / 100 if found[2] or number > 1 else number
+
+
+@click.command()
+@common.venue_argument
+@trials.scenario_argument
+@click.option(
+    "--target",
+    metavar="RATE",
+    required=True,
+    callback=_rate,
+    help="How often the party should get through with no alarm, such as 60%.",
+)
+@click.option(
+    "--only",
+    "kinds",
+    type=click.Choice(KINDS, case_sensitive=False),
+    multiple=True,
+    help="Change nothing else. May be repeated.",
+)
+@click.option("--write", "name", metavar="NAME", help="Add the result to the venue file as this preset.")
+@click.option("--replace", is_flag=True, help="Let --write replace a preset of the same name.")
+@names.difficulty_option
+@common.seed_option
+@trials.jobs_option
+def tune(
+    venue_file: Path,
+    scenario_file: Path,
+    target: float,
+    kinds: "tuple[Kind, ...]",
+    name: str | None,
+    replace: bool,
+    difficulty: str | None,
+    seed: int | None,
+    jobs: int | None,
+) -> None:
+    """Find the smallest change of ratings, TL or strikes that gives a pass rate."""
+    import tomlkit
+
+    from tocsin.simulation.balancing.tuning import Finding, Tuner
+    from tocsin.venue.editing import edit_venue
+
+    venue = common.venue_from(venue_file)
+    scenario = common.scenario_from(scenario_file, venue)
+    difficulty = names.preset(venue, difficulty)
+    _keeps_one_difficulty(scenario)
+    name = None if name is None else _preset_name(venue, name, replace)
+    with trials.running(venue, scenario, trials.seed_or_fresh(seed), jobs) as runner:
+        tuning = Tuner(runner, target, difficulty, kinds or KINDS).tune()
+
+    _show(tuning, venue, difficulty)
+    if tuning.finding is not Finding.REACHED:
+        raise click.ClickException(_why_not(tuning, target) + " Nothing was written." * bool(name))
+    tables = tuning.preset.changes()
+    if tuning.steps:
+        click.echo("\n" + tomlkit.dumps({"difficulty": {name or "tuned": tables}}))
+    if name:
+        with common.bad_files():
+            edit_venue(venue_file, _adding(venue_file, name, tables))
+        click.echo(f"Written to {venue_file}. The preset {name} is there when Tocsin next starts.")
+    elif tuning.steps:
+        click.echo("--write NAME adds this preset to the venue file.", err=True)
+
+
+def _keeps_one_difficulty(scenario: "Scenario") -> None:
+    from tocsin.simulation.scenario import CommandStep
+    from tocsin.venue.commands import Difficulty
+
+    for number, step in enumerate(scenario.steps, 1):
+        if isinstance(step, CommandStep) and isinstance(step.command, Difficulty):
+            raise common.BadInput(
+                f"step {number} switches the difficulty, which would undo any tuning: "
+                "take it out, and start from that preset with --difficulty."
+            )
+
+
+def _preset_name(venue: "Venue", given: str, replace: bool) -> str:
+    """Checked before the search, which takes a while."""
+    from tocsin.schema.errors import Misfit
+    from tocsin.schema.reader import read
+    from tocsin.schema.scope import fold
+    from tocsin.venue.fields import Name
+
+    try:
+        read(Name, given)
+    except Misfit as misfit:
+        raise click.BadParameter(str(misfit), param_hint="--write") from None
+    name = next((name for name in venue.presets if fold(name) == fold(given)), given)
+    if name in venue.difficulty and not replace:
+        raise common.BadInput(f"the venue already has [difficulty.{name}]: give another name, or --replace.")
+    return name
+
+
+def _adding(venue_file: Path, name: str, tables: dict[str, Any]) -> dict[tuple[str, ...], object]:
+    """From the file as it is now: it may have gained a preset during the search."""
+    from tocsin.schema.scope import fold
+
+    if "difficulty" in map(fold, common.venue_from(venue_file).source):
+        return {("difficulty", name): tables}
+    return {("difficulty",): {name: tables}}
+
+
+def _show(tuning: "Tuning", venue: "Venue", difficulty: str) -> None:
+    from tocsin.cli.lines import echo
+    from tocsin.engine.detection.watchers import venue_at
+    from tocsin.simulation.balancing.parameters import differences
+    from tocsin.simulation.balancing.tuning import Finding
+    from tocsin.simulation.figures import counted
+
+    def passes(tally: "Tally") -> str:
+        if venue.game.dice == "fixed":
+            return f"{'never' if tally.alarms else 'always'} gets through"
+        return f"gets through in {trials.rate_line(tally.runs - tally.alarms, tally.runs)}"
+
+    echo(f"Now the party {passes(tuning.before)}.")
+    if tuning.steps and tuning.finding is not Finding.OUT_OF_REACH:
+        reached = tuning.finding is Finding.REACHED
+        echo(
+            f"\n{'The smallest' if reached else 'The nearest'} change found, {counted(tuning.steps, 'step')}:"
+        )
+        rows = list(differences(venue_at(venue, difficulty), tuning.preset.applied_to(venue)))
+        width = max((len(table) for table, *_ in rows), default=0)
+        for table, key, was, now in rows:
+            echo(f"  {table:{width}}  {key:10}  {was} -> {click.style(now, bold=True)}")
+        echo(f"\nThen{', on fresh dice,' * (venue.game.dice != 'fixed')} it {passes(tuning.after)}.")
+    elif tuning.finding is Finding.REACHED:
+        echo("That is on target: nothing needs to change.")
+
+
+def _why_not(tuning: "Tuning", target: float) -> str:
+    from tocsin.simulation.balancing.search import TOLERANCE
+    from tocsin.simulation.balancing.tuning import Finding
+    from tocsin.simulation.figures import rate
+
+    nearest, opening = tuning.after.pass_rate, f"{target * 100:g}% cannot be reached"
+    match tuning.finding:
+        case Finding.FIXED_DICE:
+            return (
+                f"{opening}: with fixed dice, a scenario gets through always or never. "
+                'Ask for 0% or 100%, or set dice = "rolled" under [game].'
+            )
+        case Finding.OUT_OF_REACH:
+            end = "easiest" if nearest < target else "hardest"
+            return (
+                f"{opening}: with all that may change at its {end}, the party gets through "
+                f"{rate(nearest)} of the time. Change its route, its gear or the sentries."
+            )
+        case _:
+            return (
+                f"{opening}: no change that was tried lands within {TOLERANCE * 100:g} points. "
+                "Each step moves the odds too far; a sensor's `distance` moves them more finely."
+            )

@@ -1,0 +1,1 @@
+"""How watchers check intruders."""

@@ -1,0 +1,73 @@
+"""The parts of a game, joined around one state."""
+
+from hashlib import blake2b
+
+from tocsin.engine.clock import Clock
+from tocsin.engine.detection.rounds import Rounds
+from tocsin.engine.detection.watchers import venue_at
+from tocsin.engine.event_buffer import Herald
+from tocsin.engine.events import GameChange, GameChanged
+from tocsin.engine.inputs import Inputs
+from tocsin.engine.outputs import Outputs
+from tocsin.engine.roller import DiceCup
+from tocsin.engine.roster import Roster
+from tocsin.engine.search.searches import Searches
+from tocsin.engine.state import State
+from tocsin.engine.systems.effects import Effects
+from tocsin.engine.zones import Zones
+from tocsin.venue import Venue
+
+
+class Parts:
+    def __init__(self, venue: Venue, state: State) -> None:
+        self.venue, self.state, self.herald = venue, state, Herald(state)
+        self.play_at(state.difficulty if state.difficulty in venue.presets else venue.game.difficulty)
+
+    def play_at(self, preset: str) -> None:
+        """Make every part anew. All that they know is in the state, so the game goes on."""
+        venue, state = venue_at(self.venue, preset), self.state
+        state.difficulty = preset
+        self.rules = venue
+        """The venue as it plays at the present difficulty."""
+        self.clock = Clock(state)
+        shared = venue, state, self.clock, self.herald
+        self.zones, self.inputs, self.roster = Zones(*shared), Inputs(*shared), Roster(*shared)
+        self.outputs = Outputs(
+            self.venue.output_rules, state, self.clock, self.herald, self.zones, self.inputs
+        )
+        self.cup = DiceCup(venue, state)
+        self.effects = Effects(*shared, self.roster, self.cup)
+        self.rounds = Rounds(*shared, self.zones, self.inputs, self.roster, self.cup, self.effects)
+        self.searches = Searches(*shared, self.roster, self.cup, self.effects)
+
+    def let_in(self) -> None:
+        """Characters arrive where they start, and may notice things there."""
+        for name in self.roster.records:
+            self.searches.arrive(name)
+
+    def new_game(self) -> None:
+        state = self.state
+        if state.begun:  # a reset between the walk test and the game must not hide what the test missed
+            self.inputs.forget_walk_test()
+        # Nobody can foresee the next game's dice, yet a seeded run repeats across resets.
+        state.seed = int.from_bytes(blake2b(str(state.seed).encode(), digest_size=8).digest())
+        state.game_ms, state.armed_ms = 0, None
+        state.played = state.paused = state.released = state.walk_test = False
+        state.game_timers.clear()
+        state.covered.clear()
+        self.announce("reset", "a new game")
+        for part in (
+            self.zones,
+            self.inputs,
+            self.outputs,
+            self.roster,
+            self.rounds,
+            self.cup,
+            self.effects,
+            self.searches,
+        ):
+            part.reset()
+        self.let_in()
+
+    def announce(self, change: GameChange, reason: str) -> None:
+        self.herald.tell(GameChanged(*self.herald.stamp(), change, reason))

@@ -1,0 +1,1 @@
+"""What each game's rules need from a game in progress."""

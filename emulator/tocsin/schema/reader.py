@@ -1,0 +1,224 @@
+"""From what a user wrote to tables, or to everything that is wrong with it.
+
+msgspec checks each value's type and limits. It would stop at the first error and take only exact
+spellings, so this leads it through the file: keys and fixed words ignore letter case, and every
+error is kept with its place.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from enum import EnumType
+from functools import cache, partial
+from types import NoneType
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, overload
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import FieldInfo, fields
+
+from tocsin.schema.errors import NO_TABLE, Misfit, Slip, Unknown, expected, likeliest, quoted
+from tocsin.schema.scope import Scope, fold
+from tocsin.schema.table import Table
+from tocsin.schema.validators import After, Before, Elsewhere, InScope, OneOf, Parsed, ReadBy, Reader
+
+T = TypeVar("T")
+DEEPEST_NESTING = 32
+TOO_DEEP = f"its lists or tables are nested more than {DEEPEST_NESTING} deep"
+_FLAGS = dict.fromkeys(("yes", "y", "on", "t"), True) | dict.fromkeys(("no", "n", "off", "f"), False)
+
+
+@overload
+def read(kind: type[T], given: object, scope: Scope | None = None) -> T: ...
+@overload
+def read(kind: object, given: object, scope: Scope | None = None) -> Any: ...
+def read(kind: Any, given: object, scope: Scope | None = None) -> Any:
+    """Raises Misfit."""
+    try:
+        return _reader_of(kind)(given, scope)
+    except ValueError as error:
+        raise Misfit(_slips_of(error)) from None
+
+
+def from_json(text: str | bytes) -> Any:
+    """Raises ValueError."""
+    try:
+        given = msgspec.json.decode(text)
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    except ValueError as error:
+        raise ValueError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+    if len(layers_of(given)) > DEEPEST_NESTING:
+        raise ValueError(TOO_DEEP)
+    return given
+
+
+def layers_of(given: object) -> list[list[Any]]:
+    """The values at each depth. A parser takes deeper ones than Python could print in a message."""
+    layers = [[given]]
+    while layers[-1]:
+        groups = (value for value in layers[-1] if isinstance(value, dict | list))
+        layers.append(
+            [part for group in groups for part in (group.values() if isinstance(group, dict) else group)]
+        )
+    return layers[:-1]
+
+
+@cache
+def _reader_of(kind: Any) -> Reader:
+    bare, *marks = get_args(kind) if get_origin(kind) is Annotated else (kind,)
+    limits = [mark for mark in marks if isinstance(mark, Meta)]
+    return _marked(bare, [mark for mark in marks if mark not in limits], limits)
+
+
+def _marked(kind: Any, marks: list[Any], limits: list[Meta]) -> Reader:
+    match marks:
+        case [*rest, Before(mend)]:
+            inner = _marked(kind, rest, limits)
+            return lambda given, scope: inner(mend(given), scope)
+        case [*rest, After(check)]:
+            inner = _marked(kind, rest, limits)
+            return lambda given, scope: check(inner(given, scope))
+        case [*rest, InScope(resolve)]:
+            inner = _marked(kind, rest, limits)
+            return lambda given, scope: resolve(inner(given, scope), scope) if scope else inner(given, None)
+        case [*_, Parsed(parse)]:
+            return lambda given, _: parse(given)
+        case [*_, ReadBy(reader)]:
+            return reader
+        case [*_, OneOf() as one_of]:
+            return partial(_one_of, one_of.key, one_of.choices(kind))
+        case [*_, Elsewhere() as elsewhere]:
+            return lambda given, scope: read(elsewhere.kind, given, scope)
+    return _unmarked(kind, limits)
+
+
+def _unmarked(kind: Any, limits: list[Meta]) -> Reader:
+    def limited(plain: Any) -> Any:
+        return Annotated[plain, *limits] if limits else plain
+
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is Literal or isinstance(kind, EnumType):
+        return partial(_word, {fold(word): word for word in parts or kind})
+    if origin is tuple:
+        return partial(_list, limited(list), _reader_of(parts[0]))
+    if origin is dict:
+        return partial(_entries, limited(dict), _reader_of(parts[0]), _reader_of(parts[1]))
+    if NoneType in parts and len(parts) == 2:
+        inner = _reader_of(parts[parts[0] is NoneType])
+        return lambda given, scope: None if given is None else inner(given, scope)
+    if isinstance(kind, type) and issubclass(kind, Table):
+        return partial(_table, kind)
+    return partial(_value, kind, limited(kind))
+
+
+def _value(kind: Any, limited: Any, given: Any, _: Scope | None = None) -> Any:
+    """A number or a flag may come as text, as all do from the command line."""
+    with suppress(ValueError):
+        value = given
+        if isinstance(given, str) and kind in (int, float):
+            value = float(given)
+        elif isinstance(given, str) and kind is bool:
+            value = _FLAGS.get(fold(given), given.strip())
+        value = msgspec.convert(value, limited, strict=False)
+        if kind is not float or math.isfinite(value):
+            return value
+    raise ValueError(expected(limited, given))
+
+
+def _word(words: dict[str, Any], given: Any, _: Scope | None) -> Any:
+    if isinstance(given, str) and fold(given) in words:
+        return words[fold(given)]
+    raise Unknown(f"{quoted(given)} is not allowed", given, list(map(str, words.values())))
+
+
+def _list(limited: Any, read_item: Reader, given: Any, scope: Scope | None) -> tuple[Any, ...]:
+    items = _value(list, limited, given)
+    return tuple(_each(((index, read_item, item) for index, item in enumerate(items)), scope))
+
+
+def _entries(limited: Any, read_key: Reader, read_value: Reader, given: Any, scope: Scope | None) -> Any:
+    """A table whose keys the user chooses."""
+    seen = set()
+
+    def read_new_key(key: str, scope: Scope | None) -> str:
+        if (spelt := read_key(key, scope)) in seen:
+            raise ValueError(_twice(spelt))
+        seen.add(spelt)
+        return str(spelt)
+
+    entries = _value(dict, limited, given).items()
+    parts = (part for key, value in entries for part in ((key, read_new_key, key), (key, read_value, value)))
+    values = _each(parts, scope)
+    return dict(zip(values[::2], values[1::2], strict=True))
+
+
+def _one_of(key: str, tables: dict[str, type[Table]], given: Any, scope: Scope | None) -> Table:
+    if not isinstance(given, dict):
+        raise ValueError(NO_TABLE)
+    word = given[key] if key in given else next((given[each] for each in given if fold(each) == key), None)
+    table = tables.get(str(word)) or next((tables[tag] for tag in tables if fold(tag) == fold(word)), None)
+    if table is None:
+        fault = "is required" if word is None else f"{quoted(word)} is unknown"
+        raise Misfit([((key,), Unknown(fault, word or "", tables))])
+    return _table(table, given, scope)
+
+
+def _table(kind: type[Table], given: Any, scope: Scope | None) -> Table:
+    if not isinstance(given, dict):
+        raise ValueError(NO_TABLE)
+    keys, spellings = _keys_of(kind), kind.__struct_encode_fields__
+    written: dict[_Key, Any] = {}
+    slips: list[Slip] = []
+    for spelling, value in given.items():
+        if (key := keys.get(fold(spelling))) is None:
+            slips.append(((spelling,), Unknown("unknown key", spelling, spellings)))
+        elif key in written or (spelling != key.spelling and key.spelling in given):
+            slips.append(((spelling,), ValueError(_twice(key.spelling))))
+        else:
+            written[key] = value
+    if lacking := [key.spelling for key in keys.values() if key.required and key not in written]:
+        meant = {likeliest(path[0], spellings) for path, _ in slips}  # one slip, one error
+        slips += [((spelling,), ValueError("is required")) for spelling in lacking if spelling not in meant]
+    values = _each(((key.spelling, key.read, value) for key, value in written.items()), scope, slips)
+    # msgspec leaves a default out of what it writes only if it is the very same object.
+    table = kind(
+        **{key.name: value for key, value in zip(written, values, strict=True) if value != key.default}
+    )
+    vars(table)["written"] = tuple(key.name for key in written)
+    table.vet()
+    return table
+
+
+class _Key:
+    def __init__(self, entry: FieldInfo) -> None:
+        self.name, self.spelling, self.read = entry.name, entry.encode_name, _reader_of(entry.type)
+        self.required, self.default = entry.required, entry.default
+
+
+@cache
+def _keys_of(kind: type[Table]) -> dict[str, _Key]:
+    return {fold(entry.encode_name): _Key(entry) for entry in fields(kind)}
+
+
+def _each(
+    parts: Iterable[tuple[str | int, Reader, Any]], scope: Scope | None, more: Sequence[Slip] = ()
+) -> list[Any]:
+    """Every part's value, or else every part's errors, each under its key or index."""
+    values, slips = [], []
+    for place, reader, given in parts:
+        try:
+            values.append(reader(given, scope))
+        except ValueError as error:
+            slips += [((place, *path), cause) for path, cause in _slips_of(error)]
+    if slips or more:
+        raise Misfit([*slips, *more])
+    return values
+
+
+def _slips_of(error: ValueError) -> list[Slip]:
+    return error.slips if isinstance(error, Misfit) else [((), error.with_traceback(None))]
+
+
+def _twice(key: str) -> str:
+    return f"{quoted(key)} is given twice, in two spellings"

@@ -1,0 +1,46 @@
+"""What every table is: a frozen record whose fields are the keys that a user may write."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, dataclass_transform
+
+from msgspec import Struct, StructMeta, field
+
+from tocsin.schema.errors import Problem
+
+if TYPE_CHECKING:
+    from tocsin.venue.model import Venue
+
+
+class _ByKeyword(StructMeta):
+    """A struct's subclasses inherit every setting but this one."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any], **settings: Any) -> Any:
+        return super().__new__(cls, name, bases, body, kw_only=True, **settings)
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
+class Table(Struct, metaclass=_ByKeyword, frozen=True, dict=True, omit_defaults=True):
+    """A table of the venue file, a scenario step or a command.
+
+    The string under a field is its meaning in the reference. Only `reading` checks a table: one that is
+    built in code is taken as it is.
+    """
+
+    @property
+    def written(self) -> frozenset[str]:
+        """The fields that the user gave. It is empty for a table that was built in code or by `replace`."""
+        return frozenset(vars(self).get("written", ()))
+
+    def vet(self) -> None:
+        """Raises ValueError, or a `refusal`, if keys that are each sound make no sense together."""
+
+    def problems(self, venue: "Venue") -> Iterable[Problem]:
+        """Errors that show only beside the rest of the venue. Paths start at this table.
+
+        A table that has errors of its own may be missing from `venue`, though its name is known.
+        """
+        return ()
+
+    def warnings(self, venue: "Venue") -> Iterable[Problem]:
+        """What is allowed but probably not meant, for `tocsin check`."""
+        return ()

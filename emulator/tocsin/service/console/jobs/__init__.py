@@ -1,0 +1,1 @@
+"""Slow work for the console, done in a child process."""

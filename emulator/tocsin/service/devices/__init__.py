@@ -1,0 +1,1 @@
+"""Inputs and outputs: on this board, on nodes and on the broker."""

@@ -1,0 +1,89 @@
+"""Keeping an input's old readings out of the game, on the referee and on a node."""
+
+import logging
+from collections.abc import Callable
+
+from tocsin.engine.messages import Condition, Health, Reading
+from tocsin.service.devices.ports import Badge
+from tocsin.service.runtime.freezes import Freezes
+from tocsin.service.runtime.loop import Loop, Wakeup, now_ms
+from tocsin.venue.inputs.base import Input
+from tocsin.venue.inputs.signals import Pulses
+
+log = logging.getLogger(__name__)
+
+Notice = Reading | Condition | Badge
+
+_LOOK_EVERY_MS = 50
+_SMOOTHED_TYPES = ("ld2410", "ld2450", "analog", "microphone")
+_SMOOTHING_MS = 1500
+
+
+def _fades_within_ms(table: Input) -> int:
+    """How long the driver may go on reporting a level whose cause has ended."""
+    if isinstance(table, Pulses):
+        return 2 * table.window
+    return _SMOOTHING_MS if table.type in _SMOOTHED_TYPES else 0
+
+
+class InputGate:
+    """It closes at a freeze. When the backlog is drained it passes on only how the input then stands."""
+
+    def __init__(
+        self, loop: Loop, freezes: Freezes, name: str, table: Input, deliver: Callable[[int, Notice], object]
+    ) -> None:
+        self._freezes, self._deliver, self._name = freezes, deliver, name
+        self._fades_within_ms = _fades_within_ms(table)
+        self._reading, self._condition = Reading(name, 0), Condition(name, Health.OK)
+        self._closed = self._owes_reading = self._owes_condition = False
+        self._look = Wakeup(loop, self._open_if_drained)
+        freezes.on_thaw.append(self._thaw)
+
+    def lets_through(self, stamp_ms: int, reading: Reading) -> bool:
+        """For `Loop.cut_in`. If it says yes, the caller delivers the reading."""
+        if self._closed or self._freezes.is_old(stamp_ms):
+            return False
+        self._reading = reading
+        return True
+
+    def take(self, stamp_ms: int, notice: Notice) -> None:
+        self._freezes.check()
+        old = self._freezes.is_old(stamp_ms)
+        if isinstance(notice, Badge):
+            if old:
+                log.warning("%s: a tag that was shown during a freeze is ignored. Show it again.", self._name)
+            else:
+                self._deliver(stamp_ms, notice)
+            return
+        if old:
+            self._close()
+        if isinstance(notice, Reading):
+            self._reading, self._owes_reading = notice, self._closed
+        else:
+            self._condition, self._owes_condition = notice, self._closed
+        if not self._closed:
+            self._deliver(stamp_ms, notice)
+
+    def _thaw(self, since_ms: int) -> None:
+        """The level from before the freeze is old too, and must not be checked in the rounds since."""
+        if not self._closed and self._reading.level and self._condition.health is Health.OK:
+            self._close()
+            self._owes_condition = True
+            self._deliver(since_ms, Condition(self._name, Health.WARMING))
+
+    def _close(self) -> None:
+        self._closed = True
+        self._look.after(_LOOK_EVERY_MS)
+
+    def _open_if_drained(self) -> None:
+        now = now_ms()
+        may_fade = self._reading.level and now < self._freezes.drained_ms + self._fades_within_ms
+        if self._freezes.is_old(now) or may_fade:
+            self._close()
+            return
+        owed: list[Notice] = [self._reading] if self._owes_reading else []
+        if self._owes_condition:  # the level must never count under the health that it had before
+            owed.insert(len(owed) if self._condition.health is Health.OK else 0, self._condition)
+        self._closed = self._owes_reading = self._owes_condition = False
+        for notice in owed:
+            self._deliver(now, notice)

@@ -1,0 +1,210 @@
+"""A node as the referee sees it: inputs to trust or not, and outputs to order.
+
+A node is trusted from a fresh beat on, for as long as its reports come fresh and unbroken. At any
+other time its inputs are faults, so a reading that is lost or late never passes for a quiet room.
+"""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from tocsin.engine.messages import Health
+from tocsin.service.devices.nodes import protocol
+from tocsin.service.devices.nodes.protocol import (
+    Beat,
+    Change,
+    Fingerprint,
+    Goodbye,
+    Line,
+    Order,
+    Peer,
+    Report,
+)
+from tocsin.service.devices.ports import InputPort
+from tocsin.service.mqtt.connection import Connection
+from tocsin.service.runtime.loop import Lane, Wakeup
+from tocsin.service.runtime.referee import Referee
+from tocsin_bridge.outputs import Output
+
+log = logging.getLogger(__name__)
+
+MOST_REPORTS_WAITING = 500
+_TWINS = "two boards run under this name: stop one, or give it its own"
+_OTHER_FILE = "its venue file differs from the referee's: copy the file over, and restart the node"
+_SILENT = "it is silent: check its power and network, and that `tocsin node` runs on it"
+
+
+def join_nodes(
+    referee: Referee, connection: Connection, ports: Mapping[str, InputPort], *, awaited: bool = True
+) -> dict[str, Output]:
+    """Give the outputs that are on nodes. Unless nodes are `awaited`, one that never comes is no fault."""
+    outputs: dict[str, Output] = {}
+    for name, fingerprint in protocol.fingerprints(referee.venue).items():
+        node = RemoteNode(name, fingerprint, referee, connection, ports)
+        if awaited:
+            node.expect()
+        outputs |= {output: _RemoteOutput(node, output) for output in node.values}
+    return outputs
+
+
+class RemoteNode:
+    def __init__(
+        self,
+        name: str,
+        fingerprint: Fingerprint,
+        referee: Referee,
+        connection: Connection,
+        ports: Mapping[str, InputPort],
+    ) -> None:
+        venue = referee.venue
+        self._name, self._fingerprint, self._referee = name, fingerprint, referee
+        self._ports = {key: ports[key] for key, table in venue.inputs.items() if table.node == name}
+        self.values = {key: 0.0 for key, table in venue.outputs.items() if table.node == name}
+        self._line = Line()
+        self._trusted: Peer | None = None
+        self._troubles: dict[str, str] = {}
+        self._expected = False
+        self._warned: set[str] = set()
+        self._orders = protocol.topic(venue, name, "order")
+        self._silence = Wakeup(referee.loop, lambda: self._lose(_SILENT))
+        self._reports: Lane[Report | Goodbye | None] = Lane(
+            referee.loop, self._hear, hold=MOST_REPORTS_WAITING
+        )
+        connection.subscribe(protocol.topic(venue, name, "report"), self._read)
+        connection.on_up.append(self._came_up)
+        connection.on_down.append(self._went_down)
+
+    def expect(self) -> None:
+        self._expected = True
+        for port in self._ports.values():
+            port.warming()
+
+    def set(self, output: str, value: float) -> None:
+        self.values[output] = value
+        if self._trusted:
+            self._order(self._trusted)
+
+    def _read(self, _topic: str, payload: bytes, retained: bool) -> None:
+        if payload and not retained:
+            self._reports.put(protocol.read(Report, payload) or protocol.read(Goodbye, payload))
+
+    def _hear(self, stamp_ms: int, message: Report | Goodbye | None) -> None:
+        match message:
+            case Report():
+                if peer := self._line.hear(stamp_ms, message.envelope):
+                    self._take(peer, message)
+            case Goodbye():
+                if (peer := self._line.peers.get(message.gone)) and peer.is_live:
+                    peer.good_until = 0
+                    if not self._line.live():
+                        self._lose("it has stopped, or lost the broker")
+            case None:
+                self._warn_once(protocol.UNREADABLE)
+
+    def _take(self, peer: Peer, report: Report) -> None:
+        if peer is self._trusted and not (peer.fresh and peer.unbroken):
+            self._lose("its reports come late, or not all of them: check the network")
+        if peer.fresh:
+            self._silence.at(peer.good_until)
+        if peer is self._trusted:
+            self._apply(report.changes)
+        if report.beat:
+            self._answer(peer, report.beat)
+        if peer is self._trusted:
+            self._show_meters(report)
+
+    def _answer(self, peer: Peer, beat: Beat) -> None:
+        refusal = None
+        if peer.fresh:
+            if len(self._line.live()) > 1:
+                self._lose(refusal := _TWINS)  # nothing tells which is the right one
+            elif beat.venue.share != self._fingerprint.share:
+                self._lose(refusal := _OTHER_FILE)
+            else:
+                if peer is not self._trusted:
+                    self._trust(peer, beat)
+                self._show_troubles(beat.troubles)
+        self._order(peer, refusal)
+
+    def _trust(self, peer: Peer, beat: Beat) -> None:
+        self._trusted, self._expected = peer, True
+        self._referee.trouble(f"nodes.{self._name}", None)
+        unwell = {change.input for change in beat.inputs if change.health}
+        for name, port in self._ports.items():
+            port.level(0)
+            if name not in unwell:
+                port.ok()
+        self._apply(beat.inputs)
+        if beat.venue != self._fingerprint:
+            self._warn_once("its venue file differs from the referee's, though in nothing that it uses")
+
+    def _apply(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            if port := self._ports.get(change.input):
+                match change:
+                    case Change(level=int(level)):
+                        port.level(level, change.distance_mm)
+                    case Change(tag=str(tag)):
+                        port.badge(tag)
+                    case Change(health=Health.OK):
+                        port.ok()
+                    case Change(health=Health.WARMING):
+                        port.warming()
+                    case Change(health=Health.FAULT):
+                        port.fault(f"on node {self._name}, {change.reason}")
+
+    def _show_meters(self, report: Report) -> None:
+        for name, (measure, positions_mm) in report.meters.items():
+            if port := self._ports.get(name):
+                port.measure, port.positions_mm = measure, positions_mm
+
+    def _show_troubles(self, troubles: dict[str, str]) -> None:
+        if troubles != self._troubles:
+            for source in self._troubles | troubles:
+                is_output = source.removeprefix("outputs.") in self.values and source.startswith("outputs.")
+                self._referee.trouble(
+                    source if is_output else f"nodes.{self._name}.{source}", troubles.get(source)
+                )
+            self._troubles = troubles
+
+    def _came_up(self) -> None:
+        self._order(None)  # so that it need not wait for its next beat
+        if self._expected:
+            self._silence.after(protocol.SILENT_MS)
+
+    def _went_down(self, _reason: str) -> None:
+        self._silence.cancel()
+        if self._expected:
+            self._lose("the broker is out of reach")
+
+    def _lose(self, reason: str) -> None:
+        self._trusted = None
+        self._referee.trouble(f"nodes.{self._name}", reason)
+        for port in self._ports.values():
+            port.fault(f"node {self._name}: {reason}")
+
+    def _order(self, peer: Peer | None, refusal: str | None = None) -> None:
+        values = self.values if peer and peer is self._trusted else None
+        order = Order(self._line.envelope(peer), values, refusal)
+        self._referee.outbox.send(self._orders, msgspec.json.encode(order))
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self._warned:
+            self._warned.add(warning)
+            log.warning("node %s: %s", self._name, warning)
+
+
+@dataclass(frozen=True)
+class _RemoteOutput:
+    """The node starts and closes the real one."""
+
+    node: RemoteNode
+    name: str
+
+    def start(self) -> None: ...
+    def close(self) -> None: ...
+
+    def set(self, value: float) -> None:
+        self.node.set(self.name, value)

@@ -1,0 +1,1 @@
+"""Other software: links and Home Assistant."""

@@ -1,0 +1,121 @@
+"""What room software may ask over HTTP without the console's token: `/status`, and the listed commands."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from tocsin.engine.events import Alarm, Rejected, Undone
+from tocsin.service.console.web.commands import WebCommands
+from tocsin.service.console.web.guesses import Guesses
+from tocsin.service.integrations.links.endpoints import agent
+from tocsin.service.integrations.links.incoming import message_of
+from tocsin.service.integrations.links.secret import url_secret
+from tocsin.service.runtime.loop import now_ms
+from tocsin.service.runtime.referee import Bulletin, Referee
+from tocsin.venue.game.zones import ZoneState
+from tocsin.venue.links.link_types import Incoming, incoming
+
+if TYPE_CHECKING:
+    from tocsin.service.daemon import Daemon
+
+# Escape Room Master calls from a web page, which the browser lets read us only with the first two.
+HEADERS = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Allow-Private-Network": "true",
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+}
+
+View = Callable[[Request], Awaitable[Response]]
+
+
+def routes(daemon: "Daemon") -> list[Route]:
+    """Any thread may call this."""
+    referee, http = daemon.referee, daemon.referee.venue.http
+    found = [_route("/status", Status(referee).get)] if http.is_polled(referee.venue) else []
+    guesses = Guesses()
+    for name, wire in incoming(referee.venue):
+        if wire.path:
+            button = Button(referee, f"links.{name}", wire, url_secret(http), guesses)
+            found.append(_route(wire.path, button.get))
+    return found
+
+
+def _text(text: str, status: int = 200) -> Response:
+    return PlainTextResponse(text, status, HEADERS)
+
+
+def _route(path: str, get: View) -> Route:
+    async def answer(request: Request) -> Response:
+        """A preflight or a link preview's HEAD must not run a command."""
+        try:
+            return await get(request) if request.method == "GET" else _text("")
+        except HTTPException as refusal:
+            return _text(refusal.detail, refusal.status_code)
+
+    return Route(path, answer, methods=["GET", "OPTIONS"])
+
+
+class Status:
+    """Whether an alarm is up, or began so lately that a slow poller may not have seen it."""
+
+    def __init__(self, referee: Referee) -> None:
+        self._referee, self._http = referee, referee.venue.http
+        self._zones = [self._http.zone] if self._http.zone else list(referee.venue.zones)
+        self._held_until: dict[str, int] = {}
+        self._latest_hold = 0
+        self._begun = Future[None]()
+        self._begun.set_running_or_notify_cancel()  # so that a caller who hangs up cannot cancel it
+        referee.loop.call(self._begin)
+
+    def _begin(self) -> None:
+        """The web server starts after the game does, so there may have been an alarm already."""
+        self._referee.catch_up()
+        state = self._referee.engine.state
+        self._held_until = {
+            name: now_ms() - (state.game_ms - cause.game_ms) + self._http.hold
+            for name in self._zones
+            if (cause := state.zones[name].cause) and cause.alarm
+        }
+        self._latest_hold = max(self._held_until.values(), default=0)
+        self._referee.listen("http", self._hear)
+        self._begun.set_result(None)
+
+    async def get(self, _request: Request) -> Response:
+        await asyncio.wrap_future(self._begun)
+        zones = self._referee.engine.state.zones
+        sounding = any(zones[name].state is ZoneState.ALARM for name in self._zones)
+        return _text("triggered" if sounding or now_ms() < self._latest_hold else "not_triggered")
+
+    def _hear(self, bulletin: Bulletin) -> None:
+        if bulletin.is_reset:
+            self._held_until.clear()
+        for item in bulletin.news:
+            match item:
+                case Alarm() if item.zone in self._zones:
+                    self._held_until[item.zone] = bulletin.born_ms + self._http.hold
+                case Undone(alarm=str()):
+                    self._held_until.pop(item.zone, None)
+        self._latest_hold = max(self._held_until.values(), default=0)
+
+
+class Button:
+    """One command by GET."""
+
+    def __init__(self, referee: Referee, source: str, wire: Incoming, secret: str, guesses: Guesses) -> None:
+        self._referee, self._source, self._wire, self._secret = referee, source, wire, secret
+        self._guesses, self._commands = guesses, WebCommands(referee)
+
+    async def get(self, request: Request) -> Response:
+        if not await self._guesses.is_right(request, request.query_params.get("key"), self._secret):
+            return _text("add the venue's secret to the URL, as ?key=SECRET", 403)
+        if request.headers.get("user-agent") == agent(self._referee.venue.name):
+            return _text("a link of this venue's own made this request, and would feed itself", 508)
+        answer, _ = await self._commands.ask(message_of(self._wire, self._source))
+        return _text(answer.reason, 409) if isinstance(answer, Rejected) else _text("ok")

@@ -1,0 +1,252 @@
+"""Keeping a game's record: what goes into the journal, when, and how a start takes it up again.
+
+Every `start` record names its game, and says whether part of that game has been lost. While the disk
+takes nothing, the recorder leaves marks for the next start, and keeps the last state of each game that
+ends. When the disk works again, those games get their gap and their `end` before the present one goes on.
+"""
+
+import logging
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from tocsin import __version__
+from tocsin.engine import Engine
+from tocsin.engine.clock import Timer
+from tocsin.engine.messages import Interruption, Message, Started, Tick
+from tocsin.engine.storage.records import FORMAT, Delivered, End, Snapshot, Start, line, step_line
+from tocsin.service.journal import files as journal
+from tocsin.service.journal.downtime import boot_id, uptime_ms
+from tocsin.service.journal.files import Journal, journals_in
+from tocsin.service.journal.outage import OutageMarks
+from tocsin.service.journal.pruning import Pruner, is_endless
+from tocsin.service.journal.recovery import LastGame, recover
+from tocsin.service.mqtt.connection import Connection
+from tocsin.service.mqtt.outbox import Outbox
+from tocsin.service.runtime.loop import Loop, Wakeup
+from tocsin.service.runtime.wall_time import wall_time
+from tocsin.venue import Venue
+from tocsin.venue.commands import Reset
+from tocsin.venue.game.zones import ZoneState
+
+log = logging.getLogger(__name__)
+
+SYNC_AFTER_MS = 1000
+RETRY_DISK_AFTER_MS = 5000
+TICK_EVERY_MS = 3000
+"""How often the time is written, with no sync, in a game that has no countdown."""
+SLOW_TICK_EVERY_MS = 30_000
+"""The same in a pause, or once nothing has happened for `IDLE_AFTER_MS`. It is far less than a long stop."""
+IDLE_AFTER_MS = 3_600_000
+_LEAST_BETWEEN_SNAPSHOTS = 64 * 1024
+
+
+class Recorder:
+    def __init__(
+        self,
+        loop: Loop,
+        connection: Connection,
+        venue: Venue,
+        state: Path,
+        seed: int | None,
+        *,
+        fresh: bool,
+        trouble: Callable[[str | None], object],
+        tick: Callable[[], object],
+    ) -> None:
+        """Takes up the last game in `state`, unless told to start a `fresh` one.
+
+        `trouble` shows the journal's fault, from any thread. `tick` asks for a step with only the time in it.
+        """
+        self._venue, self._state, self._fresh, self._trouble, self._tick = venue, state, fresh, trouble, tick
+        self._upkeep, self._next_tick = Wakeup(loop, self._keep_up), Wakeup(loop, tick)
+        self._start_at = self._snapshot_due = self._active_at = 0
+        self._started = self._gap = self._sync_due = self._after_reset = False
+        self._unwritten_step = b""
+        self._unwritten_state: dict[str, Any] | None = None
+        """The game after its latest step, if the disk has missed part of it."""
+
+        self._found, self._outage = recover(state, venue), OutageMarks(state)
+        files, last = journals_in(state), self._found.game
+        self.journal = Journal(state, files, trouble, Pruner(files).prune)
+        self.outbox = Outbox(loop, connection, self.journal, f"tocsin/{venue.name}")
+        if last and not fresh:
+            self.engine = last.engine
+        else:
+            self.engine = Engine(venue, secrets.randbits(63) if seed is None else seed)
+        if last:
+            self.journal.go_on_in(last.path, last.end, last.number)
+            self.outbox.owe(last.delivered, last.end)
+
+    def begin(self) -> Started:
+        """The run's first message. Nothing is written before it, so a failed start cannot hide a reboot."""
+        self._started, last, damage = True, self._found.game, self._found.damage
+        for each in damage:
+            log.warning("%s", each)
+            self._trouble(str(each))
+        lost = bool(damage or (last and (last.torn or self._outage.marks)))
+        if lost:
+            log.warning("the record of the last game is not whole")
+        if last is None or not self._take_up(last, lost=lost):
+            self.journal.turn()
+            self._gap = lost and not self._fresh
+        pause = self._interruption(last, lost=lost)
+        self._open(pause)
+        if last and not (self.journal.working or last.stopped or self._fresh):
+            pause = "lost_record"  # the last run may have played on after this disk failed
+        return Started(secrets.token_hex(8), pause=pause)
+
+    def write_step(self, message: Message, events: list[bytes]) -> None:
+        """On the way to a verdict, and perhaps on a driver's thread: it sets no wakeup."""
+        now_ms = self.engine.state.now_ms
+        self.journal.append(step := step_line(now_ms, message, events))
+        self._after_reset = isinstance(message, Reset)
+        self._unwritten_step = b"" if self.journal.working else step
+        if self._unwritten_step:
+            self._outage.add("unrecorded")
+        if events or not isinstance(message, Tick):
+            self._active_at, self._sync_due = now_ms, True
+
+    def after_step(self, *, ended_a_game: bool) -> None:
+        """Once a written step has been published."""
+        if ended_a_game or (self._after_reset and self._gap):  # what was lost may have been a game
+            self._end_game("reset")
+            self.journal.turn()
+            self._open()
+            if not self.journal.working:
+                self._outage.add("unrecorded")
+                self._outage.add("unrecorded-reset")
+        elif not self.journal.working and self.engine.state.begun:
+            self._unwritten_state = self.engine.snapshot()
+        self._upkeep.within(SYNC_AFTER_MS)
+
+    def close(self, *, crashed: bool) -> None:
+        """A crash may have left the game half changed, and then the last snapshot is the sounder."""
+        if self._started and not crashed:
+            if not self.journal.working:
+                self._open()
+            self._write_delivered()
+            self.journal.append(self._snapshot(self.engine.snapshot()))
+        self.journal.close()
+
+    def _take_up(self, last: LastGame, *, lost: bool) -> bool:
+        """Go on with the last game or, if it is over, end its record. Says whether it goes on."""
+        damaged = any(each.path == last.path for each in self._found.damage)
+        if not last.was_reset:
+            # A power cut takes the last second of play, and a reboot takes the marks of a read-only disk.
+            cut_off = last.seen.was_before_a_reboot() and not last.stopped and last.start.game is not None
+            lost |= (
+                cut_off and last.engine.state.begun and last.engine.zones.worst() is not ZoneState.DISARMED
+            )
+        self._gap = last.start.gap or damaged or (lost and not last.was_reset)
+        reset_unrecorded = self._found.next_game_lost or "unrecorded-reset" in self._outage.marks
+        if not (self._fresh or last.has_end or last.was_reset or reset_unrecorded):
+            if damaged:
+                self.journal.turn(continued=True)
+            return True
+        if not last.has_end:
+            if damaged or self._gap != last.start.gap:
+                self._unwritten_state = last.engine.snapshot()
+            else:
+                self.journal.open(b"")
+            self._end_game("new_game" if self._fresh and not last.was_reset else "reset")
+        if not last.was_reset:
+            last.engine.handle(last.engine.state.now_ms, Reset(command="reset"))
+        return False
+
+    def _interruption(self, last: LastGame | None, *, lost: bool) -> Interruption | None:
+        if lost and not self._fresh:
+            return "lost_record"
+        if last is None or self._fresh:
+            return None
+        state = self.engine.state
+        if last.pause or not (state.begun or state.paused):
+            return last.pause
+        if last.seen.was_before_a_reboot():
+            return "reboot"
+        return "long_stop" if last.seen.was_long_ago() else None
+
+    def _end_game(self, by: Literal["reset", "new_game"]) -> None:
+        """If its file cannot take its end, a file of its own does, as soon as the disk works."""
+        self.journal.append(end := line(End(wall_time(), by)))
+        if not self.journal.working:
+            if (state := self._unwritten_state) is not None:
+                self._gap = True
+            else:  # at most the reset is missing, so the file holds the game as it ended
+                last = recover(self._state, self._venue).game
+                state = (last.engine if last else self.engine).snapshot()
+            if self.journal.size:
+                self.journal.turn(continued=True)
+            self.journal.write_later(self._opening(state) + self._unwritten_step + end)
+        self._gap, self._unwritten_state = False, None
+
+    def _keep_up(self) -> None:
+        """About once a second while anything happens, and never in a room that waits for a game."""
+        if not self.journal.working:
+            self._open()
+            if not self.journal.working:
+                self._upkeep.after(RETRY_DISK_AFTER_MS)
+                return
+        if self.journal.synced:
+            self._trouble(None)
+        else:
+            self._upkeep.within(RETRY_DISK_AFTER_MS)
+        self._keep_time()
+        if self.journal.size > journal.LARGEST_FILE:
+            self.journal.turn(continued=True)
+            self._open()
+        elif self.journal.size > self._snapshot_due:
+            self.journal.append(self._snapshot(self.engine.snapshot()))
+        self._write_delivered()
+        if self._sync_due or not self.journal.synced:
+            self._sync_due = False
+            self.journal.sync_soon()
+
+    def _keep_time(self) -> None:
+        """Journal the time, so that a kill costs the clocks little and never looks like a long stop."""
+        state = self.engine.state
+        self._next_tick.cancel()
+        counts_down = any(not key.startswith(f"{Timer.STUCK}/") for key in state.real_timers)
+        if counts_down or (state.game_timers and not state.paused):
+            self._sync_due = True
+            self._tick()
+        elif state.begun or (state.paused and any(output.on for output in state.outputs.values())):
+            idle = state.paused or state.now_ms - self._active_at > IDLE_AFTER_MS
+            self._next_tick.after((SLOW_TICK_EVERY_MS if idle else TICK_EVERY_MS) - SYNC_AFTER_MS)
+
+    def _open(self, pause: Interruption | None = None) -> None:
+        self._gap |= self._unwritten_state is not None or is_endless(self.journal.game, self.journal.end.file)
+        self.journal.open(self._opening(self.engine.snapshot(), pause))
+        if self.journal.working:
+            self._unwritten_state = None
+            self._outage.clear()
+            while self._found.damage:
+                self._found.damage.pop().set_aside()
+
+    def _opening(self, state: dict[str, Any], pause: Interruption | None = None) -> bytes:
+        self._start_at, venue = self.journal.size, self._venue
+        start = Start(
+            FORMAT,
+            __version__,
+            wall_time(),
+            boot_id(),
+            dict(venue.source),
+            dict(venue.output_rules),
+            game=self.journal.game,
+            gap=self._gap,
+            uptime_ms=uptime_ms(),
+            pause=pause,
+        )
+        return line(start) + self._snapshot(state)
+
+    def _snapshot(self, state: dict[str, Any]) -> bytes:
+        snapshot = line(Snapshot(self._start_at, self.outbox.delivered(), state))
+        self._snapshot_due = self.journal.size + max(_LEAST_BETWEEN_SNAPSHOTS, 4 * len(snapshot))
+        return snapshot
+
+    def _write_delivered(self) -> None:
+        delivered = self.outbox.delivered()
+        if delivered != self.journal.end and self.outbox.connected:  # coming up is a step, which comes here
+            self._upkeep.within(SYNC_AFTER_MS)
+        self.journal.append(line(Delivered(delivered, wall_time(), uptime_ms())))

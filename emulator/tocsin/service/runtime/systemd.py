@@ -1,0 +1,28 @@
+"""Telling systemd that the daemon is ready, and that its loop still turns."""
+
+import contextlib
+import os
+import socket
+
+from tocsin.service.runtime.loop import Loop, Wakeup
+
+
+def notify(message: str) -> None:
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link, contextlib.suppress(OSError):
+            link.setblocking(False)
+            link.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)
+
+
+def report_to_systemd(loop: Loop) -> None:
+    """The watchdog is fed by the loop itself, so a hung loop starves it."""
+    every_ms = int(os.environ.get("WATCHDOG_USEC", "0")) // 3000
+
+    def feed() -> None:
+        notify("WATCHDOG=1")
+        next_meal.after(every_ms)
+
+    next_meal = Wakeup(loop, feed)
+    loop.call(notify, "READY=1")
+    if every_ms:
+        loop.call(feed)

@@ -1,0 +1,92 @@
+"""Two ways to find how often the party gets through at a setting of the dials: by dice, and by sums."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from fractions import Fraction
+from itertools import product
+
+from tocsin.simulation.balancing.parameters import Setting
+from tocsin.simulation.balancing.runs import Batch, Runner, Tally
+from tocsin.simulation.dry_run import odds_by_round
+from tocsin.venue.game.difficulty import Preset
+
+RUNS_BY_CARE = (range(200), range(200, 800), range(800, 3200))
+CONFIRMING_RUNS = 6400
+
+
+class Care(IntEnum):
+    ROUGH = 0
+    FAIR = 1
+    CLOSE = 2
+
+
+Gauge = Callable[[Sequence[Setting], Care], list[float]]
+"""Gives each setting's pass rate."""
+
+
+class Trials:
+    """Plays games. All settings meet the same dice, so a few hundred runs tell them apart."""
+
+    def __init__(self, runner: Runner, preset_at: Callable[[Setting], Preset]) -> None:
+        self._runner, self._preset_at = runner, preset_at
+        self._fixed = runner.venue.game.dice == "fixed"
+        self._played: dict[tuple[Setting, range], Tally] = {}
+        self._next_fresh = RUNS_BY_CARE[-1].stop
+
+    def rates(self, settings: Sequence[Setting], care: Care) -> list[float]:
+        return [tally.pass_rate for tally in self.tallies(settings, care)]
+
+    def tallies(self, settings: Sequence[Setting], care: Care) -> list[Tally]:
+        parts = [range(1)] if self._fixed else RUNS_BY_CARE[: care + 1]
+        new = [key for key in product(dict.fromkeys(settings), parts) if key not in self._played]
+        self._played.update(zip(new, self._runner.tally([self._batch(*key) for key in new]), strict=True))
+        tallies = [Tally() for _ in settings]
+        for (setting, tally), runs in product(zip(settings, tallies, strict=True), parts):
+            tally.add(self._played[setting, runs])
+        return tallies
+
+    def on_fresh_dice(self, setting: Setting) -> Tally:
+        first = self._next_fresh
+        self._next_fresh += 1 if self._fixed else CONFIRMING_RUNS
+        return self._runner.tally([self._batch(setting, range(first, self._next_fresh))])[0]
+
+    def _batch(self, setting: Setting, runs: range) -> Batch:
+        return Batch(runs, "tuned", self._preset_at(setting))
+
+
+class Reckoning:
+    """Works the rate out from one dry run, as the odds that no zone uses up its strikes.
+
+    That is all there is to a heist past sensors. It is only near the mark where one roll changes
+    later ones, as among sentries, or where commands wipe strikes out or raise the alarm.
+    """
+
+    def __init__(self, runner: Runner, preset_at: Callable[[Setting], Preset]) -> None:
+        self._runner, self._preset_at = runner, preset_at
+        self._rates: dict[Setting, float] = {}
+
+    def rates(self, settings: Sequence[Setting], _care: Care) -> list[float]:
+        return [self.rate(setting) for setting in settings]
+
+    def rate(self, setting: Setting) -> float:
+        if setting not in self._rates:
+            venue = self._preset_at(setting).applied_to(self._runner.venue)
+            by_zone: defaultdict[str, list[Fraction]] = defaultdict(list)
+            for name, odds in odds_by_round(venue, self._runner.cues, self._runner.ends_ms).items():
+                by_zone[venue.watchers[name].zone] += odds
+            self._rates[setting] = math.prod(
+                _fewer_than(venue.zones[zone].strikes, odds) for zone, odds in by_zone.items()
+            )
+        return self._rates[setting]
+
+
+def _fewer_than(strikes: int, odds: Iterable[Fraction]) -> float:
+    """The chance of so few detections, in rounds with these odds."""
+    exactly = [1.0] + [0.0] * (strikes - 1)
+    for seen in map(float, odds):
+        exactly = [
+            same * (1 - seen) + less * seen for same, less in zip(exactly, [0, *exactly], strict=False)
+        ]
+    return sum(exactly)

@@ -1,0 +1,85 @@
+"""What tuning may turn: each sensor's ratings and tech level, and the strikes."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from tocsin.engine.messages import Reading
+from tocsin.rules.yags_sensors import AWARENESS_GRADES, PERCEPTION_GRADES
+from tocsin.simulation.timeline import Cue
+from tocsin.venue import Venue
+from tocsin.venue.commands import Trip
+from tocsin.venue.game.difficulty import Preset, Ratings
+from tocsin.venue.game.watchers import Sensor
+
+MOST_EXTRA_STRIKES = 10
+Kind = Literal["ratings", "tl", "strikes"]
+Setting = tuple[int, ...]
+"""How many steps each dial is turned. Upwards is easier for the party."""
+
+
+@dataclass(frozen=True)
+class Dial:
+    sensor: str | None
+    key: str
+    """In the preset, or in its ratings for the sensor."""
+    start: int
+    hardest: int
+    easiest: int
+
+    def value(self, steps: int) -> int:
+        return self.start + (steps if self.easiest > self.hardest else -steps)
+
+    def within_reach(self, steps: int) -> int:
+        return max(-abs(self.hardest - self.start), min(steps, abs(self.easiest - self.start)))
+
+
+def dials_of(venue: Venue, base: Preset, cues: Iterable[Cue], kinds: Collection[Kind]) -> Iterator[Dial]:
+    """Ratings stay within the game's own grades. Sensors that the scenario never stirs are left alone."""
+    stirred = {cue.action.input for cue in cues if isinstance(cue.action, Reading | Trip)}
+    for name, sensor in venue.sensors.items():
+        if stirred.isdisjoint(sensor.inputs):
+            continue
+        given = base.ratings_of(name)
+        if "ratings" in kinds:
+            for key, grades in (("awareness", AWARENESS_GRADES), ("perception", PERCEPTION_GRADES)):
+                start = given.get(key, getattr(sensor, key))
+                yield Dial(name, key, start, max(start, *grades.values()), min(start, 1))
+        if "tl" in kinds and isinstance(sensor, Sensor):
+            start = given.get("tl", sensor.tl_in(venue))
+            if sensor.kind.falloff if sensor.falloff is None else sensor.falloff:  # all that TL does to odds
+                yield Dial(name, "tl", start, max(start, venue.game.tl), sensor.kind.from_tl)
+    if "strikes" in kinds:
+        most = max(base.strikes or zone.strikes for zone in venue.zones.values())
+        start = base.extra_strikes
+        yield Dial(None, "extra_strikes", start, min(start, 1 - most), max(start, MOST_EXTRA_STRIKES))
+
+
+def size(setting: Setting) -> int:
+    return sum(map(abs, setting))
+
+
+def turned(base: Preset, dials: Iterable[Dial], setting: Setting) -> Preset:
+    changes: dict[str, Any] = {"sensors": dict(base.sensors)}
+    for dial, steps in zip(dials, setting, strict=True):
+        if steps and dial.sensor is None:
+            changes[dial.key] = dial.value(steps)
+        elif steps:
+            ratings = changes["sensors"].get(dial.sensor) or Ratings()
+            changes["sensors"][dial.sensor] = replace(ratings, **{dial.key: dial.value(steps)})
+    return replace(base, **changes)
+
+
+def differences(before: Venue, after: Venue) -> Iterator[tuple[str, str, int, int]]:
+    """Each table and key that differs, with its two values."""
+    for name, old in before.sensors.items():
+        new = after.sensors[name]
+        values = {key: (getattr(old, key), getattr(new, key)) for key in ("perception", "awareness")}
+        if isinstance(old, Sensor) and isinstance(new, Sensor):
+            values["tl"] = old.tl_in(before), new.tl_in(after)
+        yield from ((f"sensors.{name}", key, was, now) for key, (was, now) in values.items() if was != now)
+    for name, zone in before.zones.items():
+        if zone.strikes != after.zones[name].strikes:
+            yield f"zones.{name}", "strikes", zone.strikes, after.zones[name].strikes

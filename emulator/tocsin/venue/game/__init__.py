@@ -1,0 +1,1 @@
+"""The tables that describe the game: zones, watchers, characters, objects and difficulty."""

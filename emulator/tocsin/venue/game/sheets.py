@@ -1,0 +1,68 @@
+"""The rules' sheets as tables of the venue file, so that no default or scale is written twice."""
+
+import dataclasses
+from functools import cached_property
+from types import new_class
+from typing import Annotated, Any, ClassVar, get_args, get_origin
+
+from msgspec import Meta, field
+from msgspec.structs import astuple
+
+from tocsin.rules.sheet import Sheet, SheetError
+from tocsin.schema.errors import refusal
+from tocsin.schema.table import Table
+from tocsin.schema.validators import Elsewhere
+from tocsin.venue.fields import Many
+
+
+def from_systems(name: str) -> Elsewhere:
+    """Marks a table whose real type is one of the games', which all load when a file first uses one."""
+    return Elsewhere("tocsin.venue.game.systems", name)
+
+
+class SheetTable(Table):
+    """A table that has a key for each field of one of the rules' sheets."""
+
+    sheet_type: ClassVar[type[Sheet]]
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        given = dict(zip(self.__struct_encode_fields__, astuple(self), strict=True))
+        return self.sheet_type(
+            **{entry.name: given[entry.name] for entry in dataclasses.fields(self.sheet_type)}
+        )
+
+    def vet(self) -> None:
+        try:
+            _ = self.sheet
+        except SheetError as error:
+            raise refusal(error.key, str(error)) from None
+
+
+def with_sheet(base: type[SheetTable], sheet: type[Sheet], name: str, about: str, **required: Any) -> Any:
+    """A table with the keys of `base`, those that are `required`, and those of `sheet`."""
+    kinds, defaults = required, {}
+    for entry in dataclasses.fields(sheet):
+        attribute = f"sheet_{entry.name}"  # apart from the key, which may mean something else to `base`
+        kinds[attribute] = Annotated[_written_type(entry.type), scale_of(sheet, entry.name)]
+        defaults[attribute] = field(default=entry.default, name=entry.name)
+    body = {
+        "__module__": __name__,
+        "__doc__": about,
+        "__annotations__": kinds,
+        "sheet_type": sheet,
+        **defaults,
+    }
+    return new_class(name, (base,), exec_body=lambda namespace: namespace.update(body))
+
+
+def scale_of(sheet: type[Sheet], name: str) -> Meta:
+    """The meaning and the limits of one of a sheet's fields."""
+    notes = sheet.__dataclass_fields__[name].metadata
+    lowest, highest = notes.get("scale", (None, None))
+    return Meta(ge=lowest, le=highest, description=notes["meaning"])
+
+
+def _written_type(kind: Any) -> Any:
+    many: Any = Many
+    return many[get_args(kind)[0]] if get_origin(kind) is tuple else kind

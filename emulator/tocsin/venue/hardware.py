@@ -1,0 +1,22 @@
+"""What inputs and outputs have in common: a board, and the pins and ports that they take on it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tocsin.schema.table import Table
+
+
+class Wired(Table):
+    """An input or an output. A table takes its keys from one base only, so each declares these itself."""
+
+    if TYPE_CHECKING:
+        label: str | None = None
+        node: str | None = None
+
+    def claims(self) -> Iterable[tuple[str, str]]:
+        """What nothing else on its board may use, each with the key that names it: `("pin", "GPIO17")`."""
+        return ()
+
+    def wiring(self) -> str:
+        """Where it is connected, for `tocsin check`."""
+        return ", ".join(claim for _, claim in self.claims())

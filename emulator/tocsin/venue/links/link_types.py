@@ -1,0 +1,276 @@
+"""The three wires that every link is made of: something sent, something heard, and a sign of life."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta
+from msgspec.structs import asdict, replace
+
+from tocsin.schema.errors import refusal, suggest
+from tocsin.schema.units import Span, SpanOrNever, spoken
+from tocsin.schema.validators import Before, Parsed
+from tocsin.venue.commands import Command
+from tocsin.venue.fields import InputName, Many, WatcherName, ZoneName
+from tocsin.venue.links import LinkTable
+from tocsin.venue.links.addresses import Endpoint, UrlPath
+from tocsin.venue.links.templates import Payload, fields_in
+from tocsin.venue.links.when import GAME_FIELDS, LASTING, MOMENT_FIELDS, Moment, shared_fields
+from tocsin.venue.outputs.rule import InPause, OutputRule
+from tocsin.venue.topic import Topic
+
+if TYPE_CHECKING:
+    from tocsin.venue.model import Venue
+
+SHORTEST_BEAT_MS = 100
+LONGEST_TIMEOUT_MS = 30_000
+
+
+def _headers(given: object) -> dict[str, str]:
+    if not isinstance(given, dict) or not all(
+        re.fullmatch(r"[\w-]+", name, re.ASCII) and isinstance(value, str) and re.fullmatch("[ -~]*", value)
+        for name, value in given.items()
+    ):
+        raise ValueError('should be a table of one-line ASCII texts, as in { Authorization = "Bearer ..." }')
+    return {name.title(): value.strip() for name, value in given.items()}
+
+
+def _word(given: object) -> object:
+    return str(given).strip() if isinstance(given, str | int) else given
+
+
+def _spelt_out(given: object) -> object:
+    return {"command": given} if isinstance(given, str) else given
+
+
+class Outgoing(LinkTable):
+    """A link that sends an MQTT message, an HTTP request or an OSC message."""
+
+    when: Many[Moment] = ()
+    """The states and events that fire it."""
+    every: Span | None = None
+    """Also fire it this often, as a heartbeat."""
+    zone: ZoneName | None = None
+    """Only for this zone. By default, any."""
+    watcher: WatcherName | None = None
+    """Only for this watcher."""
+    input: InputName | None = None
+    """Only for this input. `active` needs one."""
+    topic: Topic | None = None
+    """The MQTT topic, a template. Give this or `url`."""
+    url: Endpoint | None = None
+    """`http://`, `https://` or `osc://HOST:PORT/ADDRESS`. After the host, a template."""
+    payload: Payload | None = None
+    """A template: text, a table or list to send as JSON, or the arguments of an OSC message. By default MQTT,
+    POST and PUT send every field as JSON."""
+    otherwise: Payload | None = None
+    """Makes the link an output, with `payload` as its on and this as its off."""
+    max_on: SpanOrNever | None = None
+    """With `otherwise`: as for an output."""
+    in_pause: InPause = "off"
+    """With `otherwise`: as for an output."""
+    noisy: bool | None = None
+    """With `otherwise`: as for an output."""
+    retain: bool = False
+    """Whether the broker keeps the last of `payload` and `otherwise`."""
+    method: Literal["GET", "POST", "PUT"] | None = None
+    """By default GET, or POST if there is a payload."""
+    headers: Annotated[dict[str, str], Parsed(_headers, written_as=dict[str, str])] = {}
+    """Fixed HTTP headers."""
+    timeout: Span = 3000
+    """How long an HTTP endpoint has to answer."""
+
+    @property
+    def follows(self) -> bool:
+        """Whether it looks at how things stand, and not at events."""
+        return self.otherwise is not None or "active" in self.when
+
+    def rule(self, name: str = "") -> OutputRule:
+        """For a wire that follows."""
+        return OutputRule(
+            label=name,
+            when=self.when,
+            zone=self.zone,
+            input=self.input,
+            max_on=self.max_on,
+            in_pause=self.in_pause,
+            noisy=self.noisy,
+        )
+
+    @property
+    def verb(self) -> str:
+        return self.method or ("GET" if self.payload is None else "POST")
+
+    @property
+    def fields(self) -> list[str]:
+        filters = [key for key in ("zone", "watcher", "input") if getattr(self, key)]
+        of_events = [] if self.follows or self.every else shared_fields(self.when)
+        return list(dict.fromkeys([*of_events, *filters, *GAME_FIELDS]))
+
+    def vet(self) -> None:
+        for key, message in (*self._bad_causes(), *self._bad_following(), *self._bad_route()):
+            raise refusal(key, message)
+        target = self.url.target if self.url else None
+        _know_fields(
+            self.fields, topic=self.topic, url=target, payload=self.payload, otherwise=self.otherwise
+        )
+
+    def _bad_causes(self) -> Iterator[tuple[str, str]]:
+        if not self.when and not self.every:
+            yield "when", 'is required, as in when = "alarm"; or give `every`, `command` or `preset`'
+        if self.every and self.every < SHORTEST_BEAT_MS:
+            yield "every", f"should be at least {SHORTEST_BEAT_MS} ms"
+        if "active" in self.when and (len(self.when) > 1 or not self.input):
+            yield "when", "`active` stands alone, and needs an `input`"
+        for key in ("watcher", "input"):
+            filters = not self.follows and any(key in MOMENT_FIELDS[moment] for moment in self.when)
+            if getattr(self, key) and not filters and (key, self.when) != ("input", ("active",)):
+                yield key, f"nothing that this link waits for has a {key} to compare"
+
+    def _bad_following(self) -> Iterator[tuple[str, str]]:
+        if self.follows and self.every:
+            yield "every", "a link that follows a state has no heartbeat: make that a link of its own"
+        if self.otherwise is not None and not set(self.when) <= set(LASTING):
+            yield "otherwise", f"needs a `when` that lasts: {', '.join(LASTING)}"
+        if self.otherwise is None:
+            for key in sorted(self.written & {"max_on", "in_pause", "noisy"}):
+                yield key, "is only for a link with an `otherwise`"
+        if self.otherwise is not None and self.payload is None:
+            yield "payload", "is required beside `otherwise`"
+        if self.retain and (self.otherwise is None or not self.topic or any(fields_in(self.topic))):
+            yield "retain", "needs a fixed `topic` and an `otherwise`, or a retained alarm would never end"
+
+    def _bad_route(self) -> Iterator[tuple[str, str]]:
+        if (self.topic is None) == (self.url is None):
+            yield "topic", "give either `topic` or `url`"
+        elif self.url is None or self.url.scheme == "osc":
+            for key in sorted(self.written & {"method", "headers", "timeout"}):
+                yield key, "is only for an http:// or https:// `url`"
+            for key in ("payload", "otherwise") if self.url else ():
+                if not all(map(_fits_osc, as_arguments(getattr(self, key)))):
+                    yield key, "OSC takes text, numbers, true and false, or a list of those"
+        elif self.verb == "GET" and self.payload is not None:
+            yield "payload", "a GET has none: put the fields in the `url`"
+        if self.timeout > LONGEST_TIMEOUT_MS:
+            yield "timeout", f"should be at most {spoken(LONGEST_TIMEOUT_MS)}"
+
+    def wires(self, venue: "Venue") -> Iterable["Wire"]:
+        return [self]
+
+    def wiring(self) -> str:
+        only = "".join(f" of {name}" for name in (self.watcher, self.input) if name)
+        causes = [f"on {', '.join(self.when)}{only}" + f" in {self.zone}" * bool(self.zone)] * bool(self.when)
+        causes += [f"every {spoken(self.every)}"] if self.every else []
+        verb = "publish" if self.url is None else "send" if self.url.scheme == "osc" else self.verb
+        limits = "" if self.otherwise is None else f"; {self.rule().summary()}"
+        return f"{' and '.join(causes)}: {verb} to {self.url or self.topic}{limits}"
+
+
+class Incoming(LinkTable):
+    """A link that turns an MQTT message or an HTTP GET into a game command."""
+
+    topic: Topic | None = None
+    """The MQTT topic to listen on. Give this or `path`."""
+    path: UrlPath | None = None
+    """A path on the console's port, called with `?key=SECRET`."""
+    payload: Annotated[str, Before(_word, also=int)] | None = None
+    """Only this message counts, in any letter case. By default, any that is not empty."""
+    command: Annotated[Command, Before(_spelt_out, also=str)] | None = None
+    """One word, or a table: `{ command = "disarm", zone = "hall" }`."""
+    zone: ZoneName | None = None
+    """The zone for the command and the reply. By default, all."""
+    reply_topic: Topic | None = None
+    """Where to answer a message."""
+    reply: Payload | None = None
+    """The answer: a template, which also has `{payload}`."""
+    refusal: Payload | None = None
+    """The answer to a rejected command. It also has `{reason}`."""
+
+    def order(self, ref: str) -> Command | None:
+        """The command, with this `zone` and `ref` where it takes them and has none."""
+        if self.command is None:
+            return None
+        lacks = {key for key, value in asdict(self.command).items() if value is None}
+        return replace(
+            self.command,
+            **{key: value for key, value in {"zone": self.zone, "ref": ref}.items() if key in lacks},
+        )
+
+    def vet(self) -> None:
+        if (self.topic is None) == (self.path is None):
+            raise refusal("topic", "give either `topic` or `path`")
+        for key in sorted(self.written & {"payload", "reply_topic", "reply", "refusal"}):
+            if self.path:
+                raise refusal(key, "is only for a `topic`")
+        if self.command is None and self.reply is None:
+            raise refusal("command", "is required")
+        if (self.reply_topic is None) != (self.reply is None and self.refusal is None):
+            raise refusal("reply_topic", "goes together with `reply` or `refusal`")
+        _know_fields((), topic=self.topic, reply_topic=self.reply_topic)
+        _know_fields(("payload", *GAME_FIELDS), reply=self.reply)
+        _know_fields(("payload", "reason", *GAME_FIELDS), refusal=self.refusal)
+
+    def wires(self, venue: "Venue") -> Iterable["Wire"]:
+        return [self]
+
+    def wiring(self) -> str:
+        heard = f"GET {self.path}" if self.path else f"{self.payload or 'a message'} at {self.topic}"
+        return f"on {heard}: {self.command.command if self.command else 'reply'}" + f" in {self.zone}" * bool(
+            self.zone
+        )
+
+
+class Presence(LinkTable):
+    """A link that keeps a retained topic saying whether Tocsin is connected."""
+
+    topic: Topic
+    """The MQTT topic."""
+    payload: Annotated[str, Meta(min_length=1)]
+    """What it holds while Tocsin is connected."""
+    will: Annotated[str, Meta(min_length=1)]
+    """What it holds once Tocsin has stopped or vanished."""
+
+    def vet(self) -> None:
+        if self.will == self.payload:
+            raise refusal("will", "should differ from `payload`")
+        _know_fields((), topic=self.topic, payload=self.payload, will=self.will)
+
+    def wires(self, venue: "Venue") -> Iterable["Wire"]:
+        return [self]
+
+    def wiring(self) -> str:
+        return f"{self.payload} or {self.will}, retained at {self.topic}"
+
+
+Wire = Outgoing | Incoming | Presence
+
+
+def kind_of(keys: Iterable[str]) -> type[Wire]:
+    """Which wire a table with these keys is."""
+    keys = {key.replace("-", "_") for key in keys}
+    if keys & {"command", "path", "reply", "reply_topic"} and not keys & {"when", "every", "url"}:
+        return Incoming
+    return Presence if "will" in keys else Outgoing
+
+
+def incoming(venue: "Venue") -> list[tuple[str, Incoming]]:
+    """Every wire that listens, with the name of its link."""
+    wires = ((name, wire) for name, link in venue.links.items() for wire in link.wires(venue))
+    return [(name, wire) for name, wire in wires if isinstance(wire, Incoming)]
+
+
+def as_arguments(payload: object) -> list[object]:
+    """A payload as the arguments of an OSC message."""
+    return [] if payload is None else payload if isinstance(payload, list) else [payload]
+
+
+def _fits_osc(argument: object) -> bool:
+    return isinstance(argument, str) or (isinstance(argument, int | float) and abs(argument) < 2**63)
+
+
+def _know_fields(known: Collection[str], **templates: object) -> None:
+    for key, template in templates.items():
+        for name in fields_in(template):
+            if name not in known:
+                hint = suggest(name, known) if known else "this key is fixed text"
+                raise refusal(key, f"there is no field {{{name[:40]}}} here; {hint}")

@@ -1,0 +1,1 @@
+"""The tables under `[outputs]`, and the rule that every output shares."""

@@ -1,0 +1,91 @@
+"""Outputs: sirens, lamps, relays and sounds that follow the game."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import field
+
+from tocsin.schema.errors import Problem, refusal
+from tocsin.schema.units import Span, SpanOrNever
+from tocsin.venue.fields import InputName, Many, ZoneName
+from tocsin.venue.game.zones import ZoneState
+from tocsin.venue.outputs.connection import OutputWiring
+from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, InPause, Mode, OutputRule
+
+if TYPE_CHECKING:
+    from tocsin.venue.model import Venue
+
+Moment = Literal["check", "detected", "near_miss", "evaded", "found", "watched", "undone", "fault", "reset"]
+Cause = Literal["disarmed", "arming", "armed", "suspicious", "pending", "alarm", Moment]
+
+SHORTEST_PERIOD_MS = 40
+
+
+class Output(OutputWiring):
+    """A siren, a lamp, a relay or a sound that follows the game."""
+
+    when: Many[Cause] = ()
+    """Zone states and events that turn it on."""
+    zone: ZoneName | None = None
+    """The zone that it follows. By default, any."""
+    mode: Mode = "steady"
+    """`pulse` is on once as its cause begins; `suspicion` dims a lamp to match."""
+    for_ms: Span | None = field(default=None, name="for")
+    """How long a pulse or an event lasts. By default 1 s, or the whole sound."""
+    period: Span = 1000
+    """One blink, on and off."""
+    max_on: SpanOrNever | None = None
+    """How long one cause may keep it on, or `"never"`. By default 60 s for `pending`, `alarm` or an event,
+    and no limit if `when` has `disarmed` or `armed`."""
+    in_pause: InPause = "off"
+    """`keep` leaves it on through a game master's pause."""
+    noisy: bool | None = None
+    """Whether microphones are ignored while it is on. By default they are, unless `when` has `disarmed` or
+    `armed`, or it is a pin that shows `suspicious` or suspicion."""
+    blanks: Many[InputName] = ()
+    """Other inputs to ignore for a second as it switches."""
+
+    def vet(self) -> None:
+        super().vet()
+        if self.mode == "suspicion" and (self.when or self.sound):
+            raise refusal("mode", "`suspicion` is for a lamp on a pin, with no `when`")
+        if self.mode != "suspicion" and not self.when:
+            raise refusal("when", 'is required: say what turns it on, such as when = ["alarm"]')
+        if self.period < SHORTEST_PERIOD_MS:
+            raise refusal("period", f"should be at least {SHORTEST_PERIOD_MS} ms")
+
+    def rule(self, name: str = "") -> OutputRule:
+        return OutputRule(
+            label=self.label or name,
+            when=self.when,
+            zone=self.zone,
+            mode=self.mode,
+            pulse_ms=self.for_ms or self._length_of_sound() or DEFAULT_PULSE_MS,
+            period_ms=self.period,
+            max_on=self.max_on,
+            in_pause=self.in_pause,
+            sound=self.sound is not None,
+            noisy=self.noisy,
+            blanks=self.blanks,
+        )
+
+    def wiring(self) -> str:
+        follows = f"{self.mode} on {', '.join(self.when)}" if self.when else "follows suspicion"
+        return f"{super().wiring()}; {follows}; {self.rule().summary()}"
+
+    def warnings(self, venue: "Venue") -> Iterable[Problem]:
+        yield from super().warnings(venue)
+        microphones = (source.type == "microphone" for source in venue.inputs.values())
+        if self.noisy and self.rule().is_calm and any(microphones):
+            yield Problem(("noisy",), "microphones are ignored while it is on, which is most of the game")
+
+    def _length_of_sound(self) -> int | None:
+        """Read only for a sound that plays once, since reading it loads numpy."""
+        if self.sound is None or (self.mode != "pulse" and set(self.when) <= set(ZoneState)):
+            return None
+        import soundfile
+
+        try:
+            return round(1000 * float(soundfile.info(self.sound).duration))
+        except soundfile.SoundFileError:
+            return None  # the speaker says what is wrong with it

@@ -1,0 +1,82 @@
+"""Serial ports, and pins that may be the board's own or those of an Arduino bridge."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta
+
+from tocsin.schema.errors import Problem, refusal
+from tocsin.schema.scope import Scope
+from tocsin.schema.validators import After, Before, InScope
+from tocsin.venue.hardware import Wired
+
+if TYPE_CHECKING:
+    from tocsin.venue.model import Venue
+
+MOST_PINS_ON_A_BRIDGE = 24
+LAST_GPIO = 27
+_COM_PORT = r"COM\d+"
+
+
+def _port(given: str) -> str:
+    name = given.strip()
+    if not name or not name.isprintable():
+        raise ValueError('should name a serial port, such as "/dev/ttyUSB0" or "COM3"')
+    return name.upper() if re.fullmatch(_COM_PORT, name, re.IGNORECASE) else name
+
+
+def _beside_the_file(port: str, scope: Scope) -> str:
+    is_relative = not (port.startswith(("/", "\\")) or re.fullmatch(_COM_PORT, port))
+    return str(scope.folder / port) if scope.folder and is_relative else port
+
+
+def _number(given: Any) -> Any:
+    return re.sub(r"(?i)^(GPIO|BCM|D)", "", given.strip()) if isinstance(given, str) else given
+
+
+SerialPort = Annotated[str, Meta(max_length=300), After(_port), InScope(_beside_the_file)]
+EitherPin = Annotated[int, Meta(ge=0, le=255), Before(_number, also=str)]
+
+
+class Bridgeable(Wired):
+    """On the board itself or, with a `port`, on a bridge."""
+
+    if TYPE_CHECKING:
+        port: str | None = None
+
+    def pin_name(self, pin: int) -> str:
+        return f"GPIO{pin}" if self.port is None else f"pin {pin} of {self.port}"
+
+    def check_pin(self, pin: int) -> None:
+        if self.port is None and pin > LAST_GPIO:
+            raise refusal("pin", f"should be a GPIO number from 0 to {LAST_GPIO}, not a place on the header")
+
+    def problems(self, venue: "Venue") -> Iterable[Problem]:
+        if self.port is not None:
+            sharing = on_bridge(venue, self.node, self.port)
+            if next(islice(sharing.values(), MOST_PINS_ON_A_BRIDGE, None), None) is self:
+                yield Problem(("port",), f"a bridge takes {MOST_PINS_ON_A_BRIDGE} pins, not {len(sharing)}")
+
+
+def on_board(venue: "Venue", node: str | None) -> dict[str, Wired]:
+    """The inputs and outputs of one board, by their paths in the file."""
+    return _places(venue).get((node,), {})
+
+
+def on_bridge(venue: "Venue", node: str | None, port: str) -> dict[str, Wired]:
+    return _places(venue).get((node, port), {})
+
+
+@lru_cache(maxsize=1)  # each of a venue's tables asks in turn
+def _places(venue: "Venue") -> dict[tuple[str | None, ...], dict[str, Wired]]:
+    places: dict[tuple[str | None, ...], dict[str, Wired]] = {}
+    groups: dict[str, Mapping[str, Wired]] = {"inputs": venue.inputs, "outputs": venue.outputs}
+    for key, tables in groups.items():
+        for name, table in tables.items():
+            places.setdefault((table.node,), {})[f"{key}.{name}"] = table
+            if isinstance(table, Bridgeable) and table.port:
+                places.setdefault((table.node, table.port), {})[f"{key}.{name}"] = table
+    return places

@@ -1,0 +1,74 @@
+"""Microchip's MCP3008: eight analog inputs on the SPI bus, for a board that has none."""
+
+import threading
+import time
+import warnings
+from typing import Any
+
+from tocsin_bridge.gpio.pins import Board
+from tocsin_bridge.port import DeviceError, Port
+from tocsin_bridge.signal.baseline import Baseline
+
+RETRY_S = 0.5
+_NULL_BIT = 0b100
+
+
+class AnalogInput:
+    """One channel of the chip that is selected by CE0 or CE1. A converter has no edges, so this polls."""
+
+    def __init__(
+        self, board: Board, port: Port, baseline: Baseline, *, channel: int, chip: int = 0, rate_hz: int = 50
+    ) -> None:
+        self._board = board
+        self._port = port
+        self._baseline = baseline
+        self._request = [1, (0b1000 | channel) << 4, 0]
+        self._chip = chip
+        self._period_s = 1 / rate_hz
+        self._spi: Any = None
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=f"mcp3008 {chip}.{channel}", daemon=True)
+
+    def start(self) -> None:
+        factory = self._board.factory
+        from gpiozero.exc import GPIOZeroError, SPISoftwareFallback
+
+        try:
+            # gpiozero would go on by toggling the pins from Python, which costs most of a core.
+            with warnings.catch_warnings(action="error", category=SPISoftwareFallback):
+                self._spi = factory.spi(port=0, device=self._chip, shared=True)
+        except (GPIOZeroError, SPISoftwareFallback) as error:
+            raise DeviceError(
+                f"cannot open the MCP3008's SPI bus ({error.__context__ or error}): turn it on with "
+                "`sudo raspi-config nonint do_spi 0`, and run `sudo adduser $USER spi`"
+            ) from error
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._spi is not None:
+            self._thread.join()
+            self._spi.close()
+            self._spi = None
+        self._baseline.forget()
+
+    def _run(self) -> None:
+        faulty = False
+        while not self._closing.is_set():
+            try:
+                value = self._read()
+                self._baseline.sample(time.monotonic(), value, value)
+                faulty = False
+            except Exception as error:  # whatever went wrong, the game master must hear of it
+                if not faulty:
+                    self._baseline.forget()
+                    self._port.fault(f"the MCP3008 on CE{self._chip} cannot be read: {error}")
+                faulty = True
+            self._closing.wait(RETRY_S if faulty else self._period_s)
+
+    def _read(self) -> int:
+        _, high, low = self._spi.transfer(self._request)
+        # The chip sends a 0 before its ten bits. With a pull-up on DOUT, a missing chip sends a 1.
+        if high & _NULL_BIT:
+            raise DeviceError("it does not answer; check its power and wiring")
+        return int((high & 0b11) << 8 | low)

@@ -1,0 +1,192 @@
+"""The board's own pins: the one gpiozero factory, and inputs that are either high or low."""
+
+import contextlib
+import importlib
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+
+from tocsin_bridge.port import DeviceError, Port
+from tocsin_bridge.signal.contact import Contact
+from tocsin_bridge.timers import WarmUp
+
+Pull = Literal["up", "down", "none"]
+
+
+class Board:
+    """The GPIO header: through lgpio, or mock pins. It never falls back from one to the other."""
+
+    def __init__(self, mock: bool) -> None:
+        self.mock = mock
+        self._factory: Any = None
+        self._outputs: list[Any] = []
+
+    @property
+    def factory(self) -> Any:
+        """Built on first use, so a venue that uses no pins needs no GPIO."""
+        if self._factory is None:
+            if self.mock:
+                from tocsin_bridge.gpio.mock_pins import mock_factory
+
+                self._factory = mock_factory()
+            else:
+                self._factory = _lgpio_factory()
+            _make_default(self._factory)
+        return self._factory
+
+    def input(self, number: int, pull: Pull) -> Any:
+        """Claim a gpiozero pin as an input."""
+        with self._claiming(number) as pin:
+            if pin.info.pull and pull == "down":
+                raise DeviceError(
+                    f'GPIO{number} has a fixed pull-up resistor: set pull = "up", or use another pin'
+                )
+            pin.input_with_pull(pin.info.pull or ("floating" if pull == "none" else pull))
+        return pin
+
+    def output(self, number: int, high: bool) -> Any:
+        """Claim a gpiozero pin as an output that never shows the other level."""
+        with self._claiming(number) as pin:
+            if self.mock:
+                pin.output_with_state(high)
+            else:
+                # gpiozero claims the line low and then sets it, which clicks an active-low relay.
+                import lgpio
+
+                lgpio.gpio_claim_output(self.factory._handle, number, int(high))
+        self._outputs.append(pin)
+        return pin
+
+    def close(self) -> None:
+        if self._factory is None:
+            return
+        # gpiozero would let the outputs float. A Pi goes on driving a released line, which holds it off.
+        for pin in self._outputs:
+            self._factory.pins.pop(pin.info, None)
+        self._outputs.clear()
+        self._factory.close()
+        self._factory = None
+        _make_default(None)
+
+    @contextlib.contextmanager
+    def _claiming(self, number: int) -> Iterator[Any]:
+        factory = self.factory
+        try:
+            yield factory.pin(number)
+        except DeviceError:
+            raise
+        except Exception as error:  # gpiozero's and lgpio's errors have no other base in common
+            raise DeviceError(
+                f"cannot use GPIO{number} ({error}): pins go by their GPIO numbers, 0 to 27, and "
+                "no other program or interface (I2C, SPI, serial) may hold them; `gpioinfo` shows who does"
+            ) from error
+
+
+def _make_default(factory: Any) -> None:
+    """Parts of gpiozero ignore the factory that they are given, and would try four back ends for one."""
+    from gpiozero import Device
+
+    Device.pin_factory = factory
+
+
+def _lgpio_factory() -> Any:
+    try:
+        # On import lgpio makes a pipe in the working directory, and fails where it cannot write.
+        # It keeps the pipe open, so the directory can go at once.
+        with tempfile.TemporaryDirectory(prefix="tocsin-") as scratch, contextlib.chdir(scratch):
+            importlib.import_module("lgpio")
+    except ImportError as error:
+        raise DeviceError(
+            "this venue uses GPIO pins, and the lgpio library is missing. To try it without pins, add "
+            "--mock. On a Raspberry Pi, run `sudo apt install python3-lgpio` and use an environment "
+            "made with --system-site-packages, or install Tocsin with its `pi` extra"
+        ) from error
+    from gpiozero.pins.lgpio import LGPIOFactory
+
+    try:
+        return LGPIOFactory()
+    except Exception as error:
+        raise DeviceError(
+            f"cannot open the GPIO pins ({error}). To try the venue without pins, add --mock. On a "
+            "Raspberry Pi, run `sudo adduser $USER gpio` and log in again"
+        ) from error
+
+
+class Wire:
+    """Hands each edge of an input pin to `on_edge(seconds, high)`, in order."""
+
+    def __init__(
+        self, board: Board, port: Port, pin: int, pull: Pull, on_edge: Callable[[float, bool], None]
+    ) -> None:
+        self._board = board
+        self._port = port
+        self._number = pin
+        self._pull = pull
+        self._on_edge = on_edge
+        self._lock = threading.RLock()
+        self._pin: Any = None
+
+    def start(self, mock_high: bool) -> None:
+        """Watch the pin, and hand over its present state, for which gpiozero has no callback."""
+        self._pin = self._board.input(self._number, self._pull)
+        if self._board.mock:
+            self.drive(mock_high)
+        # Under the lock, an edge that comes meanwhile cannot be overtaken by the older state.
+        with self._lock:
+            self._pin.when_changed = self._changed
+            self._changed(self._board.factory.ticks(), self._pin.state)
+
+    def drive(self, high: bool) -> None:
+        """Set a mock pin."""
+        if (pin := self._pin) is not None:
+            (pin.drive_high if high else pin.drive_low)()
+
+    def close(self) -> None:
+        if self._pin is not None:
+            self._pin.when_changed = None
+            self._pin = None
+
+    def _changed(self, seconds: float, high: bool) -> None:
+        try:
+            with self._lock:
+                self._on_edge(seconds, high)
+        except Exception as error:  # it would end lgpio's only thread, and silence every pin
+            self._port.fault(f"GPIO{self._number} could not be handled: {error!r}")
+
+
+class PinInput:
+    """A PIR or a switch: `level` while it is active, and 0 otherwise."""
+
+    def __init__(
+        self,
+        board: Board,
+        port: Port,
+        *,
+        pin: int,
+        active_low: bool = False,
+        pull: Pull = "down",
+        level: int = 1,
+        min_pulse_ms: int = 0,
+        warm_up_ms: int = 0,
+    ) -> None:
+        self._contact = Contact(port, active_low=active_low, level=level, min_pulse_ms=min_pulse_ms)
+        self._wire = Wire(board, port, pin, pull, self._contact.edge)
+        self._warm_up = WarmUp(port, warm_up_ms)
+
+    def start(self) -> None:
+        self._warm_up.begin()
+        try:
+            self._wire.start(mock_high=self._contact.is_high(active=False))
+        except DeviceError:
+            self._warm_up.cancel()
+            raise
+
+    def drive(self, active: bool) -> None:
+        """Set the mock pin as the device would."""
+        self._wire.drive(self._contact.is_high(active))
+
+    def close(self) -> None:
+        self._wire.close()
+        self._contact.forget()
+        self._warm_up.cancel()

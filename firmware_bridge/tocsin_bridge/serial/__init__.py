@@ -1,0 +1,1 @@
+"""Devices that have a serial port of their own."""

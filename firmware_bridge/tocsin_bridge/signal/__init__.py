@@ -1,0 +1,1 @@
+"""Turning edges and voltages into levels, wherever they were read."""

@@ -1,0 +1,95 @@
+"""From sound in a room to an alarm on the broker, through the real daemon."""
+
+import pytest
+
+from support.devices.ports import RecordingPort
+from support.devices.sound_card import sound_cards
+from support.devices.sounds import clap, hiss, mix, tone, write
+from support.waiting import wait_for
+from tocsin_bridge.audio.microphone import Microphone
+
+VENUE = """
+name = "vault"
+[game]
+dice = "fixed"
+[zones.hall]
+[sensors.ears]
+kind = "sound"
+zone = "hall"
+inputs = ["mic"]
+[inputs.mic]
+type = "microphone"
+"""
+LIVE = VENUE + 'device = "hall_mic"\nsoft = -40\nloud = -20\n'
+
+
+@pytest.fixture
+def card():
+    with sound_cards("hall") as (card,):
+        yield card
+
+
+@pytest.fixture
+def play_live(card, site, mosquitto):
+    def play(venue):
+        daemon, dashboard = site.play(venue, mosquitto, mock=False)
+        dashboard.until("input/mic/health", "ok")
+        return daemon, dashboard
+
+    return play
+
+
+def until_still_again(dashboard):
+    wait_for(lambda: set(dashboard.values("input/mic/level")) != {"0"}, "a sound")
+    dashboard.until("input/mic/level", "0")
+
+
+def test_a_clap_in_a_file_raises_one_alarm(site, mosquitto):
+    write(site.folder / "room.wav", mix(hiss(4, -40), clap(-15), 1.5))
+    _, dashboard = site.play(VENUE + 'wav = "room.wav"', mosquitto)
+    until_still_again(dashboard)
+    assert [alarm["watcher"] for alarm in dashboard.events("alarm")] == ["ears"]
+
+
+def test_an_unplug_is_no_alarm_and_a_clap_after_it_is_one(card, site, play_live):
+    daemon, dashboard = play_live(LIVE)
+    card.unplug()
+    dashboard.until("input/mic/health", "fault")
+    card.plug()
+    dashboard.until("input/mic/health", "ok")
+    assert dashboard.events("check") == []
+    assert (daemon.stdout + daemon.stderr).count("The microphone has stopped") == 1
+
+    card.play(write(site.folder / "clap.wav", clap(-10)))
+    until_still_again(dashboard)
+    assert len(dashboard.events("alarm")) == 1
+
+
+def test_our_own_sound_is_played_and_never_trips_the_microphone(card, site, play_live):
+    write(site.folder / "gong.wav", tone(1.5, -10))
+    _, dashboard = play_live(
+        LIVE + '[outputs.gong]\nsound = "gong.wav"\ndevice = "hall_speaker"\nwhen = ["reset"]'
+    )
+    room = RecordingPort()
+    witness = Microphone(room, device=card.microphone, soft=-40, loud=-20)
+    witness.start()
+    try:
+        wait_for(lambda: room.meters)
+        dashboard.send("reset")
+        wait_for(lambda: 2 in room.levels and room.levels[-1] == 0, "the gong to sound and end")
+        heard = len(room.meters)
+        wait_for(lambda: len(room.meters) > heard + 15, "its echo to be over")
+    finally:
+        witness.close()
+    assert dashboard.events("check") == []
+
+    card.play(write(site.folder / "clap.wav", clap(-10)))
+    dashboard.event("alarm")
+
+
+def test_a_missing_microphone_stops_the_start_and_lists_the_others(card, site, mosquitto):
+    site.write(LIVE.replace("hall_mic", "USB"))
+    daemon = site.run(mosquitto.url, mock=False)
+    assert daemon.process.wait(60) == 1
+    assert 'inputs.mic: No free microphone has "USB"' in daemon.stderr
+    assert '"hall_mic"' in daemon.stderr

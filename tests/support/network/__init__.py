@@ -1,0 +1,1 @@
+"""Brokers, servers and networks for tests."""
