@@ -90,7 +90,9 @@ def _rules(venue: Venue) -> Iterator[str]:
     yield "user prop"
     yield from _each("write", reports | _listened_to(links))
     yield "user device"
-    yield from _each("deny", _listened_to(wire for link in links for wire in link.wires(venue)) - reports)
+    yield from _each(
+        "deny", _listened_to(wire for link in links for wire in link.basic_links(venue)) - reports
+    )
     for node in venue.nodes:
         yield f"user {venue.name}.{node}"
         yield f"topic write tocsin/{venue.name}/node/{node}/report"

@@ -13,10 +13,10 @@ from msgspec import Meta
 
 from tocsin.engine.events import AnyEvent
 from tocsin.schema.table import Table
-from tocsin.schema.units import spelt_distance, spoken
+from tocsin.schema.units import format_distance, readable_duration
 from tocsin.schema.validators import Before, Elsewhere, Parsed
 from tocsin.venue.broker import Broker
-from tocsin.venue.commands import Command
+from tocsin.venue.commands import AnyCommand
 from tocsin.venue.console import Address
 from tocsin.venue.model import VenueFile
 
@@ -47,7 +47,7 @@ class Tables:
 
     def schema(self, kind):
         bare, *marks = get_args(kind) if get_origin(kind) is Annotated else (kind,)
-        if bare == get_args(Command)[0] and kind != Command:  # a link's, which would repeat that schema
+        if bare == get_args(AnyCommand)[0] and kind != AnyCommand:  # a link's, which would repeat that schema
             return {"anyOf": [{"type": "string"}, {"type": "object", "required": ["command"]}]}
         for mark in marks:
             if isinstance(mark, Parsed | Elsewhere):
@@ -103,9 +103,9 @@ def as_written(default, shape):
         case Address():
             return str(default)
         case int() if "time-span" in formats:
-            return spoken(default).replace(" ", "")
+            return readable_duration(default).replace(" ", "")
         case int() if "distance" in formats:
-            return spelt_distance(default)
+            return format_distance(default)
     return default
 
 
@@ -116,7 +116,7 @@ def venue_schema():
 
 def command_schema():
     tables = Tables()
-    return tables.schema(Command) | {"$defs": tables.definitions}
+    return tables.schema(AnyCommand) | {"$defs": tables.definitions}
 
 
 def event_schema():

@@ -17,7 +17,7 @@ from support.games import VAULT
 from support.network.brokers import Mosquitto
 from support.waiting import free_port, program
 from tocsin.service.doctor import disk, pins, serial_ports
-from tocsin.service.doctor.findings import Patient, why_barred
+from tocsin.service.doctor.findings import Target, why_barred
 from tocsin.service.journal.files import claim
 from tocsin.venue.loading import parse_venue
 from tocsin_bridge.gpio.pins import Board
@@ -45,8 +45,8 @@ def doctor(site, broker, *arguments, console=None, **variables):
 
 def findings(part, tables, root):
     venue = parse_venue(tomllib.loads(VAULT + tables))
-    patient = Patient(venue, None, venue.mqtt.broker, venue.console.listen, root / "state", root)
-    return {found.subject: f"{found.grade}: {found.text}" for found in part.examine(patient)}
+    target = Target(venue, None, venue.mqtt.broker, venue.console.listen, root / "state", root)
+    return {found.subject: f"{found.grade}: {found.text}" for found in part.examine(target)}
 
 
 def radar_on(port):

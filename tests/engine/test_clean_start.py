@@ -6,7 +6,7 @@ import pytest
 
 from support.games import Game, hall, venue_of
 from tocsin.engine import Engine
-from tocsin.engine.messages import Condition, Health, Started
+from tocsin.engine.messages import Health, HealthReport, Started
 
 ROOF = "[zones.roof]"
 
@@ -19,7 +19,7 @@ def begin_anew(game, how):
         game.send("walk_test")
         game.set("pir")
         game.send("walk_test", on=False)
-    game.news.clear()
+    game.updates.clear()
 
 
 @pytest.mark.parametrize("how", ["reset", "walk_test"])
@@ -63,10 +63,10 @@ def test_it_stays_the_last_groups_over_a_restart_unless_it_has_gone_still(report
 def test_a_fault_is_not_stillness(back_after, checks):
     game = Game(hall())
     begin_anew(game, "reset")
-    game.handle(Condition("pir", Health.FAULT, "unplugged"))
+    game.handle(HealthReport("pir", Health.FAULT, "unplugged"))
     game.set("pir", 0)
     game.wait("1min")
-    game.handle(Condition("pir", Health.OK))
+    game.handle(HealthReport("pir", Health.OK))
     game.wait(back_after)
     game.set("pir")
     assert len(game.events("check")) == checks

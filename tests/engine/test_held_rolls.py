@@ -70,8 +70,8 @@ def test_the_roll_is_still_kept_after_a_restart(game):
 def test_in_a_journal_of_format_one_the_sentry_still_takes_the_roll(game):
     roll(game, total=17)
     examine(game)
-    news = format_one.handle(game.engine, game.now, Reading("step", 1))
-    assert [item.dice["intruder"] for item in news if hasattr(item, "dice")] == [17]
+    updates = format_one.handle(game.engine, game.now, Reading("step", 1))
+    assert [item.dice["intruder"] for item in updates if hasattr(item, "dice")] == [17]
 
 
 def test_noticing_an_observer_does_not_take_the_roll():

@@ -41,7 +41,7 @@ def is_on(game, name="out"):
 
 
 def switches(game):
-    return [item.on for item in game.news if isinstance(item, OutputChanged)]
+    return [item.on for item in game.updates if isinstance(item, OutputChanged)]
 
 
 def restart(game, **started):

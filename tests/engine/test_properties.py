@@ -75,8 +75,8 @@ seeds = st.integers(0, 2**64 - 1)
 
 
 def events_of(engine, story):
-    news = [item for wait, message in story for item in engine.handle(engine.state.now_ms + wait, message)]
-    return [item for item in news if isinstance(item, Event)]
+    updates = [item for wait, message in story for item in engine.handle(engine.state.now_ms + wait, message)]
+    return [item for item in updates if isinstance(item, Event)]
 
 
 @given(stories, seeds)

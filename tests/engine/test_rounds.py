@@ -3,7 +3,7 @@
 import pytest
 
 from support.games import Game, hall
-from tocsin.engine.messages import Blank, Condition, Health
+from tocsin.engine.messages import Blank, Health, HealthReport
 
 ADA = "[characters.ada]\nagility = 4\nstealth = 3\n"
 FIXED = 'dice = "fixed"\nstrikes = 9'
@@ -18,7 +18,7 @@ def dice_of(game):
 def test_stillness_makes_no_check():
     game = Game(hall())
     game.wait("1min")
-    assert game.news == []
+    assert game.updates == []
     assert game.engine.deadline() is None
 
 
@@ -168,9 +168,9 @@ class TestInputsThatDoNotCount:
     @pytest.mark.parametrize("health", [Health.WARMING, Health.FAULT])
     def test_an_unhealthy_one(self, health):
         game = Game(hall())
-        game.handle(Condition("pir", health))
+        game.handle(HealthReport("pir", health))
         game.pulse("pir")
-        game.handle(Condition("pir", Health.OK))
+        game.handle(HealthReport("pir", Health.OK))
         assert game.outcomes == []
         assert [fault.active for fault in game.events("fault")] == [True, False] * (health is Health.FAULT)
 

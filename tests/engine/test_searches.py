@@ -15,10 +15,10 @@ def room(*things, ada="", dice="fixed", seed=1):
 
 def search(game, character="ada", **fields):
     """The results that come at once."""
-    before = len(game.news)
+    before = len(game.updates)
     answer = game.send("search", character=character, **{"zone": "hall"} | fields)
     assert answer.type == "accepted", answer.reason
-    return [item for item in game.news[before:] if getattr(item, "type", "") in ("found", "searched")]
+    return [item for item in game.updates[before:] if getattr(item, "type", "") in ("found", "searched")]
 
 
 def found(game):

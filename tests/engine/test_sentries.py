@@ -220,12 +220,12 @@ def test_a_stranger_who_follows_someone_in_is_caught_in_the_end():
 
 def play_the_manor(seed, restoring):
     venue = load_venue(MANOR / "venue.toml")
-    engine, news = Engine(venue, seed), []
+    engine, updates = Engine(venue, seed), []
     for cue in timeline(venue, load_scenario(MANOR / "scenario.toml", venue)):
         if restoring:
             engine = Engine.restore(venue, engine.snapshot())
-        news += engine.handle(cue.at, Tick() if hasattr(cue.action, "alarms") else cue.action)
-    return [item for item in news + engine.handle(10**7, Tick()) if isinstance(item, Event)]
+        updates += engine.handle(cue.at, Tick() if hasattr(cue.action, "alarms") else cue.action)
+    return [item for item in updates + engine.handle(10**7, Tick()) if isinstance(item, Event)]
 
 
 @pytest.mark.parametrize("seed", range(8))

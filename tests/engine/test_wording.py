@@ -3,8 +3,8 @@
 import pytest
 
 from support.games import Game
-from tocsin.engine.messages import Condition, Health
-from tocsin.schema.units import spoken, spoken_roughly
+from tocsin.engine.messages import Health, HealthReport
+from tocsin.schema.units import readable_duration, rounded_duration
 
 HOUSE = """
 name = "house"
@@ -50,12 +50,12 @@ def test_a_reason_uses_labels(commands, ending):
     for command, fields in commands:
         game.wait("1912ms")
         game.send(command, **fields)
-    assert [item.reason for item in game.news if hasattr(item, "reason")][-1].endswith(ending)
+    assert [item.reason for item in game.updates if hasattr(item, "reason")][-1].endswith(ending)
 
 
 def test_a_fault_uses_the_inputs_label():
     game = Game(HOUSE)
-    game.handle(Condition("step", Health.FAULT, "unplugged"))
+    game.handle(HealthReport("step", Health.FAULT, "unplugged"))
     assert [(fault.input, fault.reason) for fault in game.events("fault")] == [("step", "Doormat: unplugged")]
 
 
@@ -70,4 +70,4 @@ def test_a_fault_uses_the_inputs_label():
     ],
 )
 def test_durations(ms, exactly, roughly):
-    assert (spoken(ms), spoken_roughly(ms)) == (exactly, roughly)
+    assert (readable_duration(ms), rounded_duration(ms)) == (exactly, roughly)

@@ -3,7 +3,7 @@
 import pytest
 
 from support.games import Game, hall
-from tocsin.engine.messages import Condition, Health, Trouble
+from tocsin.engine.messages import Health, HealthReport, ServiceFault
 
 ADA = "[characters.ada]\nagility = 4\nstealth = 3\n"
 
@@ -224,9 +224,9 @@ def test_difficulty_changes_mid_game():
 @pytest.mark.parametrize(
     ("spoil", "named"),
     [
-        (lambda game: game.handle(Condition("pir", Health.WARMING)), "pir is warming"),
-        (lambda game: game.handle(Condition("pir", Health.FAULT, "unplugged")), "unplugged"),
-        (lambda game: game.handle(Trouble("journal", "the disk is full")), "the disk is full"),
+        (lambda game: game.handle(HealthReport("pir", Health.WARMING)), "pir is warming"),
+        (lambda game: game.handle(HealthReport("pir", Health.FAULT, "unplugged")), "unplugged"),
+        (lambda game: game.handle(ServiceFault("journal", "the disk is full")), "the disk is full"),
         (lambda game: game.set("pir"), "pir is active"),
         (lambda game: game.send("pause"), "paused"),
         (lambda game: game.send("trigger"), "the alarm is up in hall"),

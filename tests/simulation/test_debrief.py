@@ -15,7 +15,7 @@ from tocsin.simulation.debrief.page import debrief_page, season_page
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.debrief.season import season_of
 from tocsin.simulation.debrief.sheet import game_sheet, season_sheet
-from tocsin.simulation.debrief.story import Din
+from tocsin.simulation.debrief.story import LoudInterval
 from tocsin.simulation.debrief.telling import stories
 
 SURE = hall('dice = "fixed"')
@@ -54,7 +54,7 @@ def test_the_loudest_moment_is_the_longest_that_counted(told):
         step("11s", level=2, for_="9s"),
         step("40s", level=2, for_="3s"),
     )
-    assert story.loudest == Din("pir", 40_000, 2999)
+    assert story.loudest == LoudInterval("pir", 40_000, 2999)
 
 
 def test_only_the_gear_that_counted_is_credited(told):
@@ -85,7 +85,7 @@ def test_noise_before_the_game_or_after_it_is_not_its_loudest_moment(told):
         step("40s", "disarm"),
         step("50s", level=2, for_="9s"),
     )
-    assert story.loudest == Din("pir", 5000, 1999)
+    assert story.loudest == LoudInterval("pir", 5000, 1999)
 
 
 @pytest.fixture

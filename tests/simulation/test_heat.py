@@ -53,8 +53,8 @@ def live_odds(venue, point, pace):
         alone = Engine.restore(venue, engine.snapshot())
         for other in venue.watchers.keys() - {watcher}:
             alone.handle(0, command(venue, "bypass", watcher=other))
-        news = alone.handle(0, command(venue, "arm"))
-        odds[watcher] = next((item.probability for item in news if isinstance(item, Checked)), 0)
+        updates = alone.handle(0, command(venue, "arm"))
+        odds[watcher] = next((item.probability for item in updates if isinstance(item, Checked)), 0)
     return 1 - math.prod(1 - each for each in odds.values())
 
 

@@ -83,8 +83,8 @@ def test_a_rehearsal_leaves_the_real_watchers_alone():
     venue = room(ada="sneaking = false")
     assert along(venue, [(1, 5), (2, 5)]).unseen == 0
     scenario = parse_scenario({"step": [{"at": "0s", "input": "device"}]}, venue)
-    news = play(Engine(venue, 1), timeline(venue, scenario), 0)
-    assert [item.outcome for item in news if isinstance(item, Checked)] == ["detected"]
+    updates = play(Engine(venue, 1), timeline(venue, scenario), 0)
+    assert [item.outcome for item in updates if isinstance(item, Checked)] == ["detected"]
 
 
 def test_the_safest_route_finds_the_hole():

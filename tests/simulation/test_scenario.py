@@ -83,16 +83,16 @@ def games(name, seeds):
 
 
 def test_the_demo_tells_its_story():
-    [news] = games("demo.toml", [1])
-    alarm = next(item for item in news if isinstance(item, Alarm))
-    before = [item.outcome for item in news[: news.index(alarm)] if isinstance(item, Checked)]
+    [updates] = games("demo.toml", [1])
+    alarm = next(item for item in updates if isinstance(item, Alarm))
+    before = [item.outcome for item in updates[: updates.index(alarm)] if isinstance(item, Checked)]
     assert before == ["evaded"] * 4 + ["near_miss", "detected"]
     assert (alarm.watcher, alarm.character, alarm.game_ms) == ("heat", "ada", 10_000)
 
 
 def test_the_heist_meets_every_suite_and_is_worth_trying():
     played, sensors = games("scenario.toml", range(300)), museum().sensors
-    checks = [item for news in played for item in news if isinstance(item, Checked)]
+    checks = [item for updates in played for item in updates if isinstance(item, Checked)]
     assert {sensors[check.watcher].kind for check in checks} == set(Suite)
     assert all(check.character for check in checks)
-    assert 0.25 < sum(not any(isinstance(item, Alarm) for item in news) for news in played) / 300 < 0.5
+    assert 0.25 < sum(not any(isinstance(item, Alarm) for item in updates) for updates in played) / 300 < 0.5

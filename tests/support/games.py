@@ -48,12 +48,12 @@ inputs = ["pir"]
 class Game:
     def __init__(self, text, seed=1):
         self.venue = venue_of(text)
-        self.engine, self.now, self.news = Engine(self.venue, seed), 0, []
+        self.engine, self.now, self.updates = Engine(self.venue, seed), 0, []
 
     def handle(self, message):
-        news = self.engine.handle(self.now, message)
-        self.news += news
-        return news
+        updates = self.engine.handle(self.now, message)
+        self.updates += updates
+        return updates
 
     def set(self, name, level=1, distance_mm=None):
         return self.handle(Reading(name, level, distance_mm))
@@ -68,11 +68,11 @@ class Game:
     def send(self, command, **fields):
         """Return the answer. Write `for_` for `for`."""
         fields = {key.rstrip("_"): value for key, value in fields.items()}
-        news = self.handle(parse_command({"command": command, **fields}, self.venue.scope))
-        return next(item for item in news if getattr(item, "type", None) in ("accepted", "rejected"))
+        updates = self.handle(parse_command({"command": command, **fields}, self.venue.scope))
+        return next(item for item in updates if getattr(item, "type", None) in ("accepted", "rejected"))
 
     def events(self, kind):
-        return [item for item in self.news if isinstance(item, Event) and item.type == kind]
+        return [item for item in self.updates if isinstance(item, Event) and item.type == kind]
 
     @property
     def outcomes(self):

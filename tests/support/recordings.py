@@ -43,7 +43,7 @@ def record(state, venue, steps, *, seed=1, number=1, game=None, until=None):
 
     def play(at, message):
         ends_a_game = isinstance(message, Reset) and engine.state.begun
-        events = [item.spelt(time(at)) for item in engine.handle(at, message) if isinstance(item, Event)]
+        events = [item.to_dict(time(at)) for item in engine.handle(at, message) if isinstance(item, Event)]
         files[-1].append(step_line(at, message, list(map(msgspec.json.encode, events))))
         if ends_a_game:
             files[-1].append(line(End(time(at), "reset")))

@@ -27,7 +27,7 @@ LATCHED = hall('dice = "fixed"\nstrikes = 1\nalarm_for = "latched"', more=SIREN,
 
 class Room:
     def __init__(self, folder, monkeypatch):
-        self.state, self.referee, self.news = folder / "state", None, []
+        self.state, self.referee, self.updates = folder / "state", None, []
         self._now_ms, self._monkeypatch = 10**6, monkeypatch
         monkeypatch.setattr(loop, "monotonic_ns", lambda: self._now_ms * 10**6)
         for module in (downtime, recorder):
@@ -35,10 +35,10 @@ class Room:
         monkeypatch.setattr(outage, "_IN_MEMORY", folder)
 
     def start(self, text=LATCHED, *, fresh=False, takes_s=0):
-        self.loop, self.news = loop.Loop(), []
+        self.loop, self.updates = loop.Loop(), []
         connection = Connection(self.loop, Login(Broker()))
         self.referee = Referee(self.loop, connection, venue_of(text), self.state, 1, fresh=fresh)
-        self.referee.listen("test", lambda bulletin: self.news.extend(bulletin.news))
+        self.referee.listen("test", lambda result: self.updates.extend(result.updates))
         self.away(takes_s)
         self.referee.begin()
         self.game = self.referee.engine.state
@@ -77,7 +77,7 @@ class Room:
 
     def events(self, kind=None):
         """Since the last start."""
-        return [item for item in self.news if isinstance(item, Event) and kind in (None, item.type)]
+        return [item for item in self.updates if isinstance(item, Event) and kind in (None, item.type)]
 
     @property
     def paused_for(self):
@@ -88,7 +88,7 @@ class Room:
     @property
     def siren_sounded(self):
         """Since the last start."""
-        return OutputChanged("siren", True) in self.news
+        return OutputChanged("siren", True) in self.updates
 
     @property
     def zone(self):

@@ -11,12 +11,12 @@ from msgspec import Meta, field
 
 from support.games import hall, venue_of
 from tocsin.cli.common import examples
-from tocsin.schema.errors import Misfit
+from tocsin.schema.errors import ValidationError
 from tocsin.schema.reader import read
 from tocsin.schema.table import Table
 from tocsin.schema.validators import After
 from tocsin.venue import BadFile, parse_venue
-from tocsin.venue.commands import BadCommand, Command, read_command
+from tocsin.venue.commands import AnyCommand, BadCommand, read_command
 from tocsin.venue.fields import Many
 
 
@@ -31,7 +31,7 @@ class Door(Table):
 
 
 def errors(**keys):
-    with pytest.raises(Misfit) as caught:
+    with pytest.raises(ValidationError) as caught:
         read(Door, keys)
     return list(map(str, caught.value.problems()))
 
@@ -52,7 +52,7 @@ def test_keys_words_numbers_and_flags_may_be_typed_any_way():
 
 def test_a_key_given_at_its_default_counts_as_written_but_is_not_spelt_back():
     assert read(Door, {"side": "south", "locks": 1}).written == {"side", "locks"}
-    assert read(Command, {"command": "mute", "for": "10s"}).spelt() == {"command": "mute"}
+    assert read(AnyCommand, {"command": "mute", "for": "10s"}).to_dict() == {"command": "mute"}
 
 
 def test_every_error_is_given_once_with_its_place():

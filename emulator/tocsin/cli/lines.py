@@ -8,7 +8,7 @@ import click
 
 from tocsin.cli.common import colour
 from tocsin.engine import events
-from tocsin.engine.events import Event, News
+from tocsin.engine.events import Event, Update
 from tocsin.rules.check import Outcome
 from tocsin.schema.units import percent
 
@@ -36,8 +36,8 @@ def line_for(event: Event) -> str:
             return _line(event, banner, click.style(f"{event.zone}: {event.reason}", bold=True))
         case events.StateChanged():
             says_it_all = event.reason.startswith(f"{event.state} ")
-            news = event.reason if says_it_all else f"{event.state} ({event.reason})"
-            word, ink, text = "zone", "cyan", f"{event.zone}: {news}"
+            updates = event.reason if says_it_all else f"{event.state} ({event.reason})"
+            word, ink, text = "zone", "cyan", f"{event.zone}: {updates}"
         case events.Undone():
             word, ink, text = "undone", "cyan", f"{event.zone}: {event.reason}"
         case events.Accepted():
@@ -73,8 +73,8 @@ class Printer:
         self._thread = threading.Thread(target=self._print, name="terminal", daemon=True)
         self._thread.start()
 
-    def show(self, news: Iterable[News]) -> None:
-        self._waiting.extend(item for item in news if isinstance(item, Event))
+    def show(self, updates: Iterable[Update]) -> None:
+        self._waiting.extend(item for item in updates if isinstance(item, Event))
         if self._waiting and not self._work.is_set():
             self._work.set()
 

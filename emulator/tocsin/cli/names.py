@@ -14,14 +14,14 @@ difficulty_option = click.option("--difficulty", metavar="PRESET", help="In plac
 
 def named(venue: "Venue", kind: str, given: str) -> str:
     """As the venue spells it."""
-    from tocsin.schema.errors import Misfit
+    from tocsin.schema.errors import ValidationError
     from tocsin.schema.reader import read
     from tocsin.venue.fields import reference
 
     try:
         return str(read(Annotated[str, reference(kind)], given, venue.scope))
-    except Misfit as misfit:
-        raise BadInput(str(misfit)) from None
+    except ValidationError as invalid:
+        raise BadInput(str(invalid)) from None
 
 
 def preset(venue: "Venue", given: str | None) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from tocsin.engine.state import Covered, State
 
 
-class Timer(StrEnum):
+class TimerKind(StrEnum):
     """What ends when a timer is due."""
 
     ROUND = "round"
@@ -26,7 +26,7 @@ class Timer(StrEnum):
 
 
 # These belong to the room, not the story.
-_REAL = frozenset({Timer.TRIP, Timer.MUTE, Timer.STUCK, Timer.LEFT_OVER, Timer.OUTPUT})
+_REAL = frozenset({TimerKind.TRIP, TimerKind.MUTE, TimerKind.STUCK, TimerKind.LEFT_OVER, TimerKind.OUTPUT})
 
 
 class _Schedule:
@@ -60,7 +60,7 @@ class Clock:
         self._game = _Schedule(state.game_timers)
         self._real = _Schedule(state.real_timers)
 
-    def start(self, timer: Timer, name: str, after_ms: int | None) -> None:
+    def start(self, timer: TimerKind, name: str, after_ms: int | None) -> None:
         """Start or restart a timer. With no duration, stop it."""
         key = f"{timer}/{name}"
         schedule, now = self._reading(timer)
@@ -69,10 +69,10 @@ class Clock:
         else:
             schedule.add(key, now + after_ms)
 
-    def stop(self, timer: Timer, name: str) -> None:
+    def stop(self, timer: TimerKind, name: str) -> None:
         self.start(timer, name, None)
 
-    def cover(self, timer: Timer, name: str, was: Any, value: Any, for_ms: int | None) -> None:
+    def cover(self, timer: TimerKind, name: str, was: Any, value: Any, for_ms: int | None) -> None:
         """Time a setting that a command has changed. If what it `was` lasts longer, `uncover` gives it back.
 
         So no timed command ends a longer or a lasting one. A command with no duration ends them all.
@@ -86,7 +86,7 @@ class Clock:
             self._state.covered[key] = [each for each in covered if each.until is None or each.until > ends]
         self.start(timer, name, for_ms)
 
-    def uncover(self, timer: Timer, name: str) -> Any:
+    def uncover(self, timer: TimerKind, name: str) -> Any:
         """What a setting goes back to now that its timer has ended, or None for its default."""
         key = f"{timer}/{name}"
         *deeper, back = self._state.covered.pop(key, None) or [Covered(None, None)]
@@ -96,7 +96,7 @@ class Clock:
             self.start(timer, name, back.until - self._reading(timer)[1])
         return back.value
 
-    def left(self, timer: Timer, name: str) -> int | None:
+    def left(self, timer: TimerKind, name: str) -> int | None:
         schedule, now = self._reading(timer)
         due = schedule.due.get(f"{timer}/{name}")
         return None if due is None else due - now
@@ -105,7 +105,7 @@ class Clock:
         first = self._first()
         return None if first is None else first[0]
 
-    def advance(self, now_ms: int) -> tuple[Timer, str] | None:
+    def advance(self, now_ms: int) -> tuple[TimerKind, str] | None:
         """Move on to the next timer due by `now_ms` and give it or, when there is none, to `now_ms`."""
         first, state = self._first(), self._state
         fires = first if first is not None and first[0] <= now_ms else None
@@ -116,7 +116,7 @@ class Clock:
         if fires is None:
             return None
         kind, _, name = fires[1].partition("/")
-        timer = Timer(kind)
+        timer = TimerKind(kind)
         self.stop(timer, name)
         return timer, name
 
@@ -129,5 +129,5 @@ class Clock:
         # On a tie the room goes first: a trip that ends with its round opens no other.
         return game if real is None or game[0] < real[0] else real
 
-    def _reading(self, timer: Timer) -> tuple[_Schedule, int]:
+    def _reading(self, timer: TimerKind) -> tuple[_Schedule, int]:
         return (self._real, self._state.now_ms) if timer in _REAL else (self._game, self._state.game_ms)

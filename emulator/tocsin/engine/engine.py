@@ -10,22 +10,22 @@ from typing import Any, Self
 
 import msgspec
 
-from tocsin.engine import handlers as orders
-from tocsin.engine.clock import Timer
+from tocsin.engine import handlers
+from tocsin.engine.clock import TimerKind
 from tocsin.engine.detection.odds import work_out_ahead
-from tocsin.engine.events import Fault, News, Rejected
-from tocsin.engine.game import Parts
+from tocsin.engine.events import Fault, Rejected, Update
+from tocsin.engine.game import Game
 from tocsin.engine.messages import (
     Blank,
-    Condition,
+    HealthReport,
     Interruption,
     Message,
     Reading,
+    RefusedCommand,
     Screen,
+    ServiceFault,
     Started,
     Tick,
-    Trouble,
-    Unreadable,
 )
 from tocsin.engine.state import State
 from tocsin.engine.storage.migrations import state_of
@@ -38,7 +38,7 @@ _INTERRUPTIONS: dict[Interruption, str] = {
 }
 
 
-class Engine(Parts):
+class Engine(Game):
     """Read its parts freely, but afresh each time; change it only through `handle`."""
 
     def __init__(self, venue: Venue, seed: int, *, state: State | None = None) -> None:
@@ -63,7 +63,7 @@ class Engine(Parts):
         """Use a spare moment to make the next verdicts quicker. It changes none of them."""
         self.rounds.rehearse()
 
-    def handle(self, now_ms: int, message: Message) -> list[News]:
+    def handle(self, now_ms: int, message: Message) -> list[Update]:
         if isinstance(message, Started):
             self.inputs.forget_devices()  # so that no timer judges a level from before the stop
         elif not self._begun:
@@ -76,7 +76,7 @@ class Engine(Parts):
                 self._review_input(message.input)
             case Tick():
                 pass
-            case Condition():
+            case HealthReport():
                 self.inputs.report(message)
                 self._review_input(message.input)
             case Blank():
@@ -85,17 +85,17 @@ class Engine(Parts):
             case Screen():
                 self.outputs.show_screen(message.zone, message.connected)
                 self._review_everything()
-            case Trouble():
+            case ServiceFault():
                 self._note(message)
                 self.outputs.follow()
-            case Unreadable():
-                self.herald.tell(Rejected(*self.herald.stamp(), message.command, message.ref, message.reason))
+            case RefusedCommand():
+                self.buffer.add(Rejected(*self.buffer.stamp(), message.command, message.ref, message.reason))
             case Started():
                 self._start(message)
             case _:
-                orders.answer(self, message)
+                handlers.answer(self, message)
                 self.outputs.follow(everything=True)
-        return self.herald.take()
+        return self.buffer.take()
 
     def _begin(self) -> None:
         """Under a daemon this waits for `Started`, which names events."""
@@ -112,47 +112,47 @@ class Engine(Parts):
         self.rounds.review(self.rounds.guarding(None))
         self.outputs.follow()
 
-    def _expire(self, timer: Timer, name: str) -> None:
+    def _expire(self, timer: TimerKind, name: str) -> None:
         """A timer whose subject has left an edited venue matches no case."""
         rounds = self.rounds
         match timer:
-            case Timer.ROUND if name in rounds.watchers:
+            case TimerKind.ROUND if name in rounds.watchers:
                 rounds.end(name)
                 rounds.review([rounds.watchers[name]])
                 self.outputs.follow()
-            case Timer.PHASE if name in rounds.by_zone:
+            case TimerKind.PHASE if name in rounds.by_zone:
                 self.zones.end_phase(name)
                 self.outputs.follow()  # an alarm ends for them too, even if the next begins at once
                 rounds.review(rounds.by_zone[name])
                 self.outputs.follow()
-            case Timer.TRIP if name in rounds.by_input:
+            case TimerKind.TRIP if name in rounds.by_input:
                 self.inputs.end_trip(name)
                 self._review_input(name)
             case _:
                 self._expire_rarer(timer, name)
                 self._review_everything()
 
-    def _expire_rarer(self, timer: Timer, name: str) -> None:
+    def _expire_rarer(self, timer: TimerKind, name: str) -> None:
         """An output's timer needs no case: it only asks for a review."""
         rounds = self.rounds
         match timer:
-            case Timer.GRACE if name in rounds.by_zone:
+            case TimerKind.GRACE if name in rounds.by_zone:
                 self.zones.end_grace(name)
-            case Timer.WATCHER_BYPASS if name in rounds.watchers:
+            case TimerKind.WATCHER_BYPASS if name in rounds.watchers:
                 rounds.end_bypass(name)
-            case Timer.INPUT_BYPASS if name in rounds.by_input:
+            case TimerKind.INPUT_BYPASS if name in rounds.by_input:
                 self.inputs.end_bypass(name)
-            case Timer.STUCK if name in rounds.by_input:
+            case TimerKind.STUCK if name in rounds.by_input:
                 self.inputs.stick(name)
-            case Timer.LEFT_OVER if name in rounds.by_input:
+            case TimerKind.LEFT_OVER if name in rounds.by_input:
                 self.inputs.end_wait_for_report(name)
-            case Timer.MUTE:
+            case TimerKind.MUTE:
                 self.inputs.mute(None)
-            case Timer.GEAR if name.partition("/")[0] in self.roster.records:
+            case TimerKind.GEAR if name.partition("/")[0] in self.roster.records:
                 self.roster.end_loan(*name.split("/"))
-            case Timer.SEARCH if name in self.roster.records:
+            case TimerKind.SEARCH if name in self.roster.records:
                 self.searches.finish(name)
-            case Timer.OBSERVATION:
+            case TimerKind.OBSERVATION:
                 self.effects.observations.go_on(name)
 
     def _start(self, started: Started) -> None:
@@ -170,11 +170,11 @@ class Engine(Parts):
             self.announce("recovered", "the game goes on where it was; reset starts a new one")
         self._review_everything()
 
-    def _note(self, trouble: Trouble) -> None:
+    def _note(self, trouble: ServiceFault) -> None:
         troubles, source, reason = self.state.troubles, trouble.source, trouble.reason
         if (reason is not None) != (source in troubles):
             said = f"{source}: {reason or 'it works again'}"
-            self.herald.tell(Fault(*self.herald.stamp(), source, None, reason is not None, said))
+            self.buffer.add(Fault(*self.buffer.stamp(), source, None, reason is not None, said))
         if reason is None:
             troubles.pop(source, None)
         else:

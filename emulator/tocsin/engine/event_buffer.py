@@ -1,6 +1,6 @@
 """Collects what the parts of the engine have to say about one message."""
 
-from tocsin.engine.events import News
+from tocsin.engine.events import Update
 from tocsin.engine.state import State
 
 
@@ -8,10 +8,10 @@ class Refusal(Exception):
     """A command cannot be carried out now. Raised before anything has changed."""
 
 
-class Herald:
+class EventBuffer:
     def __init__(self, state: State) -> None:
         self._state = state
-        self.news: list[News] = []
+        self.updates: list[Update] = []
         self._heard = 0
 
     def stamp(self) -> tuple[str, int]:
@@ -20,14 +20,14 @@ class Herald:
         state.events += 1
         return f"{state.run}-{state.events}", state.game_ms
 
-    def tell(self, news: News) -> None:
-        self.news.append(news)
+    def add(self, updates: Update) -> None:
+        self.updates.append(updates)
 
-    def unheard(self) -> list[News]:
+    def unheard(self) -> list[Update]:
         """What has been told since the last call, for the outputs to follow."""
-        heard, self._heard = self._heard, len(self.news)
-        return self.news[heard:]
+        heard, self._heard = self._heard, len(self.updates)
+        return self.updates[heard:]
 
-    def take(self) -> list[News]:
-        news, self.news, self._heard = self.news, [], 0
-        return news
+    def take(self) -> list[Update]:
+        updates, self.updates, self._heard = self.updates, [], 0
+        return updates

@@ -27,7 +27,7 @@ class Event(Struct, frozen=True):
     game_ms: int
     """The time on the game's clock, which starts at a reset and stops in a pause."""
 
-    def spelt(self, time: str) -> dict[str, Any]:
+    def to_dict(self, time: str) -> dict[str, Any]:
         """As it is published. Wall time is only a label, so it is the publisher's to add."""
         return {"type": self.type, "time": time, **asdict(self)}
 
@@ -320,8 +320,8 @@ class OutputChanged(Struct, frozen=True):
 
 
 Change = LevelChanged | HealthChanged | SuspicionChanged | OutputChanged
-News = Event | Change
+Update = Event | Change
 
 
-def is_reset(news: News) -> bool:
-    return isinstance(news, GameChanged) and news.change == "reset"
+def is_reset(updates: Update) -> bool:
+    return isinstance(updates, GameChanged) and updates.change == "reset"

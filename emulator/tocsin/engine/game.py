@@ -5,11 +5,11 @@ from hashlib import blake2b
 from tocsin.engine.clock import Clock
 from tocsin.engine.detection.rounds import Rounds
 from tocsin.engine.detection.watchers import venue_at
-from tocsin.engine.event_buffer import Herald
+from tocsin.engine.event_buffer import EventBuffer
 from tocsin.engine.events import GameChange, GameChanged
 from tocsin.engine.inputs import Inputs
 from tocsin.engine.outputs import Outputs
-from tocsin.engine.roller import DiceCup
+from tocsin.engine.roller import Roller
 from tocsin.engine.roster import Roster
 from tocsin.engine.search.searches import Searches
 from tocsin.engine.state import State
@@ -18,9 +18,9 @@ from tocsin.engine.zones import Zones
 from tocsin.venue import Venue
 
 
-class Parts:
+class Game:
     def __init__(self, venue: Venue, state: State) -> None:
-        self.venue, self.state, self.herald = venue, state, Herald(state)
+        self.venue, self.state, self.buffer = venue, state, EventBuffer(state)
         self.play_at(state.difficulty if state.difficulty in venue.presets else venue.game.difficulty)
 
     def play_at(self, preset: str) -> None:
@@ -30,15 +30,15 @@ class Parts:
         self.rules = venue
         """The venue as it plays at the present difficulty."""
         self.clock = Clock(state)
-        shared = venue, state, self.clock, self.herald
+        shared = venue, state, self.clock, self.buffer
         self.zones, self.inputs, self.roster = Zones(*shared), Inputs(*shared), Roster(*shared)
         self.outputs = Outputs(
-            self.venue.output_rules, state, self.clock, self.herald, self.zones, self.inputs
+            self.venue.output_rules, state, self.clock, self.buffer, self.zones, self.inputs
         )
-        self.cup = DiceCup(venue, state)
-        self.effects = Effects(*shared, self.roster, self.cup)
-        self.rounds = Rounds(*shared, self.zones, self.inputs, self.roster, self.cup, self.effects)
-        self.searches = Searches(*shared, self.roster, self.cup, self.effects)
+        self.roller = Roller(venue, state)
+        self.effects = Effects(*shared, self.roster, self.roller)
+        self.rounds = Rounds(*shared, self.zones, self.inputs, self.roster, self.roller, self.effects)
+        self.searches = Searches(*shared, self.roster, self.roller, self.effects)
 
     def let_in(self) -> None:
         """Characters arrive where they start, and may notice things there."""
@@ -62,7 +62,7 @@ class Parts:
             self.outputs,
             self.roster,
             self.rounds,
-            self.cup,
+            self.roller,
             self.effects,
             self.searches,
         ):
@@ -70,4 +70,4 @@ class Parts:
         self.let_in()
 
     def announce(self, change: GameChange, reason: str) -> None:
-        self.herald.tell(GameChanged(*self.herald.stamp(), change, reason))
+        self.buffer.add(GameChanged(*self.buffer.stamp(), change, reason))

@@ -6,16 +6,16 @@ from tocsin.engine import readiness
 from tocsin.engine.detection.watchers import Watcher
 from tocsin.engine.event_buffer import Refusal
 from tocsin.engine.events import Accepted, Event, Rejected
-from tocsin.engine.game import Parts
+from tocsin.engine.game import Game
 from tocsin.engine.labels import label
 from tocsin.engine.state import OwnRoll
 from tocsin.venue import commands
-from tocsin.venue.commands import Command
+from tocsin.venue.commands import AnyCommand
 
 
-def answer(game: Parts, command: Command) -> None:
-    herald = game.herald
-    stamp, place = herald.stamp(), len(herald.news)
+def answer(game: Game, command: AnyCommand) -> None:
+    buffer = game.buffer
+    stamp, place = buffer.stamp(), len(buffer.updates)
     reply: Event
     try:
         concerned = _obey(game, command)
@@ -23,12 +23,12 @@ def answer(game: Parts, command: Command) -> None:
         reply = Rejected(*stamp, command.command, command.ref, str(refusal))
     else:
         game.rounds.review(concerned)
-        fields = {key: value for key, value in command.spelt().items() if key not in ("command", "ref")}
+        fields = {key: value for key, value in command.to_dict().items() if key not in ("command", "ref")}
         reply = Accepted(*stamp, command.command, command.ref, fields)
-    herald.news.insert(place, reply)  # ahead of its consequences
+    buffer.updates.insert(place, reply)  # ahead of its consequences
 
 
-def _obey(game: Parts, command: Command) -> Iterable[Watcher]:
+def _obey(game: Game, command: AnyCommand) -> Iterable[Watcher]:
     """Gives the watchers that may have to react: all, except after the two commands that come in streams."""
     match command:
         case commands.Place():
@@ -39,9 +39,9 @@ def _obey(game: Parts, command: Command) -> Iterable[Watcher]:
         case commands.Trip():
             game.inputs.trip(command.input, command.level, command.distance, command.for_ms)
             return game.rounds.by_input[command.input]
-        case commands.ZoneOrder():
+        case commands.ZoneCommand():
             _command_zones(game, command)
-        case commands.CharacterOrder():
+        case commands.CharacterCommand():
             _command_character(game, command)
         case commands.Bypass(watcher=str(watcher)):
             game.rounds.bypass(watcher, command.on, command.for_ms)
@@ -54,7 +54,7 @@ def _obey(game: Parts, command: Command) -> Iterable[Watcher]:
     return game.rounds.guarding(None)
 
 
-def _command_zones(game: Parts, command: commands.ZoneOrder) -> None:
+def _command_zones(game: Game, command: commands.ZoneCommand) -> None:
     state = game.state
     match command:
         case commands.Arm():
@@ -80,7 +80,7 @@ def _command_zones(game: Parts, command: commands.ZoneOrder) -> None:
             game.effects.raise_stench(command.zone, command.dd)
 
 
-def _command_character(game: Parts, command: commands.CharacterOrder) -> None:
+def _command_character(game: Game, command: commands.CharacterCommand) -> None:
     match command:
         case commands.Grant():
             game.roster.grant(command.character, command.gear, command.for_ms)
@@ -93,14 +93,14 @@ def _command_character(game: Parts, command: commands.CharacterOrder) -> None:
         case commands.Search():
             game.searches.search(command)
         case commands.Roll(on=False):
-            game.cup.withdraw(command.character, command.total)
+            game.roller.withdraw(command.character, command.total)
         case commands.Roll(total=int(total)):
             who = game.roster.intruder(command.character)
             possible = game.rounds.dice_of(who) | game.searches.dice_of(who)
-            game.cup.hold(OwnRoll(command.character, total, command.dice), possible)
+            game.roller.hold(OwnRoll(command.character, total, command.dice), possible)
 
 
-def _command_game(game: Parts, command: commands.Order) -> None:
+def _command_game(game: Game, command: commands.Command) -> None:
     state = game.state
     match command:
         case commands.Reset():
@@ -130,13 +130,13 @@ def _command_game(game: Parts, command: commands.Order) -> None:
             game.announce("difficulty", f"the difficulty is {label(game.venue, 'presets', command.preset)}")
 
 
-def _inputs_in(game: Parts, zone: str | None) -> Iterable[str]:
+def _inputs_in(game: Game, zone: str | None) -> Iterable[str]:
     if zone is None:
         return game.inputs.records
     return (name for watcher in game.rounds.guarding(zone) for name in watcher.inputs)
 
 
-def _disarm(game: Parts, zone: str | None, reason: str) -> None:
+def _disarm(game: Game, zone: str | None, reason: str) -> None:
     game.zones.disarm(zone, reason)
     game.rounds.end_in(zone)
     game.effects.end_observations(zone)

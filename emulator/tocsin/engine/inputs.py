@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from tocsin.engine.clock import Clock, Timer
-from tocsin.engine.event_buffer import Herald
+from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.event_buffer import EventBuffer
 from tocsin.engine.events import Fault, HealthChanged, LevelChanged
 from tocsin.engine.labels import label
-from tocsin.engine.messages import Condition, Health, Reading
+from tocsin.engine.messages import Health, HealthReport, Reading
 from tocsin.engine.state import InputRecord, State
-from tocsin.schema.units import spoken
+from tocsin.schema.units import readable_duration
 from tocsin.venue import Venue
 from tocsin.venue.inputs.base import Microphone
 
@@ -18,8 +18,8 @@ REPORTS_WITHIN_MS = 3000
 
 
 class Inputs:
-    def __init__(self, venue: Venue, state: State, clock: Clock, herald: Herald) -> None:
-        self._venue, self._state, self._clock, self._herald = venue, state, clock, herald
+    def __init__(self, venue: Venue, state: State, clock: Clock, buffer: EventBuffer) -> None:
+        self._venue, self._state, self._clock, self._buffer = venue, state, clock, buffer
         self.records = state.inputs = {name: state.inputs.get(name) or InputRecord() for name in venue.inputs}
         self.disturbed: Counter[str] = Counter()
         """How many of our own outputs are disturbing each input."""
@@ -54,23 +54,23 @@ class Inputs:
         if reading.level == record.level:
             return
         if name in self._stuck_after:
-            self._clock.start(Timer.STUCK, name, self._stuck_after[name] if reading.level else None)
+            self._clock.start(TimerKind.STUCK, name, self._stuck_after[name] if reading.level else None)
         if reading.level and record.health is Health.OK:
             record.seen, record.untested = True, False
         self._set(name, reading.level, record.tripped)
         if not reading.level:
             record.left_over = False
         if record.stuck and not reading.level:
-            self.report(Condition(name, Health.OK))
+            self.report(HealthReport(name, Health.OK))
 
-    def report(self, condition: Condition) -> None:
+    def report(self, condition: HealthReport) -> None:
         name, record = condition.input, self.records[condition.input]
         if condition.health is Health.FAULT:
-            self._clock.stop(Timer.STUCK, name)
+            self._clock.stop(TimerKind.STUCK, name)
             self._set(name, 0, record.tripped)
         if record.left_over:
             self._clock.start(
-                Timer.LEFT_OVER, name, REPORTS_WITHIN_MS if condition.health is Health.OK else None
+                TimerKind.LEFT_OVER, name, REPORTS_WITHIN_MS if condition.health is Health.OK else None
             )
         record.stuck = False
         self._become(name, condition.health, condition.reason)
@@ -78,27 +78,31 @@ class Inputs:
     def stick(self, name: str) -> None:
         if name in self._stuck_after and self.records[name].health is Health.OK:
             self.records[name].stuck = True
-            self._become(name, Health.FAULT, f"stuck: active for {spoken(self._stuck_after[name])}")
+            self._become(
+                name, Health.FAULT, f"stuck: active for {readable_duration(self._stuck_after[name])}"
+            )
 
     def trip(self, name: str, level: int, distance_mm: int | None = None, for_ms: int | None = None) -> None:
         record, trip = self.records[name], (level, distance_mm if level else None)
-        self._clock.cover(Timer.TRIP, name, (record.tripped, record.tripped_mm), trip, for_ms)
+        self._clock.cover(TimerKind.TRIP, name, (record.tripped, record.tripped_mm), trip, for_ms)
         self._hold(name, *trip)
 
     def end_trip(self, name: str) -> None:
-        self._hold(name, *self._clock.uncover(Timer.TRIP, name) or (0, None))
+        self._hold(name, *self._clock.uncover(TimerKind.TRIP, name) or (0, None))
 
     def bypass(self, name: str, on: bool, for_ms: int | None = None) -> None:
-        self._clock.cover(Timer.INPUT_BYPASS, name, self.records[name].bypassed, on, for_ms)
+        self._clock.cover(TimerKind.INPUT_BYPASS, name, self.records[name].bypassed, on, for_ms)
         self.records[name].bypassed = on
 
     def end_bypass(self, name: str) -> None:
-        self.records[name].bypassed = bool(self._clock.uncover(Timer.INPUT_BYPASS, name))
+        self.records[name].bypassed = bool(self._clock.uncover(TimerKind.INPUT_BYPASS, name))
 
     def mute(self, for_ms: int | None) -> None:
         """A short mute never cuts a longer one short."""
         self._state.muted = for_ms is not None
-        self._clock.start(Timer.MUTE, "", for_ms and max(for_ms, self._clock.left(Timer.MUTE, "") or 0))
+        self._clock.start(
+            TimerKind.MUTE, "", for_ms and max(for_ms, self._clock.left(TimerKind.MUTE, "") or 0)
+        )
 
     def reset(self) -> None:
         """Clear what the game did. What the devices report is still true."""
@@ -128,7 +132,7 @@ class Inputs:
     def forget_devices(self) -> None:
         """After a restart, until they report again."""
         for name, record in self.records.items():
-            self._clock.stop(Timer.STUCK, name)
+            self._clock.stop(TimerKind.STUCK, name)
             self.records[name] = InputRecord(
                 bypassed=record.bypassed,
                 tripped=record.tripped,
@@ -138,7 +142,7 @@ class Inputs:
                 left_over=record.left_over,
             )
             if record.left_over:
-                self._clock.start(Timer.LEFT_OVER, name, REPORTS_WITHIN_MS)
+                self._clock.start(TimerKind.LEFT_OVER, name, REPORTS_WITHIN_MS)
 
     def _hold(self, name: str, level: int, distance_mm: int | None) -> None:
         self.records[name].tripped_mm = distance_mm
@@ -147,7 +151,7 @@ class Inputs:
     def _set(self, name: str, level: int, tripped: int) -> None:
         record = self.records[name]
         if (shown := max(level, tripped)) != max(record.level, record.tripped):
-            self._herald.tell(LevelChanged(name, shown))
+            self._buffer.add(LevelChanged(name, shown))
         record.level, record.tripped = level, tripped
 
     def _become(self, name: str, health: Health, reason: str | None) -> None:
@@ -155,9 +159,9 @@ class Inputs:
         was, record.health, record.reason = record.health, health, reason
         if health is was:
             return
-        self._herald.tell(HealthChanged(name, health))
+        self._buffer.add(HealthChanged(name, health))
         if Health.FAULT in (was, health):
             broken = health is Health.FAULT
             said = (reason or "it does not work") if broken else "it works again"
             said = f"{label(self._venue, 'inputs', name)}: {said}"
-            self._herald.tell(Fault(*self._herald.stamp(), name, name, broken, said))
+            self._buffer.add(Fault(*self._buffer.stamp(), name, name, broken, said))

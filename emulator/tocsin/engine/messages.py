@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tocsin.venue.commands import Command
+from tocsin.venue.commands import AnyCommand
 
 
 class Health(StrEnum):
@@ -22,7 +22,7 @@ class Reading(Struct, frozen=True):
     distance_mm: int | None = None
 
 
-class Condition(Struct, frozen=True):
+class HealthReport(Struct, frozen=True):
     """An input's health changed."""
 
     input: str
@@ -44,14 +44,14 @@ class Screen(Struct, frozen=True):
     connected: bool
 
 
-class Trouble(Struct, frozen=True):
+class ServiceFault(Struct, frozen=True):
     """Something other than an input broke or, with no reason, works again."""
 
     source: str
     reason: str | None
 
 
-class Unreadable(Struct, frozen=True):
+class RefusedCommand(Struct, frozen=True):
     """A command that could not be understood, and still needs its answer."""
 
     reason: str
@@ -79,4 +79,6 @@ class Tick(Struct, frozen=True):
     """Time passed."""
 
 
-Message = Reading | Condition | Blank | Screen | Trouble | Unreadable | Started | Tick | Command
+Message = (
+    Reading | HealthReport | Blank | Screen | ServiceFault | RefusedCommand | Started | Tick | AnyCommand
+)

@@ -16,14 +16,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from tocsin.engine.clock import Clock, Timer
-from tocsin.engine.event_buffer import Herald
+from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.event_buffer import EventBuffer
 from tocsin.engine.events import Event, GameChanged, Limited, OutputChanged, StateChanged, SuspicionChanged
 from tocsin.engine.inputs import Inputs
 from tocsin.engine.state import OutputRecord, State
-from tocsin.engine.when import moments_of
+from tocsin.engine.when import when_words
 from tocsin.engine.zones import RAISED, Zones
-from tocsin.schema.units import spoken
+from tocsin.schema.units import readable_duration
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.outputs.rule import OutputRule, screen_name, screen_rule
 
@@ -47,11 +47,11 @@ class Outputs:
         rules: Mapping[str, OutputRule],
         state: State,
         clock: Clock,
-        herald: Herald,
+        buffer: EventBuffer,
         zones: Zones,
         inputs: Inputs,
     ) -> None:
-        self._state, self._clock, self._herald = state, clock, herald
+        self._state, self._clock, self._buffer = state, clock, buffer
         self._zones, self._inputs, self._venue_rules = zones, inputs, rules
         self._disturbing: dict[str, set[str]] = {}
         self._list_outputs()
@@ -65,11 +65,11 @@ class Outputs:
 
     def follow(self, inputs: Iterable[str] = (), *, everything: bool = False) -> None:
         """Update the outputs that the latest news, or a change to these inputs, can have touched."""
-        news = self._herald.unheard()
+        updates = self._buffer.unheard()
         if not self.rules:
             return
         touched = dict.fromkeys(self.rules if everything else self._following(inputs), False)
-        for item in news:
+        for item in updates:
             if isinstance(item, StateChanged | SuspicionChanged):
                 touched = dict.fromkeys((*self._by_zone[None], *self._by_zone[item.zone]), False) | touched
             elif isinstance(item, GameChanged):
@@ -106,7 +106,7 @@ class Outputs:
         screens = {screen_name(zone): screen_rule(zone) for zone in state.screens}
         self.rules = {**self._venue_rules, **screens}
         for name in state.outputs.keys() - self.rules.keys():
-            self._clock.stop(Timer.OUTPUT, name)
+            self._clock.stop(TimerKind.OUTPUT, name)
             self._disturb(name, set())
         self.records = state.outputs = {
             name: state.outputs.get(name) or self._new_record(rule) for name, rule in self.rules.items()
@@ -131,7 +131,7 @@ class Outputs:
         return (name for each in inputs for name in self._by_input.get(each, ()))
 
     def _pulsed_by(self, event: Event) -> Iterator[str]:
-        for word in moments_of(event):
+        for word in when_words(event):
             # To a lamp or a chime, unlike a refund, a veto is an undo.
             for name in self._by_event.get("undone" if word == "vetoed" else word, ()):
                 if (zone := self.rules[name].zone) is None or getattr(event, "zone", zone) == zone:
@@ -169,18 +169,20 @@ class Outputs:
         time_left = [] if silenced else list(self._time_left(rule, record, holding))
         on = any(left is None or left > 0 for left in time_left)
         if record.on and not on and 0 in time_left and (limit_ms := self._limit_reached(name, holding)):
-            reason = f"{rule.label} is off after {spoken(limit_ms)}, the longest that it may stay on"
-            self._herald.tell(Limited(*self._herald.stamp(), name, limit_ms / 1000, reason))
+            reason = (
+                f"{rule.label} is off after {readable_duration(limit_ms)}, the longest that it may stay on"
+            )
+            self._buffer.add(Limited(*self._buffer.stamp(), name, limit_ms / 1000, reason))
         if silenced or (record.pulse_from is not None and used - record.pulse_from >= _pulse_ms(rule)):
             record.pulse_from = None
         if on != record.on:
             self._switch(name, on)
         elif on and again:
-            self._herald.tell(OutputChanged(name, True))
+            self._buffer.add(OutputChanged(name, True))
 
         disturbed, changes_in = self._disturbance(name)
         waits = [wait for wait in (*time_left, changes_in) if wait is not None and wait > 0]
-        self._clock.start(Timer.OUTPUT, name, min(waits, default=None))
+        self._clock.start(TimerKind.OUTPUT, name, min(waits, default=None))
         return self._disturb(name, disturbed)
 
     def _is_silenced(self, rule: OutputRule, record: OutputRecord) -> bool:
@@ -207,7 +209,7 @@ class Outputs:
         if record.pulse_from is not None and rule.pulse_ms > _pulse_ms(rule):
             return _pulse_ms(rule)
         for key, held in holding.items() if rule.mode != "pulse" else ():
-            ends_anyway = held.zone is not None and self._clock.left(Timer.PHASE, held.zone) == 0
+            ends_anyway = held.zone is not None and self._clock.left(TimerKind.PHASE, held.zone) == 0
             if used - record.causes[key] == rule.limit_ms(urgent=held.urgent) and not ends_anyway:
                 return used - record.causes[key]
         return None
@@ -218,7 +220,7 @@ class Outputs:
     def _switch(self, name: str, on: bool) -> None:
         record = self.records[name]
         record.used_ms, record.switched_at, record.on = self._used_ms(record), self._state.now_ms, on
-        self._herald.tell(OutputChanged(name, on))
+        self._buffer.add(OutputChanged(name, on))
 
     def _disturbance(self, name: str) -> tuple[set[str], int | None]:
         """The inputs that an output disturbs now, and how soon time alone may change that."""

@@ -9,7 +9,7 @@ from tocsin.rules.dice import Dice
 from tocsin.venue import Venue
 
 
-class DiceCup:
+class Roller:
     def __init__(self, venue: Venue, state: State) -> None:
         self._venue, self._state, self._fixed = venue, state, venue.game.dice == "fixed"
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from tocsin.engine.clock import Clock, Timer
-from tocsin.engine.event_buffer import Herald, Refusal
+from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.event_buffer import EventBuffer, Refusal
 from tocsin.engine.events import GearChanged
 from tocsin.engine.labels import label
 from tocsin.engine.state import CharacterRecord, State
 from tocsin.rules.yags_gear import Gear, best
-from tocsin.schema.units import spoken_roughly
+from tocsin.schema.units import rounded_duration
 from tocsin.venue import Venue
 from tocsin.venue.game.characters import Character
 
@@ -44,8 +44,8 @@ def intruder(venue: Venue, name: str, record: CharacterRecord | None = None) -> 
 
 
 class Roster:
-    def __init__(self, venue: Venue, state: State, clock: Clock, herald: Herald) -> None:
-        self._venue, self._state, self._clock, self._herald = venue, state, clock, herald
+    def __init__(self, venue: Venue, state: State, clock: Clock, buffer: EventBuffer) -> None:
+        self._venue, self._state, self._clock, self._buffer = venue, state, clock, buffer
         self.records = state.characters = {
             name: state.characters.get(name) or CharacterRecord() for name in sorted(venue.characters)
         }
@@ -93,7 +93,7 @@ class Roster:
         """A timed grant or revocation ends, and the character is as if it had never been."""
         record, key = self._change(name), f"{name}/{gear}"
         was = record.gear_for_now.pop(gear, None)
-        if (back := self._clock.uncover(Timer.GEAR, key)) is not None:
+        if (back := self._clock.uncover(TimerKind.GEAR, key)) is not None:
             record.gear_for_now[gear] = back
         if (held := gear in self.intruder(name).gear) != was:
             self._tell(name, gear, held, "regains" if held else "runs out of")
@@ -105,15 +105,15 @@ class Roster:
 
     def _equip(self, name: str, gear: str, held: bool, for_ms: int | None) -> None:
         record = self._change(name)
-        self._clock.cover(Timer.GEAR, f"{name}/{gear}", record.gear_for_now.pop(gear, None), held, for_ms)
+        self._clock.cover(TimerKind.GEAR, f"{name}/{gear}", record.gear_for_now.pop(gear, None), held, for_ms)
         (record.gear if for_ms is None else record.gear_for_now)[gear] = held
         self._tell(name, gear, held, "gains" if held else "loses")
 
     def _tell(self, name: str, gear: str, held: bool, verb: str) -> None:
-        for_ms = self._clock.left(Timer.GEAR, f"{name}/{gear}")
+        for_ms = self._clock.left(TimerKind.GEAR, f"{name}/{gear}")
         who, item = label(self._venue, "characters", name), label(self._venue, "gear", gear)
-        reason = f"{who} {verb} {item}" + (f" for {spoken_roughly(for_ms)}" if for_ms else "")
-        self._herald.tell(GearChanged(*self._herald.stamp(), name, gear, held, reason))
+        reason = f"{who} {verb} {item}" + (f" for {rounded_duration(for_ms)}" if for_ms else "")
+        self._buffer.add(GearChanged(*self._buffer.stamp(), name, gear, held, reason))
 
     def _change(self, name: str) -> CharacterRecord:
         self._intruders.pop(name, None)

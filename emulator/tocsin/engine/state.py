@@ -164,7 +164,7 @@ class Observation(Struct):
     noticed: bool = False
 
 
-class Hunt(Struct):
+class ActiveSearch(Struct):
     """One search. The first of its searchers leads it, and the others help."""
 
     zone: str
@@ -219,7 +219,7 @@ class State(Struct):
     found: dict[str, str] = {}
     """Who found each object."""
     attempts: dict[str, Attempt] = {}
-    hunts: dict[str, Hunt] = {}
+    hunts: dict[str, ActiveSearch] = {}
     """By leader: the searches that take time and are not yet done."""
     game_timers: dict[str, int] = {}
     real_timers: dict[str, int] = {}

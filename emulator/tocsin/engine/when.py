@@ -4,7 +4,7 @@ from tocsin.engine import events
 from tocsin.venue.game.zones import ZoneState
 
 
-def moments_of(event: events.Event) -> tuple[str, ...]:
+def when_words(event: events.Event) -> tuple[str, ...]:
     """The words of `when` that an event answers to."""
     match event:
         case events.Checked():

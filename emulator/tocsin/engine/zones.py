@@ -10,13 +10,13 @@ detection that uses up the strikes, or a command, raises the alarm.
 
 from collections.abc import Iterable, Sequence
 
-from tocsin.engine.clock import Clock, Timer
-from tocsin.engine.event_buffer import Herald, Refusal
+from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.event_buffer import EventBuffer, Refusal
 from tocsin.engine.events import Alarm, Checked, StateChanged, SuspicionChanged, Undone
 from tocsin.engine.labels import label
 from tocsin.engine.state import Cause, State, ZoneRecord
 from tocsin.rules.check import Outcome
-from tocsin.schema.units import spoken
+from tocsin.schema.units import readable_duration
 from tocsin.venue import Venue
 from tocsin.venue.game.zones import ZoneState
 
@@ -31,9 +31,9 @@ RAISED = frozenset({ZoneState.PENDING, ZoneState.ALARM})
 
 
 class Zones:
-    def __init__(self, venue: Venue, state: State, clock: Clock, herald: Herald) -> None:
+    def __init__(self, venue: Venue, state: State, clock: Clock, buffer: EventBuffer) -> None:
         self._venue, self._zones = venue, venue.zones
-        self._state, self._clock, self._herald = state, clock, herald
+        self._state, self._clock, self._buffer = state, clock, buffer
         # A zone that an edit adds or renames must not arm a venue that was released or disarmed.
         disarmed = {record.state for record in state.zones.values()} == {ZoneState.DISARMED}
         self.records = state.zones = {
@@ -79,7 +79,7 @@ class Zones:
             cause = self._blame(name, check.watcher, check.character, check.reason)
             record.strikes += 1
             if zone.pending_for:
-                reason = f"{spoken(zone.pending_for)} to disarm or veto"
+                reason = f"{readable_duration(zone.pending_for)} to disarm or veto"
                 cause.pending = self._enter(name, ZoneState.PENDING, reason, FULL_SUSPICION, zone.pending_for)
             else:
                 self._sound(name)
@@ -90,7 +90,7 @@ class Zones:
             raise Refusal(f"the alarm is up in {where}: disarm or undo it first")
         for name in self._in({ZoneState.DISARMED}, only):
             if delay := self._zones[name].exit_delay:
-                self._enter(name, ZoneState.ARMING, f"{spoken(delay)} to leave", 0, delay)
+                self._enter(name, ZoneState.ARMING, f"{readable_duration(delay)} to leave", 0, delay)
             else:
                 self._enter(name, ZoneState.ARMED, "armed by command")
 
@@ -189,18 +189,18 @@ class Zones:
             watcher, character, reason, self._state.game_ms, self.suspicion(name), record.strikes, armed
         )
         if record.state is ZoneState.ARMING:
-            record.cause.exit_left_ms = self._clock.left(Timer.PHASE, name)
+            record.cause.exit_left_ms = self._clock.left(TimerKind.PHASE, name)
         return record.cause
 
     def _sound(self, name: str) -> None:
         cause, lasts = self.records[name].cause, self._zones[name].alarm_for
         assert cause is not None
-        alarm = Alarm(*self._herald.stamp(), name, cause.watcher, cause.character, cause.reason)
+        alarm = Alarm(*self._buffer.stamp(), name, cause.watcher, cause.character, cause.reason)
         cause.alarm, cause.sounded_ms = alarm.id, alarm.game_ms
         self._state.played = True
-        self._herald.tell(alarm)
+        self._buffer.add(alarm)
         latched = lasts == "latched"
-        reason = "until it is disarmed" if latched else f"for {spoken(int(lasts))}"
+        reason = "until it is disarmed" if latched else f"for {readable_duration(int(lasts))}"
         self._enter(name, ZoneState.ALARM, reason, FULL_SUSPICION, None if latched else int(lasts))
 
     def _take_back_all(self, alarms: list[tuple[str, Cause]]) -> list[str]:
@@ -211,7 +211,7 @@ class Zones:
     def _take_back(self, name: str, cause: Cause) -> None:
         record = self.records[name]
         reason = "the alarm was undone" if cause.alarm else "the alarm was vetoed"
-        self._herald.tell(Undone(*self._herald.stamp(), name, cause.alarm, cause.watcher, reason))
+        self._buffer.add(Undone(*self._buffer.stamp(), name, cause.alarm, cause.watcher, reason))
         if cause is not record.cause:
             record.earlier.remove(cause)
             return
@@ -227,7 +227,7 @@ class Zones:
         else:
             self._unsettle(name, cause.suspicion, reason)
         record.in_grace = True
-        self._clock.start(Timer.GRACE, name, self._zones[name].grace)
+        self._clock.start(TimerKind.GRACE, name, self._zones[name].grace)
 
     def _unsettle(self, name: str, suspicion: int, reason: str) -> None:
         if suspicion == 0:
@@ -242,13 +242,13 @@ class Zones:
     ) -> str | None:
         """Gives the id of the event, if the state changed."""
         record, now, changed = self.records[name], self._state.game_ms, None
-        self._clock.start(Timer.PHASE, name, lasts_ms)
+        self._clock.start(TimerKind.PHASE, name, lasts_ms)
         if state is not record.state:
-            changed = StateChanged(*self._herald.stamp(), name, state, record.state, reason)
-            self._herald.tell(changed)
+            changed = StateChanged(*self._buffer.stamp(), name, state, record.state, reason)
+            self._buffer.add(changed)
             record.state = state
         calm_at = now + lasts_ms if lasts_ms and state is ZoneState.SUSPICIOUS else None
         if (suspicion, calm_at) != (record.suspicion, record.calm_at):
             record.suspicion, record.suspicion_at, record.calm_at = suspicion, now, calm_at
-            self._herald.tell(SuspicionChanged(name, suspicion, now, calm_at))
+            self._buffer.add(SuspicionChanged(name, suspicion, now, calm_at))
         return changed.id if changed else None

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 KeyPath = tuple[str | int, ...]
-Slip = tuple[KeyPath, ValueError]
+FieldError = tuple[KeyPath, ValueError]
 MOST_ERRORS_IN_A_LINE = 5
 MOST_CHOICES_LISTED = 40
 MOST_LONG_SEARCHES = 10
@@ -52,22 +52,22 @@ class BadFile(Exception):
 
 
 class Unknown(ValueError):
-    """A word or name that is none of its choices. `Misfit` adds what may have been meant."""
+    """A word or name that is none of its choices. `ValidationError` adds what may have been meant."""
 
     def __init__(self, fault: str, given: object, choices: Collection[str]) -> None:
         super().__init__(fault)
         self.given, self.choices = given, choices
 
 
-class Misfit(ValueError):
+class ValidationError(ValueError):
     """Something written that does not fit its type, in one or more places."""
 
-    def __init__(self, slips: list[Slip]) -> None:
-        self.slips = slips
+    def __init__(self, field_errors: list[FieldError]) -> None:
+        self.field_errors = field_errors
 
     def problems(self) -> Iterator[Problem]:
         long_searches = 0
-        for path, cause in self.slips:
+        for path, cause in self.field_errors:
             message = str(cause)
             if isinstance(cause, Unknown):
                 long_searches += (is_long := len(cause.choices) > MOST_CHOICES_LISTED)
@@ -79,9 +79,9 @@ class Misfit(ValueError):
         return "; ".join(map(str, islice(self.problems(), MOST_ERRORS_IN_A_LINE)))
 
 
-def refusal(key: str, message: str) -> Misfit:
+def key_error(key: str, message: str) -> ValidationError:
     """An error that a table raises against one of its keys."""
-    return Misfit([((key,), ValueError(message))])
+    return ValidationError([((key,), ValueError(message))])
 
 
 def quoted(value: object) -> str:

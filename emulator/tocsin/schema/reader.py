@@ -17,8 +17,8 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import FieldInfo, fields
 
-from tocsin.schema.errors import NO_TABLE, Misfit, Slip, Unknown, expected, likeliest, quoted
-from tocsin.schema.scope import Scope, fold
+from tocsin.schema.errors import NO_TABLE, FieldError, Unknown, ValidationError, expected, likeliest, quoted
+from tocsin.schema.scope import Scope, normalise
 from tocsin.schema.table import Table
 from tocsin.schema.validators import After, Before, Elsewhere, InScope, OneOf, Parsed, ReadBy, Reader
 
@@ -37,7 +37,7 @@ def read(kind: Any, given: object, scope: Scope | None = None) -> Any:
     try:
         return _reader_of(kind)(given, scope)
     except ValueError as error:
-        raise Misfit(_slips_of(error)) from None
+        raise ValidationError(_slips_of(error)) from None
 
 
 def from_json(text: str | bytes) -> Any:
@@ -99,7 +99,7 @@ def _unmarked(kind: Any, limits: list[Meta]) -> Reader:
 
     origin, parts = get_origin(kind), get_args(kind)
     if origin is Literal or isinstance(kind, EnumType):
-        return partial(_word, {fold(word): word for word in parts or kind})
+        return partial(_word, {normalise(word): word for word in parts or kind})
     if origin is tuple:
         return partial(_list, limited(list), _reader_of(parts[0]))
     if origin is dict:
@@ -119,7 +119,7 @@ def _value(kind: Any, limited: Any, given: Any, _: Scope | None = None) -> Any:
         if isinstance(given, str) and kind in (int, float):
             value = float(given)
         elif isinstance(given, str) and kind is bool:
-            value = _FLAGS.get(fold(given), given.strip())
+            value = _FLAGS.get(normalise(given), given.strip())
         value = msgspec.convert(value, limited, strict=False)
         if kind is not float or math.isfinite(value):
             return value
@@ -127,8 +127,8 @@ def _value(kind: Any, limited: Any, given: Any, _: Scope | None = None) -> Any:
 
 
 def _word(words: dict[str, Any], given: Any, _: Scope | None) -> Any:
-    if isinstance(given, str) and fold(given) in words:
-        return words[fold(given)]
+    if isinstance(given, str) and normalise(given) in words:
+        return words[normalise(given)]
     raise Unknown(f"{quoted(given)} is not allowed", given, list(map(str, words.values())))
 
 
@@ -156,11 +156,15 @@ def _entries(limited: Any, read_key: Reader, read_value: Reader, given: Any, sco
 def _one_of(key: str, tables: dict[str, type[Table]], given: Any, scope: Scope | None) -> Table:
     if not isinstance(given, dict):
         raise ValueError(NO_TABLE)
-    word = given[key] if key in given else next((given[each] for each in given if fold(each) == key), None)
-    table = tables.get(str(word)) or next((tables[tag] for tag in tables if fold(tag) == fold(word)), None)
+    word = (
+        given[key] if key in given else next((given[each] for each in given if normalise(each) == key), None)
+    )
+    table = tables.get(str(word)) or next(
+        (tables[tag] for tag in tables if normalise(tag) == normalise(word)), None
+    )
     if table is None:
         fault = "is required" if word is None else f"{quoted(word)} is unknown"
-        raise Misfit([((key,), Unknown(fault, word or "", tables))])
+        raise ValidationError([((key,), Unknown(fault, word or "", tables))])
     return _table(table, given, scope)
 
 
@@ -169,24 +173,26 @@ def _table(kind: type[Table], given: Any, scope: Scope | None) -> Table:
         raise ValueError(NO_TABLE)
     keys, spellings = _keys_of(kind), kind.__struct_encode_fields__
     written: dict[_Key, Any] = {}
-    slips: list[Slip] = []
+    field_errors: list[FieldError] = []
     for spelling, value in given.items():
-        if (key := keys.get(fold(spelling))) is None:
-            slips.append(((spelling,), Unknown("unknown key", spelling, spellings)))
+        if (key := keys.get(normalise(spelling))) is None:
+            field_errors.append(((spelling,), Unknown("unknown key", spelling, spellings)))
         elif key in written or (spelling != key.spelling and key.spelling in given):
-            slips.append(((spelling,), ValueError(_twice(key.spelling))))
+            field_errors.append(((spelling,), ValueError(_twice(key.spelling))))
         else:
             written[key] = value
     if lacking := [key.spelling for key in keys.values() if key.required and key not in written]:
-        meant = {likeliest(path[0], spellings) for path, _ in slips}  # one slip, one error
-        slips += [((spelling,), ValueError("is required")) for spelling in lacking if spelling not in meant]
-    values = _each(((key.spelling, key.read, value) for key, value in written.items()), scope, slips)
+        meant = {likeliest(path[0], spellings) for path, _ in field_errors}  # one slip, one error
+        field_errors += [
+            ((spelling,), ValueError("is required")) for spelling in lacking if spelling not in meant
+        ]
+    values = _each(((key.spelling, key.read, value) for key, value in written.items()), scope, field_errors)
     # msgspec leaves a default out of what it writes only if it is the very same object.
     table = kind(
         **{key.name: value for key, value in zip(written, values, strict=True) if value != key.default}
     )
     vars(table)["written"] = tuple(key.name for key in written)
-    table.vet()
+    table.validate()
     return table
 
 
@@ -198,26 +204,26 @@ class _Key:
 
 @cache
 def _keys_of(kind: type[Table]) -> dict[str, _Key]:
-    return {fold(entry.encode_name): _Key(entry) for entry in fields(kind)}
+    return {normalise(entry.encode_name): _Key(entry) for entry in fields(kind)}
 
 
 def _each(
-    parts: Iterable[tuple[str | int, Reader, Any]], scope: Scope | None, more: Sequence[Slip] = ()
+    parts: Iterable[tuple[str | int, Reader, Any]], scope: Scope | None, more: Sequence[FieldError] = ()
 ) -> list[Any]:
     """Every part's value, or else every part's errors, each under its key or index."""
-    values, slips = [], []
+    values, field_errors = [], []
     for place, reader, given in parts:
         try:
             values.append(reader(given, scope))
         except ValueError as error:
-            slips += [((place, *path), cause) for path, cause in _slips_of(error)]
-    if slips or more:
-        raise Misfit([*slips, *more])
+            field_errors += [((place, *path), cause) for path, cause in _slips_of(error)]
+    if field_errors or more:
+        raise ValidationError([*field_errors, *more])
     return values
 
 
-def _slips_of(error: ValueError) -> list[Slip]:
-    return error.slips if isinstance(error, Misfit) else [((), error.with_traceback(None))]
+def _slips_of(error: ValueError) -> list[FieldError]:
+    return error.field_errors if isinstance(error, ValidationError) else [((), error.with_traceback(None))]
 
 
 def _twice(key: str) -> str:

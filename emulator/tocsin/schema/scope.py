@@ -10,7 +10,7 @@ from typing import Any
 from tocsin.schema.errors import Unknown, quoted
 
 
-def fold(word: Any) -> Any:
+def normalise(word: Any) -> Any:
     """A fixed word in its one spelling: `Top End` and `top_end` are `top-end`."""
     return re.sub(r"[\s_-]+", "-", word.strip().lower()) if isinstance(word, str) else word
 
@@ -28,7 +28,7 @@ class Scope:
         """A name as the venue spells it. Raises Unknown."""
         if given in (names := self.names[kind]):
             return given
-        if len(alike := self._spellings.get((kind, fold(given)), [])) == 1:
+        if len(alike := self._spellings.get((kind, normalise(given)), [])) == 1:
             return alike[0]
         raise Unknown(f"no {kind} is named {quoted(given)}", given, names)
 
@@ -38,5 +38,5 @@ class Scope:
         spellings: dict[tuple[str, str], list[str]] = {}
         for kind, names in self.names.items():
             for name in names:
-                spellings.setdefault((kind, fold(name)), []).append(name)
+                spellings.setdefault((kind, normalise(name)), []).append(name)
         return spellings

@@ -31,7 +31,7 @@ class Table(Struct, metaclass=_ByKeyword, frozen=True, dict=True, omit_defaults=
         """The fields that the user gave. It is empty for a table that was built in code or by `replace`."""
         return frozenset(vars(self).get("written", ()))
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         """Raises ValueError, or a `refusal`, if keys that are each sound make no sense together."""
 
     def problems(self, venue: "Venue") -> Iterable[Problem]:

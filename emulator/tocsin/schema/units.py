@@ -70,25 +70,25 @@ parse_distance = _LENGTH.parse
 parse_duration = _TIME.parse
 
 
-def spelt_distance(mm: int) -> str:
+def format_distance(mm: int) -> str:
     return f"{mm}mm" if mm % 1000 else f"{mm // 1000}m"
 
 
-def spelt_duration(ms: int) -> str:
+def format_duration(ms: int) -> str:
     return f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"
 
 
-def spoken(ms: int) -> str:
+def readable_duration(ms: int) -> str:
     """A duration for people: `90 s`, `2 min`, `2 min 30 s`."""
     minutes, rest_ms = divmod(ms, 60_000)
     if minutes and not rest_ms:
         return f"{minutes} min"
-    return f"{minutes} min {spoken(rest_ms)}" if minutes >= 2 else f"{ms / 1000:.10g} s"
+    return f"{minutes} min {readable_duration(rest_ms)}" if minutes >= 2 else f"{ms / 1000:.10g} s"
 
 
-def spoken_roughly(ms: int) -> str:
+def rounded_duration(ms: int) -> str:
     """The time that is left of something, rounded up to a whole second."""
-    return spoken(1000 * ceil(ms / 1000))
+    return readable_duration(1000 * ceil(ms / 1000))
 
 
 def percent(chance: float) -> str:

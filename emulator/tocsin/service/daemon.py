@@ -22,7 +22,7 @@ from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.rivals import Rivals
 from tocsin.service.mqtt.session import Will
 from tocsin.service.mqtt.topics import Topics
-from tocsin.service.runtime.loop import Lane, Loop
+from tocsin.service.runtime.loop import Loop, RateLimiter
 from tocsin.service.runtime.referee import Referee
 from tocsin.service.runtime.systemd import report_to_systemd
 from tocsin.venue import Venue
@@ -62,7 +62,7 @@ class Daemon:
 
 
 @contextmanager
-def assembled(venue: Venue, options: Options) -> Iterator[Daemon]:
+def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
     """A daemon that is ready for `loop.run()`. Raises CannotRun, also at the end if it has stood down."""
     loop = Loop()
     stop_on_signals(loop)
@@ -84,11 +84,11 @@ def assembled(venue: Venue, options: Options) -> Iterator[Daemon]:
         loop.call(referee.begin)
         parts.push(lambda error, *_: referee.close(crashed=error is not None))
         parts.callback(connection.close)
-        show_dead_workers(referee.trouble)
+        show_dead_workers(referee.report_fault)
         Topics(referee, connection)
 
         ports = _ports(referee)
-        devices = Devices(venue, ports, referee.trouble, mock=options.mock)
+        devices = Devices(venue, ports, referee.report_fault, mock=options.mock)
         parts.callback(devices.close)
         drivers = dict(devices.outputs)
         if venue.nodes:
@@ -163,7 +163,7 @@ def _ports(referee: Referee) -> dict[str, InputPort]:
     ports = {}
     for name, table in referee.venue.inputs.items():
         gate = InputGate(loop, referee.freezes, name, table, deliver)
-        ports[name] = InputPort(name, referee.reading_lane(gate).put, Lane(loop, gate.take).put)
+        ports[name] = InputPort(name, referee.reading_lane(gate).put, RateLimiter(loop, gate.take).put)
     return ports
 
 

@@ -16,7 +16,7 @@ from tocsin.engine.detection.watchers import Contest, Scene
 from tocsin.engine.roster import Intruder
 from tocsin.rules.check import EVADED, Foregone
 from tocsin.simulation.play import play
-from tocsin.simulation.timeline import Cue
+from tocsin.simulation.timeline import TimedAction
 from tocsin.venue import Venue
 
 _Contests = Callable[[tuple[Intruder, ...], Scene], Contest | None]
@@ -24,7 +24,7 @@ _UNNOTICED = Foregone(EVADED, "a dry run")
 
 
 def odds_by_round(
-    venue: Venue, cues: Iterable[Cue], until_ms: int, *, suspicious: bool = False
+    venue: Venue, cues: Iterable[TimedAction], until_ms: int, *, suspicious: bool = False
 ) -> dict[str, list[Fraction]]:
     """For each watcher that rolls, its odds at the worst moment of each round. No preset is applied."""
     game = replace(venue.game, difficulty="normal")

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tocsin.engine import Engine
-from tocsin.engine.events import Alarm, News
+from tocsin.engine.events import Alarm, Update
 from tocsin.engine.messages import Tick
-from tocsin.schema.units import spoken
+from tocsin.schema.units import readable_duration
 from tocsin.simulation.scenario import Expectation
-from tocsin.simulation.timeline import Cue
+from tocsin.simulation.timeline import TimedAction
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,18 @@ class Unmet:
     reason: str
 
 
-class Examiner:
+class ExpectationChecker:
     """Checks expectations against a game, in virtual or real time."""
 
     def __init__(self) -> None:
         self._alarms: Counter[str | None] = Counter()
 
-    def hear(self, news: Iterable[News]) -> None:
-        for item in news:
+    def hear(self, updates: Iterable[Update]) -> None:
+        for item in updates:
             if isinstance(item, Alarm):
                 self._alarms.update((item.zone, None))
 
-    def examine(self, engine: Engine, cue: Cue, expected: Expectation) -> Unmet | None:
+    def examine(self, engine: Engine, cue: TimedAction, expected: Expectation) -> Unmet | None:
         zone, alarms = expected.zone, self._alarms[expected.zone]
         state = engine.zones.records[zone].state if zone else engine.zones.worst()
         subject, output = zone or "the venue", expected.output and engine.venue.find_output(expected.output)
@@ -42,15 +42,15 @@ class Examiner:
             wrong = f"have raised {expected.alarms} alarms, and it has raised {alarms}"
         else:
             return None
-        return Unmet(f"step {cue.step + 1}, at {spoken(cue.at)}: expected {subject} to {wrong}")
+        return Unmet(f"step {cue.step + 1}, at {readable_duration(cue.at)}: expected {subject} to {wrong}")
 
 
-def play(engine: Engine, cues: Iterable[Cue], until_ms: int) -> Iterator[News | Unmet]:
-    examiner = Examiner()
+def play(engine: Engine, cues: Iterable[TimedAction], until_ms: int) -> Iterator[Update | Unmet]:
+    examiner = ExpectationChecker()
     for cue in cues:
-        news = engine.handle(cue.at, Tick() if isinstance(cue.action, Expectation) else cue.action)
-        examiner.hear(news)
-        yield from news
+        updates = engine.handle(cue.at, Tick() if isinstance(cue.action, Expectation) else cue.action)
+        examiner.hear(updates)
+        yield from updates
         if isinstance(cue.action, Expectation) and (unmet := examiner.examine(engine, cue, cue.action)):
             yield unmet
     yield from engine.handle(until_ms, Tick())

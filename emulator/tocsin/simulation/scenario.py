@@ -6,17 +6,17 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
-from tocsin.schema.errors import Misfit, quoted, suggest
+from tocsin.schema.errors import ValidationError, quoted, suggest
 from tocsin.schema.reader import read
-from tocsin.schema.scope import Scope, fold
+from tocsin.schema.scope import Scope, normalise
 from tocsin.schema.table import Table
-from tocsin.schema.units import Distance, Duration, Span, spoken
+from tocsin.schema.units import Distance, Duration, Span, readable_duration
 from tocsin.schema.validators import ReadBy
 from tocsin.simulation.plan.floor import floor_of
 from tocsin.simulation.plan.room import NOISE_MS, Room, time_to_walk
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue import BadFile, Problem, Venue
-from tocsin.venue.commands import Command, Place, Reset
+from tocsin.venue.commands import AnyCommand, Place, Reset
 from tocsin.venue.fields import CharacterName, InputName, Level, ZoneName
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.loading import read_toml
@@ -99,7 +99,7 @@ class NoiseStep(Timed):
 class CommandStep(Timed):
     """Send a game command, with its fields beside `at`."""
 
-    command: Command
+    command: AnyCommand
 
     @property
     def ends(self) -> int:
@@ -127,7 +127,7 @@ class Expectation(Table):
     on: bool = True
     """Whether `output` should be on."""
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         if "on" in self.written and self.output is None:
             raise ValueError("`on` needs an `output`")
         if self.state is None and self.alarms is None and self.output is None:
@@ -157,10 +157,10 @@ _STEPS: dict[str, type[Step]] = {
 
 
 def _step(given: Any, scope: Scope | None) -> Step:
-    keys = set(map(fold, given)) if isinstance(given, dict) else set()
+    keys = set(map(normalise, given)) if isinstance(given, dict) else set()
     if "command" in keys:  # first, since a command may have an `input`
-        timing = {key: value for key, value in given.items() if fold(key) == "at"}
-        command = read(Command, {key: given[key] for key in given if key not in timing}, scope)
+        timing = {key: value for key, value in given.items() if normalise(key) == "at"}
+        command = read(AnyCommand, {key: given[key] for key in given if key not in timing}, scope)
         return CommandStep(at=read(Timed, timing, scope).at, command=command)
     for key, step in _STEPS.items():
         if key in keys:
@@ -192,7 +192,9 @@ class Scenario(Table):
         if not self.steps and self.until is None:
             yield Problem((), "it is empty: a scenario needs a [[step]], or `until`")
         if sum(step.ends - step.at for step in self.moves) > MOST_WALKING_MS:
-            yield Problem(("step",), f"the walks add up to more than the limit of {spoken(MOST_WALKING_MS)}")
+            yield Problem(
+                ("step",), f"the walks add up to more than the limit of {readable_duration(MOST_WALKING_MS)}"
+            )
         for index, step in enumerate(self.steps):
             if isinstance(step, Move) and not floor_of(venue).drawn:
                 yield Problem(("step", index), NO_PLAN)
@@ -208,8 +210,8 @@ def load_scenario(path: Path | str, venue: Venue) -> Scenario:
 def parse_scenario(tables: dict[str, Any], venue: Venue, *, source: object = "the scenario") -> Scenario:
     try:
         scenario = read(Scenario, tables, venue.scope)
-    except Misfit as misfit:
-        raise BadFile(source, misfit.problems()) from None
+    except ValidationError as invalid:
+        raise BadFile(source, invalid.problems()) from None
     if problems := list(scenario.problems(venue)):
         raise BadFile(source, problems)
     return scenario

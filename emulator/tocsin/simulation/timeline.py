@@ -8,28 +8,28 @@ from tocsin.engine.messages import Reading
 from tocsin.simulation.plan.room import Room, strongest
 from tocsin.simulation.scenario import CommandStep, Expectation, ExpectStep, InputStep, Move, Scenario
 from tocsin.venue import Venue
-from tocsin.venue.commands import Command, Place, Reset
+from tocsin.venue.commands import AnyCommand, Place, Reset
 
 
-class Cue(NamedTuple):
+class TimedAction(NamedTuple):
     at: int
     step: int
     """Its step's place in the file, which settles ties."""
-    action: Reading | Command | Expectation
+    action: Reading | AnyCommand | Expectation
 
 
-def timeline(venue: Venue, scenario: Scenario, *, walks: bool = True) -> list[Cue]:
+def timeline(venue: Venue, scenario: Scenario, *, walks: bool = True) -> list[TimedAction]:
     """With `walks` false, `scenario.moves` are left for the caller to play in a room of its own."""
-    cues: list[Cue] = []
+    cues: list[TimedAction] = []
     by_input: dict[str, list[tuple[int, InputStep]]] = defaultdict(list)
     for index, step in enumerate(scenario.steps):
         match step:
             case InputStep():
                 by_input[step.input].append((index, step))
             case CommandStep():
-                cues.append(Cue(step.at, index, step.command))
+                cues.append(TimedAction(step.at, index, step.command))
             case ExpectStep():
-                cues.append(Cue(step.at, index, step.expect))
+                cues.append(TimedAction(step.at, index, step.expect))
     for name, steps in by_input.items():
         cues += _readings(name, steps)
     if walks and scenario.moves:
@@ -38,25 +38,25 @@ def timeline(venue: Venue, scenario: Scenario, *, walks: bool = True) -> list[Cu
     return sorted((cue for cue in cues if cue.at <= ends), key=lambda cue: (cue.at, cue.step))
 
 
-def _walked(venue: Venue, scenario: Scenario) -> Iterator[Cue]:
+def _walked(venue: Venue, scenario: Scenario) -> Iterator[TimedAction]:
     """What the room makes of the moves. Each cue counts as part of the latest one."""
     room, latest = Room(venue), 0
     for index, step in sorted(enumerate(scenario.steps), key=lambda each: each[1].at):
         if isinstance(step, Move):
-            yield from (Cue(at, latest, change) for at, change in room.advance(step.at - 1))
+            yield from (TimedAction(at, latest, change) for at, change in room.advance(step.at - 1))
             step.direct(room, step.at)
             latest = index
         elif isinstance(step, CommandStep) and isinstance(step.command, Reset | Place):
             latest = min(latest, index - 1)
-            yield from (Cue(at, latest, change) for at, change in room.advance(step.at))
+            yield from (TimedAction(at, latest, change) for at, change in room.advance(step.at))
             step.direct(room, step.at)
             # The devices change before the command, or it would be followed by a check of a stranger.
             for at, change in room.advance(step.at):
-                yield Cue(at, latest if isinstance(change, Reading) else index, change)
-    yield from (Cue(at, latest, change) for at, change in room.advance(scenario.ends))
+                yield TimedAction(at, latest if isinstance(change, Reading) else index, change)
+    yield from (TimedAction(at, latest, change) for at, change in room.advance(scenario.ends))
 
 
-def _together(scripted: Iterable[Cue], walked: Iterable[Cue]) -> Iterator[Cue]:
+def _together(scripted: Iterable[TimedAction], walked: Iterable[TimedAction]) -> Iterator[TimedAction]:
     """An input that both a step and a walker set reads whichever is stronger."""
     latest: dict[str, dict[int, Reading]] = defaultdict(dict)
     both = [(cue, source) for source, cues in enumerate((scripted, walked)) for cue in cues]
@@ -69,7 +69,7 @@ def _together(scripted: Iterable[Cue], walked: Iterable[Cue]) -> Iterator[Cue]:
             yield cue
 
 
-def _readings(name: str, steps: list[tuple[int, InputStep]]) -> Iterator[Cue]:
+def _readings(name: str, steps: list[tuple[int, InputStep]]) -> Iterator[TimedAction]:
     """Where steps overlap, the latest holds the input, and when it ends the one before it does."""
     edges = [(step.at, index, False, step) for index, step in steps]
     # A step lets go in its last millisecond, so one as long as a round does not open the next.
@@ -82,4 +82,4 @@ def _readings(name: str, steps: list[tuple[int, InputStep]]) -> Iterator[Cue]:
             holding = holding if step.for_ms else {}
             holding[index] = step
         top = next(reversed(holding.values()), None)
-        yield Cue(at, index, Reading(name, top.level, top.distance) if top else Reading(name, 0))
+        yield TimedAction(at, index, Reading(name, top.level, top.distance) if top else Reading(name, 0))

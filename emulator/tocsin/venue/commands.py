@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
-from tocsin.schema.errors import Misfit, quoted, refusal
+from tocsin.schema.errors import ValidationError, key_error, quoted
 from tocsin.schema.reader import from_json, read
 from tocsin.schema.scope import Scope
 from tocsin.schema.table import Table
-from tocsin.schema.units import Distance, Span, spelt_distance, spelt_duration
+from tocsin.schema.units import Distance, Span, format_distance, format_duration
 from tocsin.schema.validators import After, OneOf
 from tocsin.venue.fields import (
     CharacterName,
@@ -30,8 +30,8 @@ from tocsin.venue.fields import (
 
 LARGEST_COMMAND = 4096
 _SPELLINGS: dict[str, Callable[[Any], object]] = {
-    "for": spelt_duration,
-    "distance": spelt_distance,
+    "for": format_duration,
+    "distance": format_distance,
     "helpers": list,
     "alarm": lambda ids: ids[0] if len(ids) == 1 else list(ids),
 }
@@ -45,11 +45,11 @@ def _dice(given: str) -> str:
     return f"{int(found[1] or 1)}d{int(found[2])}"
 
 
-class Order(Table):
+class Command(Table):
     ref: Ref | None = None
     """Any text or whole number. The answer repeats it."""
 
-    def spelt(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         """As a user would send it. Do not change the result: it is worked out once."""
         return self._spelling
 
@@ -59,24 +59,24 @@ class Order(Table):
         return keys | {key: spell(keys[key]) for key, spell in _SPELLINGS.items() if key in keys}
 
 
-class ZoneOrder(Order):
+class ZoneCommand(Command):
     zone: ZoneName | None = None
     """By default, every zone."""
 
 
-class Arm(ZoneOrder):
+class Arm(ZoneCommand):
     """Arm disarmed zones, after their exit delay."""
 
     command: Literal["arm"]
 
 
-class Disarm(ZoneOrder):
+class Disarm(ZoneCommand):
     """End any alarm, clear suspicion and strikes, and stop watching."""
 
     command: Literal["disarm"]
 
 
-class Trigger(ZoneOrder):
+class Trigger(ZoneCommand):
     """Raise the alarm now."""
 
     command: Literal["trigger"]
@@ -84,54 +84,54 @@ class Trigger(ZoneOrder):
     """Why, for the alarm's event."""
 
 
-class AlarmOrder(ZoneOrder):
+class AlarmCommand(ZoneCommand):
     alarm: Many[Annotated[str, Meta(max_length=200), After(str.strip)]] = ()
     """The `id` of the `alarm` event, or of the `state` event that made it pending. No other is touched."""
 
 
-class Veto(AlarmOrder):
+class Veto(AlarmCommand):
     """Call off a pending alarm. It is refused once the alarm has sounded."""
 
     command: Literal["veto"]
 
 
-class Undo(AlarmOrder):
+class Undo(AlarmCommand):
     """Take back a pending or sounding alarm or, when there is none, the latest one, once."""
 
     command: Literal["undo"]
 
 
-class Reset(Order):
+class Reset(Command):
     """Start a new game: clear alarms, suspicion, timers, granted gear and bypasses. The difficulty stays."""
 
     command: Literal["reset"]
 
 
-class Pause(Order):
+class Pause(Command):
     """Stop the game's clock and its checks, and turn off outputs that do not ask to stay on."""
 
     command: Literal["pause"]
 
 
-class Resume(Order):
+class Resume(Command):
     """Go on after a pause."""
 
     command: Literal["resume"]
 
 
-class Release(Order):
+class Release(Command):
     """Disarm every zone, and hold every output off until the next `arm`, `trigger` or `reset`."""
 
     command: Literal["release"]
 
 
-class Ready(Order):
+class Ready(Command):
     """Ask whether a game can start. The refusal names everything in the way."""
 
     command: Literal["ready"]
 
 
-class WalkTest(Order):
+class WalkTest(Command):
     """Tick off each input as it trips, with no checks and outputs off. It calls off a pending alarm."""
 
     command: Literal["walk_test"]
@@ -139,7 +139,7 @@ class WalkTest(Order):
     """False ends the test."""
 
 
-class Trip(Order):
+class Trip(Command):
     """Set an input's level by hand. It counts even if the input is bypassed, muted or faulty."""
 
     command: Literal["trip"]
@@ -153,7 +153,7 @@ class Trip(Order):
     """By default, until level 0 or a reset."""
 
 
-class Bypass(Order):
+class Bypass(Command):
     """Take a watcher or an input out of the game."""
 
     command: Literal["bypass"]
@@ -166,12 +166,12 @@ class Bypass(Order):
     for_ms: Span | None = field(default=None, name="for")
     """By default, until a reset."""
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         if (self.watcher is None) == (self.input is None):
             raise ValueError("give either `watcher` or `input`")
 
 
-class Mute(Order):
+class Mute(Command):
     """Make microphones ignore a spoken hint or a cue."""
 
     command: Literal["mute"]
@@ -181,12 +181,12 @@ class Mute(Order):
     """How long."""
 
 
-class CharacterOrder(Order):
+class CharacterCommand(Command):
     character: CharacterName
     """The character."""
 
 
-class Place(CharacterOrder):
+class Place(CharacterCommand):
     """Say where a character is."""
 
     command: Literal["place"]
@@ -194,7 +194,7 @@ class Place(CharacterOrder):
     """Leave out for nowhere: checked in every zone."""
 
 
-class Grant(CharacterOrder):
+class Grant(CharacterCommand):
     """Give a character gear."""
 
     command: Literal["grant"]
@@ -204,7 +204,7 @@ class Grant(CharacterOrder):
     """By default, until a reset."""
 
 
-class Revoke(CharacterOrder):
+class Revoke(CharacterCommand):
     """Take gear from a character."""
 
     command: Literal["revoke"]
@@ -214,7 +214,7 @@ class Revoke(CharacterOrder):
     """By default, until a reset."""
 
 
-class Posture(CharacterOrder):
+class Posture(CharacterCommand):
     """Say whether a character is sneaking."""
 
     command: Literal["posture"]
@@ -222,7 +222,7 @@ class Posture(CharacterOrder):
     """Whether the character opposes checks at level 1."""
 
 
-class Learn(CharacterOrder):
+class Learn(CharacterCommand):
     """Let a character know of a sensor."""
 
     command: Literal["learn"]
@@ -230,7 +230,7 @@ class Learn(CharacterOrder):
     """The sensor."""
 
 
-class Search(CharacterOrder):
+class Search(CharacterCommand):
     """Let a character search for hidden objects, on their own sheet."""
 
     command: Literal["search"]
@@ -243,14 +243,14 @@ class Search(CharacterOrder):
     helpers: Many[CharacterName] = ()
     """Characters who `examine` the object too."""
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         if self.action in ("something", "examine") and self.object is None:
-            raise refusal("object", "is required to look for one thing, or to examine it")
+            raise key_error("object", "is required to look for one thing, or to examine it")
         if self.helpers and self.action != "examine":
-            raise refusal("helpers", "others can help only to examine an object")
+            raise key_error("helpers", "others can help only to examine an object")
 
 
-class Roll(CharacterOrder):
+class Roll(CharacterCommand):
     """Give the dice that a player really rolled, for their character's next check that they fit."""
 
     command: Literal["roll"]
@@ -261,14 +261,14 @@ class Roll(CharacterOrder):
     on: bool = True
     """False withdraws the roll that the character holds: with `total`, only a roll of that total."""
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         if self.on and self.total is None:
-            raise refusal("total", "is required")
+            raise key_error("total", "is required")
         if self.dice and not self.on:
-            raise refusal("dice", "leave it out to withdraw a roll")
+            raise key_error("dice", "leave it out to withdraw a roll")
 
 
-class Stench(ZoneOrder):
+class Stench(ZoneCommand):
     """Fill a zone with a stench, which hinders the sense of smell under Go Action Fun Time until it fades."""
 
     command: Literal["stench"]
@@ -276,7 +276,7 @@ class Stench(ZoneOrder):
     """Its strength in difficulty dice. 0 clears the air."""
 
 
-class Difficulty(Order):
+class Difficulty(Command):
     """Switch to a difficulty preset."""
 
     command: Literal["difficulty"]
@@ -288,7 +288,7 @@ _OnZones = Arm | Disarm | Trigger | Veto | Undo | Stench
 _OnTheGame = Reset | Pause | Resume | Release | Ready | WalkTest | Difficulty
 _OnInputs = Trip | Bypass | Mute
 _OnCharacters = Place | Grant | Revoke | Posture | Learn | Search | Roll
-Command = Annotated[_OnZones | _OnTheGame | _OnInputs | _OnCharacters, OneOf("command")]
+AnyCommand = Annotated[_OnZones | _OnTheGame | _OnInputs | _OnCharacters, OneOf("command")]
 
 
 class BadCommand(Exception):
@@ -302,15 +302,15 @@ class BadCommand(Exception):
         self.ref = ref if isinstance(ref, str | int) and len(str(ref)) <= 200 else None
 
 
-def parse_command(fields: object, scope: Scope) -> Command:
+def parse_command(fields: object, scope: Scope) -> AnyCommand:
     try:
-        command: Command = read(Command, fields, scope)
-    except Misfit as misfit:
-        raise BadCommand(str(misfit), fields) from None
+        command: AnyCommand = read(AnyCommand, fields, scope)
+    except ValidationError as invalid:
+        raise BadCommand(str(invalid), fields) from None
     return command
 
 
-def read_command(payload: bytes, scope: Scope) -> Command:
+def read_command(payload: bytes, scope: Scope) -> AnyCommand:
     """A command off the wire: a JSON object, or one word."""
     if len(payload) > LARGEST_COMMAND:
         raise BadCommand(f"a command is at most {LARGEST_COMMAND} bytes, and this one has {len(payload)}")

@@ -10,7 +10,7 @@ import tomlkit
 from tomlkit.items import Table
 
 from tocsin.schema.errors import BadFile, Problem
-from tocsin.schema.scope import fold
+from tocsin.schema.scope import normalise
 from tocsin.venue.loading import load_venue, parse_venue
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -58,4 +58,6 @@ def _set(table: MutableMapping[str, Any], key: str, value: object) -> None:
 
 
 def _as_typed(key: str, table: MutableMapping[str, Any]) -> str:
-    return key if key in table else next((typed for typed in table if fold(typed) == fold(key)), key)
+    return (
+        key if key in table else next((typed for typed in table if normalise(typed) == normalise(key)), key)
+    )

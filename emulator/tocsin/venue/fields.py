@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from msgspec import Meta
 
 from tocsin.schema.errors import quoted, suggest
-from tocsin.schema.scope import Scope, fold
+from tocsin.schema.scope import Scope, normalise
 from tocsin.schema.validators import After, Before, InScope, Parsed
 
 T = TypeVar("T")
@@ -28,9 +28,9 @@ def graded(grades: Mapping[str, int]) -> Before:
     def number(given: Any) -> Any:
         if not isinstance(given, str) or given.strip().isdigit():
             return given
-        if fold(given) not in grades:
+        if normalise(given) not in grades:
             raise ValueError(f"{quoted(given)} is no number or grade; {suggest(given, grades)}")
-        return grades[fold(given)]
+        return grades[normalise(given)]
 
     return Before(number, also=str)
 

@@ -12,9 +12,9 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from tocsin.rules.yags_gear import GEAR
-from tocsin.schema.errors import BadFile, KeyPath, Misfit, Problem, quoted
+from tocsin.schema.errors import BadFile, KeyPath, Problem, ValidationError, quoted
 from tocsin.schema.reader import DEEPEST_NESTING, TOO_DEEP, layers_of, read
-from tocsin.schema.scope import Scope, fold
+from tocsin.schema.scope import Scope, normalise
 from tocsin.venue.fields import PATH_ADVICE
 from tocsin.venue.game.difficulty import BUILT_IN
 from tocsin.venue.model import Venue, VenueFile
@@ -79,10 +79,12 @@ def parse_venue(tables: dict[str, Any], *, folder: Path | None = None, source: o
     problems = []
     try:
         file = read(VenueFile, tables, scope)
-    except Misfit as misfit:
-        problems = list(misfit.problems())
+    except ValidationError as invalid:
+        problems = list(invalid.problems())
         file = _sound_part(tables, scope)
-    source_tables = {key: value for key, value in tables.items() if fold(key) not in _TABLES_WITH_SECRETS}
+    source_tables = {
+        key: value for key, value in tables.items() if normalise(key) not in _TABLES_WITH_SECRETS
+    }
     file = replace(file, zones={name: zone.under(file.game) for name, zone in file.zones.items()})
     venue = Venue(**asdict(file), scope=scope, source=source_tables)
     reported = {problem.path for problem in problems}
@@ -95,7 +97,7 @@ def parse_venue(tables: dict[str, Any], *, folder: Path | None = None, source: o
 
 def _scope_of(tables: dict[str, Any], folder: Path | None) -> Scope:
     """Names come from the raw tables, so that a table's own error makes none in those that refer to it."""
-    by_key = {fold(key): value for key, value in tables.items() if isinstance(value, dict)}
+    by_key = {normalise(key): value for key, value in tables.items() if isinstance(value, dict)}
 
     def names(*keys: str) -> dict[str, None]:
         return {name: None for key in keys for name in by_key.get(key, ())}
@@ -128,25 +130,25 @@ def _lacking(scope: Scope) -> Iterator[Problem]:
 
 def _sound_part(tables: dict[str, Any], scope: Scope) -> VenueFile:
     """The venue less whatever is in error, in which to look for clashes between the other tables."""
-    tables = {fold(key): copy.deepcopy(value) for key, value in tables.items()} | {"name": "sound-part"}
+    tables = {normalise(key): copy.deepcopy(value) for key, value in tables.items()} | {"name": "sound-part"}
     while True:
         try:
             return read(VenueFile, tables, scope)
-        except Misfit as misfit:
-            _strike_out(tables, [path for path, _ in misfit.slips])
+        except ValidationError as invalid:
+            _strike_out(tables, [path for path, _ in invalid.field_errors])
 
 
 def _strike_out(table: dict[str, Any], paths: list[KeyPath]) -> None:
     """Remove the last key along each error's path that is really in the file."""
-    spellings = {fold(key): key for key in table}
+    spellings = {normalise(key): key for key in table}
     rests: dict[str, list[KeyPath]] = {}
     for first, *rest in paths:
-        if (key := first if first in table else spellings.get(fold(first))) is not None:
+        if (key := first if first in table else spellings.get(normalise(first))) is not None:
             rests.setdefault(str(key), []).append(tuple(rest))
     for key, deeper in rests.items():
         inner = table[key]
-        known = set(map(fold, inner)) if isinstance(inner, dict) else set()
-        if all(rest and fold(rest[0]) in known for rest in deeper):
+        known = set(map(normalise, inner)) if isinstance(inner, dict) else set()
+        if all(rest and normalise(rest[0]) in known for rest in deeper):
             _strike_out(inner, deeper)
         else:
             del table[key]

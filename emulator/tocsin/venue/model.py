@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from tocsin.rules.yags_gear import GEAR, Gear
 from tocsin.schema.errors import KeyPath, Problem
-from tocsin.schema.scope import Scope, fold
+from tocsin.schema.scope import Scope, normalise
 from tocsin.schema.table import Table
 from tocsin.schema.validators import OneOf
 from tocsin.venue.broker import Mqtt
@@ -16,7 +16,7 @@ from tocsin.venue.game.characters import Character
 from tocsin.venue.game.difficulty import BUILT_IN, Preset
 from tocsin.venue.game.objects import AnyObject, OwnGear
 from tocsin.venue.game.watchers import AnySensor, AnySentry, WatcherTable
-from tocsin.venue.game.zones import Game, Zone
+from tocsin.venue.game.zones import GameSettings, Zone
 from tocsin.venue.hardware import Wired
 from tocsin.venue.inputs.base import Microphone, Pir, Switch, Virtual
 from tocsin.venue.inputs.mqtt import MqttInput
@@ -50,7 +50,7 @@ class VenueFile(Table):
     """Topics start with `tocsin/<name>`."""
     label: Label | None = None
     """Free text for people."""
-    game: Game = Game()
+    game: GameSettings = GameSettings()
     mqtt: Mqtt = Mqtt()
     console: Console = Console()
     plan: Plan = Plan()
@@ -97,11 +97,11 @@ class Venue(VenueFile, eq=False):
 
     def find_output(self, given: str) -> str | None:
         """An output's name as the venue spells it. A link's may be given without `links.`."""
-        folded = {fold(name): name for name in self.output_rules}
+        folded = {normalise(name): name for name in self.output_rules}
         return (
             given
             if given in self.output_rules
-            else folded.get(fold(given), folded.get(f"links.{fold(given)}"))
+            else folded.get(normalise(given), folded.get(f"links.{normalise(given)}"))
         )
 
     @property

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
-from tocsin.schema.errors import Problem, refusal
+from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.scope import Scope
 from tocsin.schema.validators import After, Before, InScope
 from tocsin.venue.hardware import Wired
@@ -52,7 +52,9 @@ class Bridgeable(Wired):
 
     def check_pin(self, pin: int) -> None:
         if self.port is None and pin > LAST_GPIO:
-            raise refusal("pin", f"should be a GPIO number from 0 to {LAST_GPIO}, not a place on the header")
+            raise key_error(
+                "pin", f"should be a GPIO number from 0 to {LAST_GPIO}, not a place on the header"
+            )
 
     def problems(self, venue: "Venue") -> Iterable[Problem]:
         if self.port is not None:

@@ -113,7 +113,7 @@ def _lgpio_factory() -> Any:
         ) from error
 
 
-class Wire:
+class EdgeWatcher:
     """Hands each edge of an input pin to `on_edge(seconds, high)`, in order."""
 
     def __init__(
@@ -171,7 +171,7 @@ class PinInput:
         warm_up_ms: int = 0,
     ) -> None:
         self._contact = Contact(port, active_low=active_low, level=level, min_pulse_ms=min_pulse_ms)
-        self._wire = Wire(board, port, pin, pull, self._contact.edge)
+        self._wire = EdgeWatcher(board, port, pin, pull, self._contact.edge)
         self._warm_up = WarmUp(port, warm_up_ms)
 
     def start(self) -> None:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 
-from tocsin_bridge.gpio.pins import Board, Pull, Wire
+from tocsin_bridge.gpio.pins import Board, EdgeWatcher, Pull
 from tocsin_bridge.port import Port
 from tocsin_bridge.timers import Countdown
 
@@ -63,7 +63,7 @@ class PulseInput:
 
     def __init__(self, board: Board, port: Port, burst: Burst, *, pin: int, pull: Pull = "down") -> None:
         self._burst = burst
-        self._wire = Wire(board, port, pin, pull, self._edge)
+        self._wire = EdgeWatcher(board, port, pin, pull, self._edge)
         self._resting = True
 
     def start(self) -> None:

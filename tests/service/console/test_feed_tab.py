@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support.browser.chromium import PHONE, open_tab
 from support.consoles import BANK
-from tocsin.venue.commands import Command
+from tocsin.venue.commands import AnyCommand
 
 VENUE = f"""{BANK}
 [objects.latch]
@@ -73,7 +73,7 @@ def test_each_command_reads_as_a_game_master_would_say_it(page, console):
         expect(page.locator("#feed").get_by_text(words, exact=True)).to_be_attached()
     expect(page.locator("#feed")).to_contain_text("Vault is in alarm until it is disarmed")
 
-    kinds = get_args(get_args(Command)[0])
+    kinds = get_args(get_args(AnyCommand)[0])
     untold = {get_args(kind.__annotations__["command"])[0] for kind in kinds} - {row[0] for row in TOLD}
     assert untold == {"veto"}  # it needs a venue with a pending delay
 

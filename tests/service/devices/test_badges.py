@@ -1,5 +1,5 @@
 from support.games import hall, venue_of
-from tocsin.engine.messages import Unreadable
+from tocsin.engine.messages import RefusedCommand
 from tocsin.service.devices.badges import BADGE_LASTS_MS, Badges
 from tocsin.service.devices.ports import Badge
 
@@ -24,7 +24,7 @@ def reader_with(badges):
 
     def show(reader, tag, at=0):
         messages = tags.commands(at, Badge(reader, tag))
-        return [item.reason if isinstance(item, Unreadable) else item.spelt() for item in messages]
+        return [item.reason if isinstance(item, RefusedCommand) else item.to_dict() for item in messages]
 
     return show
 

@@ -19,7 +19,7 @@ from tocsin.service.journal.recovery import recover
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.topics import message_from
-from tocsin.service.runtime.loop import Loop, Wakeup, now_ms
+from tocsin.service.runtime.loop import Loop, Timer, now_ms
 from tocsin.service.runtime.referee import Referee
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import parse_command
@@ -42,8 +42,8 @@ def referee_in(state, text=VENUE):
 
 def faults_in(referee, seconds):
     heard = []
-    referee.listen("test", lambda bulletin: heard.extend(bulletin.news))
-    Wakeup(referee.loop, referee.loop.stop).after(seconds * 1000)
+    referee.listen("test", lambda result: heard.extend(result.updates))
+    Timer(referee.loop, referee.loop.stop).after(seconds * 1000)
     referee.loop.run()
     return [(item.source, item.active) for item in heard if isinstance(item, Fault)]
 
@@ -242,7 +242,7 @@ def test_an_idle_daemon_with_no_broker_leaves_the_disk_alone(tmp_path, monkeypat
     syncs = []
     monkeypatch.setattr(os, "fsync", syncs.append)
     referee = referee_in(tmp_path)
-    referee.trouble("mqtt", "away")
+    referee.report_fault("mqtt", "away")
     faults_in(referee, 4)
     assert len(syncs) <= 3  # the new file, its folder, and its first steps
 

@@ -11,7 +11,7 @@ import pytest
 from support.games import hall, venue_of
 from support.journals import records_in
 from support.rooms import LATCHED, SIREN, Room
-from tocsin.engine.clock import Timer
+from tocsin.engine.clock import TimerKind
 from tocsin.service.journal.recovery import recover
 
 DELAYED = hall('dice = "fixed"\nstrikes = 1\npending_for = "2s"', more=SIREN, kind="heat")
@@ -121,7 +121,7 @@ def test_a_kill_gives_a_mute_at_most_a_second_back(room):
     room.kill()
     played_ms = room.game.game_ms
     room.start()
-    assert 49_000 <= room.referee.engine.clock.left(Timer.MUTE, "") <= 50_500
+    assert 49_000 <= room.referee.engine.clock.left(TimerKind.MUTE, "") <= 50_500
     assert played_ms - room.game.game_ms <= 1000
 
 

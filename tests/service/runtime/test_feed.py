@@ -9,7 +9,7 @@ from tocsin.service.devices.feed import Feed
 from tocsin.service.devices.local import Devices
 from tocsin.service.devices.ports import InputPort
 from tocsin.service.devices.stand_in import StandIn
-from tocsin.service.runtime.loop import Lane
+from tocsin.service.runtime.loop import RateLimiter
 from tocsin.simulation.scenario import parse_scenario
 from tocsin.venue.commands import Reset
 
@@ -18,9 +18,9 @@ from tocsin.venue.commands import Reset
 def room(tmp_path, monkeypatch):
     room = Room(tmp_path, monkeypatch)
     room.start(hall())
-    lane = Lane(room.loop, room.referee.handle)
+    lane = RateLimiter(room.loop, room.referee.handle)
     ports = {"pir": InputPort("pir", lane.put, lane.put)}
-    room.devices = Devices(room.referee.venue, ports, room.referee.trouble, mock=True)
+    room.devices = Devices(room.referee.venue, ports, room.referee.report_fault, mock=True)
     room.devices.start()
     yield room
     room.devices.close()
@@ -57,7 +57,7 @@ def test_its_own_steps_do_not_stop_it(room):
 
 def test_what_is_on_its_way_at_a_reset_never_reaches_the_new_game(room):
     stand_in = StandIn(room.referee, room.devices)
-    room.referee.listen("room", lambda bulletin: bulletin.is_reset and stand_in.withdraw())
+    room.referee.listen("room", lambda result: result.is_reset and stand_in.withdraw())
     room.referee.submit(Reset(command="reset"))
     stand_in.drive(Reading("pir", 1))
     stand_in.send(Reset(command="reset"))

@@ -8,7 +8,7 @@ import pytest
 from support.consoles import TOKEN, Console
 from support.games import hall
 from support.waiting import wait_for
-from tocsin.engine.messages import Unreadable
+from tocsin.engine.messages import RefusedCommand
 from tocsin.service.runtime.commands import Commands
 from tocsin.service.runtime.freezes import Freezes
 from tocsin.service.runtime.loop import Loop
@@ -95,7 +95,9 @@ def test_a_release_passes_the_backlog_of_another_source_and_nothing_in_it_undoes
     arms, release = [Arm(command="arm")] * 199 + [Arm(command="arm", ref="last")], Release(command="release")
     messages = handled(arms, [release])
     assert messages.index(release) == 50
-    assert all(isinstance(message, Unreadable) and "release" in message.reason for message in messages[51:])
+    assert all(
+        isinstance(message, RefusedCommand) and "release" in message.reason for message in messages[51:]
+    )
     assert len(messages) == 201
 
 

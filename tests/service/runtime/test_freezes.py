@@ -13,7 +13,7 @@ from support.devices.sounds import clap, write
 from support.devices.uno import Uno
 from support.waiting import wait_for
 from tocsin.service.runtime import freezes
-from tocsin.service.runtime.loop import Loop, Wakeup, now_ms
+from tocsin.service.runtime.loop import Loop, Timer, now_ms
 
 SECRET = "a-secret-for-urls"
 RADAR = 'type = "ld2410"\nport = "tty"\nwarm_up = "0s"'
@@ -203,6 +203,6 @@ def test_a_suspension_is_a_freeze_though_the_loops_clock_stands_still(monkeypatc
 
     awake = freezes.clock_with_suspend_ms
     watch.on_thaw.append(lambda _: loop.stop())
-    Wakeup(loop, suspend).after(10)
+    Timer(loop, suspend).after(10)
     loop.run()
     assert seen == [False, True]

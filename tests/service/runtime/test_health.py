@@ -8,7 +8,7 @@ import pytest
 
 from support.games import hall
 from support.waiting import wait_for
-from tocsin.service.runtime.loop import LANE_BURST, Lane, Loop, Wakeup
+from tocsin.service.runtime.loop import LANE_BURST, Loop, RateLimiter, Timer
 from tocsin.service.runtime.systemd import report_to_systemd
 
 DOOR = '[inputs.door]\ntype = "switch"\npin = 4\n'
@@ -22,7 +22,7 @@ def test_a_flooded_lane_stays_small_ends_on_its_last_item_and_starves_no_other()
         if item == 99_999:
             loop.stop()
 
-    flooded, other = Lane(loop, deliver), Lane(loop, deliver)
+    flooded, other = RateLimiter(loop, deliver), RateLimiter(loop, deliver)
     for item in range(100_000):
         flooded.put(item)
     other.put("door")
@@ -38,7 +38,7 @@ def test_a_job_cuts_in_only_on_an_idle_loop_and_its_sequel_comes_first():
         loop.call(ran.append, "queued meanwhile")
         return lambda: ran.append("sequel")
 
-    Wakeup(loop, lambda: ran.append("wakeup")).at(0)
+    Timer(loop, lambda: ran.append("wakeup")).at(0)
     assert not loop.cut_in(lambda: None)
     assert loop.cut_in(job, "first")
     assert not loop.cut_in(job, "second")
@@ -58,15 +58,15 @@ def test_a_crash_in_a_job_that_cut_in_is_the_loops():
 def test_a_wakeup_runs_once_at_its_latest_setting():
     loop, ran = Loop(), []
     moved, cancelled = (
-        Wakeup(loop, lambda: ran.append("moved")),
-        Wakeup(loop, lambda: ran.append("cancelled")),
+        Timer(loop, lambda: ran.append("moved")),
+        Timer(loop, lambda: ran.append("cancelled")),
     )
     moved.after(1)
     moved.after(20)
     cancelled.after(1)
     cancelled.cancel()
-    Wakeup(loop, lambda: ran.append("first")).at(0)
-    Wakeup(loop, loop.stop).after(40)
+    Timer(loop, lambda: ran.append("first")).at(0)
+    Timer(loop, loop.stop).after(40)
     loop.run()
     assert ran == ["first", "moved"]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands.node import as_the_venue_spells
+from tocsin.cli.commands.node import node_name
 from tocsin.cli.commands.run import console_option
 
 if TYPE_CHECKING:
@@ -36,11 +36,11 @@ def doctor(
     It examines the real devices, so it has no --mock. It switches nothing on, and is safe during a game.
     """
     from tocsin.service.doctor import examine
-    from tocsin.service.doctor.findings import Patient
+    from tocsin.service.doctor.findings import Target
 
     venue = common.venue_from(venue_file)
-    node = as_the_venue_spells(node, venue) if node else None
-    patient = Patient(
+    node = node_name(node, venue) if node else None
+    target = Target(
         venue,
         node,
         broker or venue.mqtt.broker,
@@ -48,8 +48,8 @@ def doctor(
         common.state_of(venue, state),
     )
     board = f"Node {node} of {venue.name}" if node else venue.name
-    click.echo(f"{board} {'is' if patient.running else 'is not'} running on this machine.")
-    sections = examine(patient)
+    click.echo(f"{board} {'is' if target.running else 'is not'} running on this machine.")
+    sections = examine(target)
     widest = max(len(finding.subject) for findings in sections.values() for finding in findings)
     for heading, findings in sections.items():
         _section(heading, findings, widest)

@@ -13,7 +13,7 @@ from tocsin.cli import common
 def init(example: str, listing: bool) -> None:
     """Copy an example venue and its scenario here. It never overwrites."""
     from tocsin.schema.errors import quoted, suggest
-    from tocsin.schema.scope import fold
+    from tocsin.schema.scope import normalise
 
     folders = {file.parent.name: file.parent for file in sorted(common.examples().rglob("venue.toml"))}
     if listing:
@@ -21,9 +21,9 @@ def init(example: str, listing: bool) -> None:
             summary = (folder / "venue.toml").read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
             click.echo(f"{name:14}{summary}")
         return
-    if fold(example) not in folders:
+    if normalise(example) not in folders:
         raise common.BadInput(f"there is no example {quoted(example)}; {suggest(example, folders)}")
-    files = sorted(file for file in folders[fold(example)].iterdir() if file.is_file())
+    files = sorted(file for file in folders[normalise(example)].iterdir() if file.is_file())
     if taken := [file.name for file in files if Path(file.name).exists()]:
         raise common.BadInput(f"nothing was copied, since this folder already has {', '.join(taken)}.")
     for file in files:

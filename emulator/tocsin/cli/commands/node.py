@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 @common.broker_option
 def node(venue_file: Path, name: str, mock: bool, broker: "Broker | None") -> None:
     """Run one more board: the inputs and outputs marked node = "NAME"."""
-    from tocsin.service.devices.nodes.board import assembled
+    from tocsin.service.devices.nodes.board import build_daemon
 
     venue = common.venue_from(venue_file)
-    name, broker = as_the_venue_spells(name, venue), broker or venue.mqtt.broker
+    name, broker = node_name(name, venue), broker or venue.mqtt.broker
     common.log_to_stderr()
-    with common.failed_runs(), assembled(venue, name, broker, mock=mock) as loop:
+    with common.failed_runs(), build_daemon(venue, name, broker, mock=mock) as loop:
         click.echo(f"Node {name} of {venue.name} runs{' on mock devices' * mock}. Ctrl-C stops it.", err=True)
         click.echo(f"MQTT: tocsin/{venue.name}/node/{name}/# at {broker}", err=True)
         if broker.scheme == "embedded":
@@ -36,7 +36,7 @@ def node(venue_file: Path, name: str, mock: bool, broker: "Broker | None") -> No
         loop.run()
 
 
-def as_the_venue_spells(name: str, venue: "Venue") -> str:
+def node_name(name: str, venue: "Venue") -> str:
     from tocsin.schema.errors import Unknown, quoted, suggest
     from tocsin.schema.scope import Scope
 

@@ -173,10 +173,10 @@ def _summary(route: "Route") -> str:
 
 def _told(route: "Route") -> str:
     from tocsin.schema.units import percent
-    from tocsin.simulation.plan.floor import spelt
+    from tocsin.simulation.plan.floor import format_point
 
     lines = [click.style(f"{_summary(route)} at a {route.pace}", bold=True)]
-    lines.append(f"path = [{', '.join(map(spelt, route.path))}]")
+    lines.append(f"path = [{', '.join(map(format_point, route.path))}]")
     if route.rounds:
         width = max(len("watcher"), *map(len, route.rounds))
         lines += ["", click.style(f"{'watcher':{width}}  rounds  detects", bold=True)]

@@ -87,17 +87,17 @@ def serve(
     venue: "Venue", options: "Options", for_ms: int | None, started: Callable[[], object] | None = None
 ) -> None:
     from tocsin.cli.lines import Printer
-    from tocsin.service.daemon import assembled
-    from tocsin.service.runtime.loop import Wakeup
+    from tocsin.service.daemon import build_daemon
+    from tocsin.service.runtime.loop import Timer
 
     common.log_to_stderr()
     with (
         common.failed_runs(),
         _standing_down(),
         closing(Printer()) as printer,
-        assembled(venue, options) as daemon,
+        build_daemon(venue, options) as daemon,
     ):
-        daemon.referee.listen("terminal", lambda bulletin: printer.show(bulletin.news))
+        daemon.referee.listen("terminal", lambda result: printer.show(result.updates))
         broker = f"{'the embedded broker, ' * (options.broker.scheme == 'embedded')}{options.broker}"
         click.echo(f"{venue.name} runs{' on mock devices' * options.mock}. Ctrl-C stops it.", err=True)
         click.echo(f"MQTT: tocsin/{venue.name}/# at {broker}", err=True)
@@ -106,7 +106,7 @@ def serve(
         if started:
             started()
         if for_ms is not None:
-            Wakeup(daemon.loop, daemon.loop.stop).after(for_ms)
+            Timer(daemon.loop, daemon.loop.stop).after(for_ms)
         daemon.loop.run()
     if daemon.feed and daemon.feed.unmet:
         raise click.ClickException(f"{daemon.feed.unmet} of the feed's expectations failed.")

@@ -70,13 +70,13 @@ def _field(given: str) -> tuple[str, Any]:
 
 def _keyed(command: str, values: list[str], taken: dict[str, Any]) -> dict[str, str]:
     from tocsin.schema.errors import quoted, suggest
-    from tocsin.schema.scope import fold
+    from tocsin.schema.scope import normalise
 
     commands = _keys()
-    keys = next((keys for name, keys in commands.items() if fold(name) == fold(command)), None)
+    keys = next((keys for name, keys in commands.items() if normalise(name) == normalise(command)), None)
     if keys is None:
         raise common.BadInput(f"there is no game command {quoted(command)}; {suggest(command, commands)}")
-    free = [key for key in keys if key not in map(fold, taken)]
+    free = [key for key in keys if key not in map(normalise, taken)]
     if len(values) > len(free):
         takes = ", ".join(keys) or "none"
         raise common.BadInput(f"{quoted(values[len(free)])} is one value too many: {command} takes {takes}.")

@@ -87,7 +87,7 @@ def _play_once(venue: "Venue", scenario: "Scenario", seed: int, as_json: bool) -
         elif isinstance(item, Event) and as_json:
             # Virtual time starts in 1970, so that a seed gives the same bytes every time.
             time = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=item.game_ms)
-            click.echo(msgspec.json.encode(item.spelt(iso_time(time))))
+            click.echo(msgspec.json.encode(item.to_dict(iso_time(time))))
         elif isinstance(item, Event):
             echo(line_for(item))
     if unmet:

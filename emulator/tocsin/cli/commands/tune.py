@@ -102,16 +102,16 @@ def _keeps_one_difficulty(scenario: "Scenario") -> None:
 
 def _preset_name(venue: "Venue", given: str, replace: bool) -> str:
     """Checked before the search, which takes a while."""
-    from tocsin.schema.errors import Misfit
+    from tocsin.schema.errors import ValidationError
     from tocsin.schema.reader import read
-    from tocsin.schema.scope import fold
+    from tocsin.schema.scope import normalise
     from tocsin.venue.fields import Name
 
     try:
         read(Name, given)
-    except Misfit as misfit:
-        raise click.BadParameter(str(misfit), param_hint="--write") from None
-    name = next((name for name in venue.presets if fold(name) == fold(given)), given)
+    except ValidationError as invalid:
+        raise click.BadParameter(str(invalid), param_hint="--write") from None
+    name = next((name for name in venue.presets if normalise(name) == normalise(given)), given)
     if name in venue.difficulty and not replace:
         raise common.BadInput(f"the venue already has [difficulty.{name}]: give another name, or --replace.")
     return name
@@ -119,9 +119,9 @@ def _preset_name(venue: "Venue", given: str, replace: bool) -> str:
 
 def _adding(venue_file: Path, name: str, tables: dict[str, Any]) -> dict[tuple[str, ...], object]:
     """From the file as it is now: it may have gained a preset during the search."""
-    from tocsin.schema.scope import fold
+    from tocsin.schema.scope import normalise
 
-    if "difficulty" in map(fold, common.venue_from(venue_file).source):
+    if "difficulty" in map(normalise, common.venue_from(venue_file).source):
         return {("difficulty", name): tables}
     return {("difficulty",): {name: tables}}
 

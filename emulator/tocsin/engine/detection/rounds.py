@@ -10,13 +10,13 @@ is not blamed on a stranger in that round, nor in the next if it lasts into it.
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tocsin.engine.clock import Clock, Timer
+from tocsin.engine.clock import Clock, TimerKind
 from tocsin.engine.detection.rulings import Ruling, ruling
 from tocsin.engine.detection.watchers import Contest, Scene, Watcher, watchers_of
-from tocsin.engine.event_buffer import Herald
+from tocsin.engine.event_buffer import EventBuffer
 from tocsin.engine.events import Checked
 from tocsin.engine.inputs import Inputs
-from tocsin.engine.roller import DiceCup
+from tocsin.engine.roller import Roller
 from tocsin.engine.roster import STRANGER, Intruder, Roster
 from tocsin.engine.state import OwnRoll, State, WatcherRecord
 from tocsin.engine.systems.effects import Effects
@@ -33,16 +33,16 @@ class Rounds:
         venue: Venue,
         state: State,
         clock: Clock,
-        herald: Herald,
+        buffer: EventBuffer,
         zones: Zones,
         inputs: Inputs,
         roster: Roster,
-        cup: DiceCup,
+        roller: Roller,
         effects: Effects,
     ) -> None:
-        self._state, self._clock, self._herald = state, clock, herald
+        self._state, self._clock, self._buffer = state, clock, buffer
         self._zones, self._inputs, self._roster = zones, inputs, roster
-        self._cup, self._effects = cup, effects
+        self._roller, self._effects = roller, effects
         self.watchers = watchers_of(venue)
         self.records = state.watchers = {
             name: state.watchers.get(name) or WatcherRecord() for name in self.watchers
@@ -109,15 +109,15 @@ class Rounds:
     def end_in(self, zone: str | None) -> None:
         """Disarming ends a zone's rounds, so that no old verdict shields anyone once it is armed again."""
         for watcher in self.guarding(zone):
-            self._clock.stop(Timer.ROUND, watcher.name)
+            self._clock.stop(TimerKind.ROUND, watcher.name)
             self.end(watcher.name)
 
     def bypass(self, name: str, on: bool, for_ms: int | None = None) -> None:
-        self._clock.cover(Timer.WATCHER_BYPASS, name, self.records[name].bypassed, on, for_ms)
+        self._clock.cover(TimerKind.WATCHER_BYPASS, name, self.records[name].bypassed, on, for_ms)
         self.records[name].bypassed = on
 
     def end_bypass(self, name: str) -> None:
-        self.records[name].bypassed = bool(self._clock.uncover(Timer.WATCHER_BYPASS, name))
+        self.records[name].bypassed = bool(self._clock.uncover(TimerKind.WATCHER_BYPASS, name))
 
     def dice_of(self, who: Intruder) -> set[Dice]:
         """What the character might roll against these watchers, were they to sneak."""
@@ -152,9 +152,9 @@ class Rounds:
 
     def _time_visit(self, watcher: Watcher, present: bool) -> None:
         if present:
-            self._clock.stop(Timer.ROUND, watcher.name)
-        elif self._clock.left(Timer.ROUND, watcher.name) is None:
-            self._clock.start(Timer.ROUND, watcher.name, watcher.round_ms)
+            self._clock.stop(TimerKind.ROUND, watcher.name)
+        elif self._clock.left(TimerKind.ROUND, watcher.name) is None:
+            self._clock.start(TimerKind.ROUND, watcher.name, watcher.round_ms)
 
     def _watch(self, watcher: Watcher, record: WatcherRecord, scene: Scene, source: str) -> None:
         if record.worst is Outcome.DETECTED:
@@ -183,15 +183,15 @@ class Rounds:
             if record.worst is not None and contest.check.judge(rolls).rank <= record.worst.rank:
                 return
             ruled = ruling(watcher, party, scene, contest, rolls)
-        check = Checked(*self._herald.stamp(), input=source, round=record.round, **ruled.fields)
+        check = Checked(*self._buffer.stamp(), input=source, round=record.round, **ruled.fields)
         record.worst, self._state.played = check.outcome, True
-        self._herald.tell(check)
+        self._buffer.add(check)
         self._zones.hear(check)
         watcher.follow_up(check, scene, self._effects)
 
     def _rolls(self, watcher: Watcher, round_: int, contest: Contest, own: OwnRoll | None) -> dict[str, int]:
         dice, key = contest.check.dice, f"{watcher.name}/{round_}/"
-        rolls = {role: self._cup.roll(pool, key + role) for role, pool in dice.items()}
+        rolls = {role: self._roller.roll(pool, key + role) for role, pool in dice.items()}
         # A player's roll speaks only for their own character, and only on the dice that they threw.
         if own and (own.character, own.dice) == (contest.intruder.name, str(dice.get(INTRUDER))):
             rolls[INTRUDER] = own.total
@@ -202,9 +202,9 @@ class Rounds:
         self._last_scenes[watcher.name] = scene
         record.round += 1
         record.open, record.suspicious, record.modifier = True, scene.suspicious, scene.modifier
-        self._clock.start(Timer.ROUND, watcher.name, watcher.round_ms)
+        self._clock.start(TimerKind.ROUND, watcher.name, watcher.round_ms)
         record.own_roll = None
 
     def _take_own_roll(self, contest: Contest, scene: Scene) -> OwnRoll | None:
         who, dice = contest.intruder, contest.check.dice.get(INTRUDER)
-        return self._cup.take(who.name, dice) if dice and scene.lets_sneak(who) else None
+        return self._roller.take(who.name, dice) if dice and scene.lets_sneak(who) else None

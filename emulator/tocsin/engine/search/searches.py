@@ -8,18 +8,18 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tocsin.engine.clock import Clock, Timer
+from tocsin.engine.clock import Clock, TimerKind
 from tocsin.engine.detection.watchers import mean_rolls
-from tocsin.engine.event_buffer import Herald, Refusal
+from tocsin.engine.event_buffer import EventBuffer, Refusal
 from tocsin.engine.events import Found, Searched, Searching
 from tocsin.engine.labels import label
-from tocsin.engine.roller import DiceCup
+from tocsin.engine.roller import Roller
 from tocsin.engine.roster import Intruder, Roster
-from tocsin.engine.state import Attempt, Hunt, State
+from tocsin.engine.state import ActiveSearch, Attempt, State
 from tocsin.engine.systems.effects import Effects
 from tocsin.rules.check import INTRUDER, WATCHER, Check, Outcome, Verdict, odds
 from tocsin.rules.dice import Dice
-from tocsin.schema.units import spoken, spoken_roughly
+from tocsin.schema.units import readable_duration, rounded_duration
 from tocsin.venue import Venue
 from tocsin.venue.commands import Search
 
@@ -37,7 +37,7 @@ class _Result(NamedTuple):
     repeated: bool = False
 
 
-def _attempt_key(name: str, hunt: Hunt, quarry: "Quarry[Any]") -> str:
+def _attempt_key(name: str, hunt: ActiveSearch, quarry: "Quarry[Any]") -> str:
     return f"search/{name}/{hunt.zone}/{quarry.attempt(hunt.action)}"
 
 
@@ -47,13 +47,13 @@ class Searches:
         venue: Venue,
         state: State,
         clock: Clock,
-        herald: Herald,
+        buffer: EventBuffer,
         roster: Roster,
-        cup: DiceCup,
+        roller: Roller,
         effects: Effects,
     ) -> None:
-        self._venue, self._state, self._clock, self._herald = venue, state, clock, herald
-        self._roster, self._cup, self._effects = roster, cup, effects
+        self._venue, self._state, self._clock, self._buffer = venue, state, clock, buffer
+        self._roster, self._roller, self._effects = roster, roller, effects
         self._quarries: Mapping[str, Quarry[Any]] = {}
         if venue.objects:  # this loads all five games, which most venues can do without
             from tocsin.engine.search.search_rules import quarries_of
@@ -61,7 +61,7 @@ class Searches:
             self._quarries = quarries_of(venue)
         for leader in state.hunts.keys() - roster.records.keys():  # edited out of the venue
             del state.hunts[leader]
-            clock.stop(Timer.SEARCH, leader)
+            clock.stop(TimerKind.SEARCH, leader)
 
     def search(self, command: Search) -> None:
         name, hunt = command.character, self._hunt_for(command)
@@ -72,11 +72,11 @@ class Searches:
         if takes_ms := max((quarry.takes_ms(hunt.action) for quarry in sought), default=0):
             hunt.dice = {searcher: self._dice_to_come(searcher, hunt) for searcher in hunt.searchers}
             self._state.hunts[name] = hunt
-            self._clock.start(Timer.SEARCH, name, takes_ms)
-            reason = f"{self._roster.intruder(name).label} searches for {spoken(takes_ms)}"
-            self._herald.tell(
+            self._clock.start(TimerKind.SEARCH, name, takes_ms)
+            reason = f"{self._roster.intruder(name).label} searches for {readable_duration(takes_ms)}"
+            self._buffer.add(
                 Searching(
-                    *self._herald.stamp(), hunt.zone, name, hunt.object, hunt.action, takes_ms / 1000, reason
+                    *self._buffer.stamp(), hunt.zone, name, hunt.object, hunt.action, takes_ms / 1000, reason
                 )
             )
         elif not sought and not noticed:
@@ -96,7 +96,7 @@ class Searches:
             return
         for leader, hunt in list(self._state.hunts.items()):
             if hunt.zone != zone and name == leader:
-                self._clock.stop(Timer.SEARCH, name)
+                self._clock.stop(TimerKind.SEARCH, name)
                 self._come_up_empty(self._state.hunts.pop(name), "left before the search was done")
             elif hunt.zone != zone and name in hunt.searchers:
                 hunt.searchers.remove(name)
@@ -111,7 +111,7 @@ class Searches:
         state = self._state
         state.found, state.attempts, state.hunts = {}, {}, {}
 
-    def _hunt_for(self, command: Search) -> Hunt:
+    def _hunt_for(self, command: Search) -> ActiveSearch:
         """What the command comes to, or the reason why it cannot be."""
         state, zones = self._state, self._venue.zones
         table = self._venue.objects[command.object] if command.object else None
@@ -132,9 +132,11 @@ class Searches:
                 raise Refusal(f"{who(name)} is in {where(there)}: move them to {where(zone)} first")
             for leader, hunt in state.hunts.items():
                 if name in hunt.searchers:
-                    left = spoken_roughly(self._clock.left(Timer.SEARCH, leader) or 0)
+                    left = rounded_duration(self._clock.left(TimerKind.SEARCH, leader) or 0)
                     raise Refusal(f"{who(name)} is still searching, for another {left}")
-        return Hunt(zone, command.action or ("something" if table else "area"), command.object, searchers)
+        return ActiveSearch(
+            zone, command.action or ("something" if table else "area"), command.object, searchers
+        )
 
     def _hidden_in(self, zone: str) -> "list[Quarry[Any]]":
         found = self._state.found
@@ -144,13 +146,13 @@ class Searches:
             if quarry.table.zone == zone and name not in found
         ]
 
-    def _sought(self, hunt: Hunt) -> "list[Quarry[Any]]":
+    def _sought(self, hunt: ActiveSearch) -> "list[Quarry[Any]]":
         return [quarry for quarry in self._hidden_in(hunt.zone) if hunt.object in (None, quarry.name)]
 
-    def _sought_slowly(self, hunt: Hunt) -> "list[Quarry[Any]]":
+    def _sought_slowly(self, hunt: ActiveSearch) -> "list[Quarry[Any]]":
         return [quarry for quarry in self._sought(hunt) if quarry.takes_ms(hunt.action)]
 
-    def _dice_to_come(self, name: str, hunt: Hunt) -> list[tuple[int, int]]:
+    def _dice_to_come(self, name: str, hunt: ActiveSearch) -> list[tuple[int, int]]:
         """What a searcher will roll when the time is up: nothing where an earlier roll stands."""
         who, pools = self._roster.intruder(name), set()
         for quarry in self._sought_slowly(hunt):
@@ -168,7 +170,7 @@ class Searches:
                 self._find(name, _PASSIVE, _Result(quarry, check, {}, check.explain({})), None)
         return len(self._state.found) > before
 
-    def _resolve(self, hunt: Hunt, sought: "list[Quarry[Any]]") -> None:
+    def _resolve(self, hunt: ActiveSearch, sought: "list[Quarry[Any]]") -> None:
         for name in hunt.searchers:
             sought = [quarry for quarry in sought if quarry.name not in self._state.found]
             if not sought or name not in self._roster.records:
@@ -183,7 +185,7 @@ class Searches:
                 else:
                     self._miss(name, hunt.action, result)
 
-    def _roll(self, name: str, hunt: Hunt, sought: "list[Quarry[Any]]") -> list[_Result]:
+    def _roll(self, name: str, hunt: ActiveSearch, sought: "list[Quarry[Any]]") -> list[_Result]:
         """One roll for each game, against all of that game's objects."""
         who, results = self._roster.intruder(name), []
         repeated: dict[str, bool] = {}
@@ -196,10 +198,10 @@ class Searches:
                 repeated[key] = attempt.total is not None
             check, rolls = quarry.check(who, hunt.action, attempt.tries, self._effects), {}
             if dice := check.dice.get(WATCHER):
-                attempt.total = attempt.total or self._cup.roll_for(name, dice, f"{key}/{attempt.tries}")
+                attempt.total = attempt.total or self._roller.roll_for(name, dice, f"{key}/{attempt.tries}")
                 rolls[WATCHER] = attempt.total
             if dice := check.dice.get(INTRUDER):
-                rolls[INTRUDER] = self._cup.roll(dice, f"{key}/against/{quarry.name}")
+                rolls[INTRUDER] = self._roller.roll(dice, f"{key}/against/{quarry.name}")
             results.append(_Result(quarry, check, rolls, check.explain(rolls), repeated[key] and bool(rolls)))
             quarry.follow_up(who, results[-1].verdict, self._effects)
         return results
@@ -213,9 +215,9 @@ class Searches:
             fields["reason"] += f"; it reveals {', '.join(sensors)}"
         if anything_left is not None:
             fields["reason"] += f"; critical: {'more is' if anything_left else 'nothing else is'} hidden here"
-        self._herald.tell(
+        self._buffer.add(
             Found(
-                *self._herald.stamp(),
+                *self._buffer.stamp(),
                 **fields,
                 reveals=table.reveals,
                 grants=table.grants,
@@ -231,8 +233,8 @@ class Searches:
         outcome, verb = result.verdict.outcome, "missed"
         if outcome is Outcome.NEAR_MISS:
             verb = "had a partial impression of" if action == "sense" else "nearly found"
-        self._herald.tell(
-            Searched(*self._herald.stamp(), **self._fields(name, action, result, verb), outcome=outcome)
+        self._buffer.add(
+            Searched(*self._buffer.stamp(), **self._fields(name, action, result, verb), outcome=outcome)
         )
 
     def _fields(self, name: str, action: str, result: _Result, verb: str) -> dict[str, Any]:
@@ -253,12 +255,12 @@ class Searches:
             "reason": f"{reason}; the earlier roll stands" if repeated else reason,
         }
 
-    def _come_up_empty(self, hunt: Hunt, why: str) -> None:
+    def _come_up_empty(self, hunt: ActiveSearch, why: str) -> None:
         name = hunt.searchers[0]
         reason = f"{self._roster.intruder(name).label} {why}"
-        self._herald.tell(
+        self._buffer.add(
             Searched(
-                *self._herald.stamp(),
+                *self._buffer.stamp(),
                 hunt.zone,
                 name,
                 None,

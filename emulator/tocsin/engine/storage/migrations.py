@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from tocsin.engine.clock import Timer
+from tocsin.engine.clock import TimerKind
 from tocsin.engine.state import Covered, State
 
 
@@ -28,8 +28,10 @@ def state_of(snapshot: dict[str, Any]) -> State:
     """Raises ValueError if it is no snapshot of any format."""
     state = msgspec.convert(snapshot, State)
     for key in (*state.game_timers, *state.real_timers):
-        Timer(key.partition("/")[0])  # raises ValueError now, and not when the timer is due
+        TimerKind(key.partition("/")[0])  # raises ValueError now, and not when the timer is due
     for name, character in msgspec.convert(snapshot, _FormatOne).characters.items():
         for gear, loans in character.gear_later.items():
-            state.covered[f"{Timer.GEAR}/{name}/{gear}"] = [Covered(loan.held, loan.until) for loan in loans]
+            state.covered[f"{TimerKind.GEAR}/{name}/{gear}"] = [
+                Covered(loan.held, loan.until) for loan in loans
+            ]
     return state

@@ -15,18 +15,18 @@ from msgspec.structs import replace
 
 from tocsin.engine.messages import (
     Blank,
-    Condition,
+    HealthReport,
     Interruption,
     Message,
     Reading,
+    RefusedCommand,
     Screen,
+    ServiceFault,
     Started,
     Tick,
-    Trouble,
-    Unreadable,
 )
 from tocsin.venue import Venue, parse_venue
-from tocsin.venue.commands import BadCommand, Order, parse_command
+from tocsin.venue.commands import BadCommand, Command, parse_command
 from tocsin.venue.outputs.rule import OutputRule
 
 FORMAT = 2
@@ -35,11 +35,11 @@ DELIVERED_LINE = b'\n{"kind":"delivered"'
 
 _MESSAGES: dict[str, type[Message]] = {
     "reading": Reading,
-    "condition": Condition,
+    "condition": HealthReport,
     "blank": Blank,
     "screen": Screen,
-    "trouble": Trouble,
-    "unreadable": Unreadable,
+    "trouble": ServiceFault,
+    "unreadable": RefusedCommand,
     "started": Started,
     "tick": Tick,
 }
@@ -149,7 +149,7 @@ class Step(_Record, frozen=True):
             message: Message = msgspec.convert(self.fields, _MESSAGES[self.type])
         except (BadCommand, KeyError, ValueError) as error:
             raise DamagedRecord(f"its {self.type} makes no sense: {str(error).splitlines()[0]}") from None
-        if isinstance(message, Reading | Condition | Blank) and message.input not in venue.inputs:
+        if isinstance(message, Reading | HealthReport | Blank) and message.input not in venue.inputs:
             raise DamagedRecord(f"no input is named {message.input!r}")
         return message
 
@@ -166,8 +166,8 @@ def line(record: Start | End | Snapshot | Delivered) -> bytes:
 
 def step_line(at: int, message: Message, events: list[bytes]) -> bytes:
     """Takes the events already encoded, as the broker gets them, to encode each only once."""
-    if isinstance(message, Order):
-        name, fields = b"command", msgspec.json.encode(message.spelt())
+    if isinstance(message, Command):
+        name, fields = b"command", msgspec.json.encode(message.to_dict())
     else:
         name, fields = _NAMES[type(message)], msgspec.json.encode(message)
     layout = b'{"kind":"step","at":%d,"type":"%b","fields":%b,"events":[%b]}\n'

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tocsin.engine.clock import Clock, Timer
-from tocsin.engine.event_buffer import Herald
-from tocsin.engine.roller import DiceCup
+from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.event_buffer import EventBuffer
+from tocsin.engine.roller import Roller
 from tocsin.engine.roster import Roster
 from tocsin.engine.state import Blunder, State, Stench
 from tocsin.venue import Venue
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 class Effects:
     def __init__(
-        self, venue: Venue, state: State, clock: Clock, herald: Herald, roster: Roster, cup: DiceCup
+        self, venue: Venue, state: State, clock: Clock, buffer: EventBuffer, roster: Roster, roller: Roller
     ) -> None:
         self._venue, self._state, self._clock = venue, state, clock
-        self._for_observers = herald, roster, cup
+        self._for_observers = buffer, roster, roller
 
     def blunder(self, zone: str, side: str, who: str, size: int, lasts_ms: int) -> None:
         """Somebody on one `side`, the sentries' or the party's, has drawn attention to themselves."""
@@ -68,7 +68,7 @@ class Effects:
             if sentry is None or only in (None, sentry.zone):
                 del self._state.observations[name]
                 self._state.edges.pop(observation.sentry, None)
-                self._clock.stop(Timer.OBSERVATION, name)
+                self._clock.stop(TimerKind.OBSERVATION, name)
 
     def reset(self) -> None:
         state = self._state

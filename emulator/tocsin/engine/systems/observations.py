@@ -2,10 +2,10 @@
 
 from typing import cast
 
-from tocsin.engine.clock import Clock, Timer
-from tocsin.engine.event_buffer import Herald
+from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.event_buffer import EventBuffer
 from tocsin.engine.events import Watched
-from tocsin.engine.roller import DiceCup
+from tocsin.engine.roller import Roller
 from tocsin.engine.roster import STRANGER, Roster
 from tocsin.engine.state import Observation, State
 from tocsin.rules import urutsk
@@ -15,10 +15,10 @@ from tocsin.venue import Venue
 
 class Observations:
     def __init__(
-        self, venue: Venue, state: State, clock: Clock, herald: Herald, roster: Roster, cup: DiceCup
+        self, venue: Venue, state: State, clock: Clock, buffer: EventBuffer, roster: Roster, roller: Roller
     ) -> None:
-        self._venue, self._state, self._clock, self._herald = venue, state, clock, herald
-        self._roster, self._cup = roster, cup
+        self._venue, self._state, self._clock, self._buffer = venue, state, clock, buffer
+        self._roster, self._roller = roster, roller
 
     def begin(self, sentry: str, character: str | None) -> None:
         """An Urutsk sentry has spotted a figure, and follows it from now on."""
@@ -39,7 +39,7 @@ class Observations:
         bonus = urutsk.observation_bonus(elapsed_ms)
         self._state.edges[observation.sentry] = max(bonus, self._state.edges.get(observation.sentry, 0))
         if bonus < len(urutsk.TIME_UNITS_MS):
-            self._clock.start(Timer.OBSERVATION, name, urutsk.TIME_UNITS_MS[bonus] - elapsed_ms)
+            self._clock.start(TimerKind.OBSERVATION, name, urutsk.TIME_UNITS_MS[bonus] - elapsed_ms)
         if not observation.noticed:
             observation.noticed = self._notices(observation)
 
@@ -48,15 +48,15 @@ class Observations:
         who, sheet = self._roster.intruder(name) if name else STRANGER, cast(urutsk.Sentry, table.sheet)
         check = urutsk.notice_check(who.sheet.sheet_for(urutsk.Character), sheet)
         key = f"notice/{observation.sentry}/{name or ''}/{self._state.game_ms}"
-        rolls = {WATCHER: self._cup.roll_for(name, check.dice[WATCHER], key)}
+        rolls = {WATCHER: self._roller.roll_for(name, check.dice[WATCHER], key)}
         verdict = check.explain(rolls)
         if verdict.outcome is not Outcome.DETECTED:
             return False  # publishing the failure would give the secret away
         stake = urutsk.STAKES[sheet.stake]
         observer = f"{table.label or observation.sentry} ({stake.colour}: {stake.manner})"
-        self._herald.tell(
+        self._buffer.add(
             Watched(
-                *self._herald.stamp(),
+                *self._buffer.stamp(),
                 zone=table.zone,
                 watcher=observation.sentry,
                 character=name,

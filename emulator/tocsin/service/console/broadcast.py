@@ -16,8 +16,8 @@ from tocsin.engine.messages import Screen
 from tocsin.engine.outputs import ECHO_MS
 from tocsin.engine.storage.records import BadRecord, Step, read_record
 from tocsin.service.console.view import Gauges, Json, View
-from tocsin.service.runtime.loop import Wakeup, now_ms
-from tocsin.service.runtime.referee import Bulletin
+from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.referee import StepResult
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon
@@ -54,8 +54,8 @@ def frame(kind: str, data: object) -> bytes:
     return b"event: %b\ndata: %b\n\n" % (kind.encode(), msgspec.json.encode(data))
 
 
-def _events_in(bulletins: Iterable[Bulletin]) -> list[Json]:
-    return [item.spelt(told.time) for told in bulletins for item in told.news if isinstance(item, Event)]
+def _events_in(results: Iterable[StepResult]) -> list[Json]:
+    return [item.to_dict(told.time) for told in results for item in told.updates if isinstance(item, Event)]
 
 
 def events_before(journal: Path, end: int) -> list[Json]:
@@ -80,8 +80,8 @@ class Broadcast:
     def __init__(self, daemon: "Daemon") -> None:
         self._daemon, self._referee = daemon, daemon.referee
         self._viewers: list[Viewer] = []
-        self._recent: deque[Bulletin] = deque(maxlen=REMEMBERED)
-        self._gathered: list[Bulletin] = []
+        self._recent: deque[StepResult] = deque(maxlen=REMEMBERED)
+        self._gathered: list[StepResult] = []
         self._told_at = 0
         self.earlier: list[Json] = []
         """This game's latest events from before the daemon started."""
@@ -89,10 +89,10 @@ class Broadcast:
         self._rolling: set[str] = set()
         """Characters shown with a roll of their own, which their next check may use up."""
         self._flush, self._beat, self._sample, self._refresh = (
-            Wakeup(daemon.loop, job)
+            Timer(daemon.loop, job)
             for job in (self._tell, self._tell_time, self._tell_gauges, self._tell_all)
         )
-        self._screens_left = Wakeup(daemon.loop, self._drop_screens)
+        self._screens_left = Timer(daemon.loop, self._drop_screens)
         self.on_join: list[Callable[[], object]] = []
         """For whatever else has something to `show` a new console."""
         self._referee.listen("console", self._hear)
@@ -130,13 +130,13 @@ class Broadcast:
         """To every console. `data` is called only if there is one."""
         self._send(Channel.CONSOLE, lambda: frame(kind, data()))
 
-    def _hear(self, bulletin: Bulletin) -> None:
+    def _hear(self, result: StepResult) -> None:
         if self._viewers:
-            self._gathered.append(bulletin)
+            self._gathered.append(result)
             self._flush.within(max(GATHER_MS, self._told_at + BETWEEN_TELLINGS_MS - now_ms()))
-        for item in bulletin.news:
+        for item in result.updates:
             if isinstance(item, Event):
-                self._recent.append(bulletin)
+                self._recent.append(result)
                 break
 
     def _history(self) -> list[Json]:
@@ -163,16 +163,16 @@ class Broadcast:
         if not gathered:
             return
         self._told_at = now_ms()
-        spelt, news = _events_in(gathered), [item for told in gathered for item in told.news]
-        self._send(Channel.CONSOLE, lambda: frame("state", self._changed_by(news) | {"events": spelt}))
+        spelt, updates = _events_in(gathered), [item for told in gathered for item in told.updates]
+        self._send(Channel.CONSOLE, lambda: frame("state", self._changed_by(updates) | {"events": spelt}))
         self._send(Channel.EVENTS, lambda: _plainly(spelt))
-        if any(isinstance(item, _PUBLIC_NEWS) for item in news):
+        if any(isinstance(item, _PUBLIC_NEWS) for item in updates):
             self._tell_screens()
 
-    def _changed_by(self, news: list[events.News]) -> Json:
+    def _changed_by(self, updates: list[events.Update]) -> Json:
         """Readings and verdicts are the traffic, and each touches one thing. Rarer news may touch any."""
         zones, inputs = set[str](), set[str]()
-        for item in news:
+        for item in updates:
             match item:
                 case events.LevelChanged() | events.HealthChanged():
                     inputs.add(item.input)

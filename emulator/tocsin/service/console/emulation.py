@@ -17,8 +17,8 @@ from tocsin.service.console.layout import with_a_walker
 from tocsin.service.console.view import Json
 from tocsin.service.devices.feed import STOPPING_COMMANDS, Feed
 from tocsin.service.devices.stand_in import StandIn
-from tocsin.service.runtime.loop import Wakeup, now_ms
-from tocsin.service.runtime.referee import Bulletin
+from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.referee import StepResult
 from tocsin.simulation.plan.room import Room, strongest
 from tocsin.simulation.plan.senses import Pace
 from tocsin.simulation.scenario import CommandStep, NoiseStep, Step, WalkStep
@@ -72,14 +72,14 @@ class Emulation:
         self._venue = with_a_walker(daemon.referee.venue)
         self._room = Room(self._venue, now_ms())
         self._stand_in = StandIn(daemon.referee, daemon.devices)
-        self._next = Wakeup(daemon.loop, self._advance)
+        self._next = Timer(daemon.loop, self._advance)
         self._microphones = [
             name
             for name, table in self._venue.inputs.items()
             if isinstance(table, Microphone) and not table.wav
         ]
         self._pressed: dict[str, Reading] = {}
-        self._releases: dict[str, Wakeup] = {}
+        self._releases: dict[str, Timer] = {}
         self._script: deque[tuple[int, Step]] = deque()
         self._script_ends: int | None = None
         """None unless a scenario is playing."""
@@ -125,7 +125,7 @@ class Emulation:
 
     def _press(self, name: str, level: int) -> None:
         if name not in self._releases:
-            self._releases[name] = Wakeup(self._daemon.loop, partial(self._press, name, 0))
+            self._releases[name] = Timer(self._daemon.loop, partial(self._press, name, 0))
         self._releases[name].at(now_ms() + PRESS_MS if level else None)
         self._pressed[name] = Reading(name, level)
         self._drive(self._room.readings.get(name, Reading(name, 0)))
@@ -146,10 +146,10 @@ class Emulation:
                 self._room.place(now, name, roster.zone_of(name))
         self._advance()
 
-    def _hear(self, bulletin: Bulletin) -> None:
+    def _hear(self, result: StepResult) -> None:
         if self._stand_in.is_sending or (self._feed and self._feed.stand_in.is_sending):
             return
-        for item in bulletin.news:
+        for item in result.updates:
             if isinstance(item, Accepted) and item.command in (*STOPPING_COMMANDS, "place"):
                 self._follow(item)
 

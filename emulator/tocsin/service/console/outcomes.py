@@ -3,33 +3,33 @@
 from collections.abc import Iterable
 
 from tocsin.engine import Engine, events
-from tocsin.engine.clock import Timer
+from tocsin.engine.clock import TimerKind
 from tocsin.engine.detection.watchers import Watcher
-from tocsin.engine.events import News
+from tocsin.engine.events import Update
 from tocsin.engine.messages import Message
 from tocsin.engine.zones import RAISED, WATCHING
-from tocsin.schema.units import spoken_roughly
+from tocsin.schema.units import rounded_duration
 from tocsin.venue import commands
 
 _MOST_NAMED = 3
 _EXPLAINED = (events.Checked, events.Found, events.Searched, events.Searching, events.GearChanged)
 
 
-def outcome_of(command: Message, news: list[News], engine: Engine) -> str:
+def outcome_of(command: Message, updates: list[Update], engine: Engine) -> str:
     """The command's own effect, and then any verdicts that it led to."""
-    verdicts = [item.reason for item in news if isinstance(item, _EXPLAINED)]
+    verdicts = [item.reason for item in updates if isinstance(item, _EXPLAINED)]
     if isinstance(command, commands.Trip) and command.level and not verdicts:
         return f"Tripped, but no new verdict: {_why_no_verdict(command.input, engine)}."
     effect = (
-        _on_zones(command, news, engine) or _on_settings(command, engine) or _on_the_game(command, engine)
+        _on_zones(command, updates, engine) or _on_settings(command, engine) or _on_the_game(command, engine)
     )
     said = [part for part in (effect, *verdicts[:_MOST_NAMED]) if part]
     return ". ".join(part[0].upper() + part[1:] for part in said or ["Done"]) + "."
 
 
-def _on_zones(command: Message, news: list[News], engine: Engine) -> str | None:
+def _on_zones(command: Message, updates: list[Update], engine: Engine) -> str | None:
     def where(kind: type[events.StateChanged | events.Undone]) -> str:
-        return _listed(_label(engine, "zones", item.zone) for item in news if isinstance(item, kind))
+        return _listed(_label(engine, "zones", item.zone) for item in updates if isinstance(item, kind))
 
     match command:
         case commands.Arm():
@@ -56,13 +56,15 @@ def _on_settings(command: Message, engine: Engine) -> str | None:
         case commands.Bypass(on=False):
             return f"{_subject(command, engine)} is back in the game"
         case commands.Bypass():
-            timer = Timer.WATCHER_BYPASS if command.watcher else Timer.INPUT_BYPASS
+            timer = TimerKind.WATCHER_BYPASS if command.watcher else TimerKind.INPUT_BYPASS
             left = engine.clock.left(timer, command.watcher or command.input or "")
-            lasting = "until the reset" if left is None else f"for {spoken_roughly(left)}"
+            lasting = "until the reset" if left is None else f"for {rounded_duration(left)}"
             return f"{_subject(command, engine)} is bypassed {lasting}"
         case commands.Mute():
-            left = engine.clock.left(Timer.MUTE, "")
-            return f"Microphones are muted for {spoken_roughly(left)}" if left else "Microphones count again"
+            left = engine.clock.left(TimerKind.MUTE, "")
+            return (
+                f"Microphones are muted for {rounded_duration(left)}" if left else "Microphones count again"
+            )
         case commands.Trip(level=0):
             return "Let go"
         case commands.Place():
@@ -81,7 +83,7 @@ def _on_settings(command: Message, engine: Engine) -> str | None:
             )
             if own is None:
                 return f"{who} holds no roll now"
-            use = "search" if engine.cup.is_kept_for_search(own) else "next check"
+            use = "search" if engine.roller.is_kept_for_search(own) else "next check"
             return f"{who} holds that roll for their {use}"
     return None
 
@@ -132,8 +134,8 @@ def _why_idle(watcher: Watcher, engine: Engine) -> str:
     if record.bypassed:
         return f"{who} is bypassed"
     if record.open:
-        left = engine.clock.left(Timer.ROUND, watcher.name)
-        until = f" for {spoken_roughly(left)} more" if left else ""
+        left = engine.clock.left(TimerKind.ROUND, watcher.name)
+        until = f" for {rounded_duration(left)} more" if left else ""
         return f"{who} keeps its dice{until}, and this is no worse for the players"
     return f"{who} cannot sense anybody from that"
 

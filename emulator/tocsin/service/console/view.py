@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tocsin.engine import Engine, readiness
-from tocsin.engine.clock import Timer
+from tocsin.engine.clock import TimerKind
 from tocsin.engine.zones import WATCHING
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.outputs.rule import screen_name
@@ -46,7 +46,7 @@ class View:
             "walk_test": state.walk_test,
             "latest_called_off": state.latest_called_off,
             "difficulty": state.difficulty,
-            "mute_ms": self._left(Timer.MUTE, "", even_paused=True),
+            "mute_ms": self._left(TimerKind.MUTE, "", even_paused=True),
             "troubles": dict(state.troubles),
             "blockers": readiness.blockers(venue, state),
             "blind": readiness.blind_zones(venue, state),
@@ -71,7 +71,7 @@ class View:
 
     def _alertness(self, name: str) -> Json:
         zones = self._engine.zones
-        record, left = zones.records[name], self._engine.clock.left(Timer.PHASE, name)
+        record, left = zones.records[name], self._engine.clock.left(TimerKind.PHASE, name)
         return {
             "state": record.state,
             "suspicion": zones.suspicion(name),
@@ -84,7 +84,7 @@ class View:
         return self._alertness(name) | {
             "strikes": record.strikes,
             "strikes_allowed": self._engine.rules.zones[name].strikes,
-            "grace_ms": self._left(Timer.GRACE, name),
+            "grace_ms": self._left(TimerKind.GRACE, name),
             "cause": record.cause and record.cause.reason,
             "alarm": self._engine.zones.alarm_id(name),
             "caused_ms": record.cause and record.cause.raised_ms,
@@ -97,9 +97,9 @@ class View:
             "health": record.health,
             "reason": record.reason,
             "tripped": record.tripped,
-            "trip_ms": self._left(Timer.TRIP, name, even_paused=True) if record.tripped else None,
+            "trip_ms": self._left(TimerKind.TRIP, name, even_paused=True) if record.tripped else None,
             "bypassed": record.bypassed,
-            "bypass_ms": self._left(Timer.INPUT_BYPASS, name) if record.bypassed else None,
+            "bypass_ms": self._left(TimerKind.INPUT_BYPASS, name) if record.bypassed else None,
             "seen": record.seen,
             "untested": record.untested,
             "left_over": record.left_over and record.level > 0,
@@ -110,19 +110,19 @@ class View:
         return {
             "summary": (rules.sensors.get(name) or rules.sentries[name]).summary(rules),
             "bypassed": bypassed,
-            "bypass_ms": self._left(Timer.WATCHER_BYPASS, name) if bypassed else None,
+            "bypass_ms": self._left(TimerKind.WATCHER_BYPASS, name) if bypassed else None,
         }
 
     def _character(self, name: str) -> Json:
         roster = self._engine.roster
         who, for_now = roster.intruder(name), roster.records[name].gear_for_now
-        left = {gear: self._left(Timer.GEAR, f"{name}/{gear}") for gear in for_now}
+        left = {gear: self._left(TimerKind.GEAR, f"{name}/{gear}") for gear in for_now}
         own_roll = self._state.own_rolls.get(name)
         leader = next((leader for leader, hunt in self._state.hunts.items() if name in hunt.searchers), name)
         for key, observation in self._state.observations.items():
             if own_roll and observation.character == name:
                 self._left(
-                    Timer.OBSERVATION, key
+                    TimerKind.OBSERVATION, key
                 )  # a failure to notice the observer uses the roll, with no news
         return {
             "zone": roster.zone_of(name),
@@ -131,11 +131,11 @@ class View:
             "gear": {gear: left.get(gear) for gear in who.gear},
             "withheld": {gear: left[gear] for gear, held in for_now.items() if not held},
             "roll": own_roll and own_roll.total,
-            "roll_for_search": bool(own_roll and self._engine.cup.is_kept_for_search(own_roll)),
-            "search_ms": self._left(Timer.SEARCH, leader),
+            "roll_for_search": bool(own_roll and self._engine.roller.is_kept_for_search(own_roll)),
+            "search_ms": self._left(TimerKind.SEARCH, leader),
         }
 
-    def _left(self, timer: Timer, name: str, *, even_paused: bool = False) -> int | None:
+    def _left(self, timer: TimerKind, name: str, *, even_paused: bool = False) -> int | None:
         left = self._engine.clock.left(timer, name)
         if left is not None and (even_paused or not self._state.paused):
             self.stale_in_ms = min(left, self.stale_in_ms or left)

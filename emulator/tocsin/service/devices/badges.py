@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tocsin.engine.messages import Message, Unreadable
+from tocsin.engine.messages import Message, RefusedCommand
 from tocsin.service.devices.ports import Badge
 from tocsin.venue import Venue
 from tocsin.venue.commands import Grant, Place
@@ -32,7 +32,7 @@ class Badges:
             if prop := reader.props.get(tag):
                 yield from self._grants(stamp_ms, badge.input, prop)
                 return
-        yield Unreadable(f"{badge.input} does not know the tag {badge.tag}")
+        yield RefusedCommand(f"{badge.input} does not know the tag {badge.tag}")
 
     def _grants(self, stamp_ms: int, reader: str, prop: Prop) -> Iterator[Message]:
         holder, shown_ms = self._last_shown.get(reader, (None, 0))
@@ -45,7 +45,9 @@ class Badges:
         for character in characters:
             yield Grant(command="grant", character=character, gear=prop.gear, for_ms=prop.for_ms)
         if not characters:
-            yield Unreadable(f"nobody gains {prop.gear}: show a character's badge to {reader} first", "grant")
+            yield RefusedCommand(
+                f"nobody gains {prop.gear}: show a character's badge to {reader} first", "grant"
+            )
 
 
 def _as_printed(tag: str) -> str:

@@ -9,11 +9,11 @@ from tocsin.engine.events import Accepted
 from tocsin.engine.messages import Reading
 from tocsin.service.devices.local import Devices
 from tocsin.service.devices.stand_in import StandIn
-from tocsin.service.runtime.loop import Wakeup, now_ms
-from tocsin.service.runtime.referee import Bulletin, Referee
-from tocsin.simulation.play import Examiner
+from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.referee import Referee, StepResult
+from tocsin.simulation.play import ExpectationChecker
 from tocsin.simulation.scenario import Expectation, Scenario
-from tocsin.simulation.timeline import Cue, timeline
+from tocsin.simulation.timeline import TimedAction, timeline
 from tocsin.venue.commands import Reset
 
 log = logging.getLogger(__name__)
@@ -27,9 +27,9 @@ class Feed:
         self._referee, self.scenario = referee, scenario
         self.stand_in = StandIn(referee, devices)
         self._timeline = timeline(referee.venue, scenario)
-        self._cues: deque[Cue] = deque()
-        self._examiner = Examiner()
-        self._next = Wakeup(referee.loop, self._play_due)
+        self._cues: deque[TimedAction] = deque()
+        self._examiner = ExpectationChecker()
+        self._next = Timer(referee.loop, self._play_due)
         self._has_begun = False
         self._began_ms = self._ends_ms = 0
         self.is_playing = False
@@ -59,13 +59,13 @@ class Feed:
             self.stand_in.withdraw()
             log.warning("`%s` has stopped the scenario. Its other steps are not played.", command)
 
-    def _hear(self, bulletin: Bulletin) -> None:
-        self._examiner.hear(bulletin.news)
-        for item in () if self.stand_in.is_sending else bulletin.news:
+    def _hear(self, result: StepResult) -> None:
+        self._examiner.hear(result.updates)
+        for item in () if self.stand_in.is_sending else result.updates:
             if isinstance(item, Accepted) and item.command in STOPPING_COMMANDS:
                 self.stop(item.command)
 
-    def _play(self, cues: Iterable[Cue]) -> None:
+    def _play(self, cues: Iterable[TimedAction]) -> None:
         self._has_begun = self.is_playing = True
         self._cues, self._began_ms = deque(cues), now_ms()
         self._ends_ms = self._began_ms + self.scenario.ends
@@ -94,7 +94,7 @@ class Feed:
         for job in self.on_end:
             job()
 
-    def _examine(self, cue: Cue, expected: Expectation) -> None:
+    def _examine(self, cue: TimedAction, expected: Expectation) -> None:
         self._referee.catch_up()
         if unmet := self._examiner.examine(self._referee.engine, cue, expected):
             self.unmet += 1

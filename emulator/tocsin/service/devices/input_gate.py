@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Callable
 
-from tocsin.engine.messages import Condition, Health, Reading
+from tocsin.engine.messages import Health, HealthReport, Reading
 from tocsin.service.devices.ports import Badge
 from tocsin.service.runtime.freezes import Freezes
-from tocsin.service.runtime.loop import Loop, Wakeup, now_ms
+from tocsin.service.runtime.loop import Loop, Timer, now_ms
 from tocsin.venue.inputs.base import Input
 from tocsin.venue.inputs.signals import Pulses
 
 log = logging.getLogger(__name__)
 
-Notice = Reading | Condition | Badge
+Notice = Reading | HealthReport | Badge
 
 _LOOK_EVERY_MS = 50
 _SMOOTHED_TYPES = ("ld2410", "ld2450", "analog", "microphone")
@@ -34,9 +34,9 @@ class InputGate:
     ) -> None:
         self._freezes, self._deliver, self._name = freezes, deliver, name
         self._fades_within_ms = _fades_within_ms(table)
-        self._reading, self._condition = Reading(name, 0), Condition(name, Health.OK)
+        self._reading, self._condition = Reading(name, 0), HealthReport(name, Health.OK)
         self._closed = self._owes_reading = self._owes_condition = False
-        self._look = Wakeup(loop, self._open_if_drained)
+        self._look = Timer(loop, self._open_if_drained)
         freezes.on_thaw.append(self._thaw)
 
     def lets_through(self, stamp_ms: int, reading: Reading) -> bool:
@@ -69,7 +69,7 @@ class InputGate:
         if not self._closed and self._reading.level and self._condition.health is Health.OK:
             self._close()
             self._owes_condition = True
-            self._deliver(since_ms, Condition(self._name, Health.WARMING))
+            self._deliver(since_ms, HealthReport(self._name, Health.WARMING))
 
     def _close(self) -> None:
         self._closed = True

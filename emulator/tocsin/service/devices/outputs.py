@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tocsin.engine.events import GameChanged, OutputChanged, SuspicionChanged
-from tocsin.service.runtime.loop import Wakeup, now_ms
-from tocsin.service.runtime.referee import Bulletin, Referee
+from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin_bridge.outputs import Output as Driver
 
 DIM_EVERY_MS = 200
@@ -39,8 +39,8 @@ class Outputs:
         self._dimmers = [
             name for name, rule in referee.venue.output_rules.items() if rule.mode == "suspicion"
         ]
-        self._dimming = Wakeup(referee.loop, self._dim)
-        self._catching_up = Wakeup(referee.loop, self._catch_up)
+        self._dimming = Timer(referee.loop, self._dim)
+        self._catching_up = Timer(referee.loop, self._catch_up)
         self._started = False
         referee.listen("outputs", self._hear)
         referee.on_start.append(self._start)
@@ -67,20 +67,20 @@ class Outputs:
         self.restate()
         self._dim_soon()
 
-    def _hear(self, bulletin: Bulletin) -> None:
+    def _hear(self, result: StepResult) -> None:
         if not self._started:
             return
         changes = [
-            item for item in bulletin.news if isinstance(item, OutputChanged) and item.output in self._on
+            item for item in result.updates if isinstance(item, OutputChanged) and item.output in self._on
         ]
-        if changes and now_ms() - bulletin.born_ms > OLD_AFTER_MS:
+        if changes and now_ms() - result.born_ms > OLD_AFTER_MS:
             self._catching_up.within(0)
         else:
             self._switch(changes)
-        if self._dimmers and any(isinstance(item, SuspicionChanged | GameChanged) for item in bulletin.news):
+        if self._dimmers and any(isinstance(item, SuspicionChanged | GameChanged) for item in result.updates):
             self._show(self._dimmers)
             self._dim_soon()
-        if bulletin.is_reset:  # somebody may have switched a prop by hand during the last game
+        if result.is_reset:  # somebody may have switched a prop by hand during the last game
             changed = {change.output for change in changes}
             for name, transport in self._transports.items():
                 if name not in changed:
@@ -134,7 +134,7 @@ class WiredOutput:
         self._value = 0.0
         self._play_again = False
         self._blinking_since: int | None = None
-        self._blink = Wakeup(referee.loop, self.settle)
+        self._blink = Timer(referee.loop, self.settle)
 
     def switch(self, on: bool) -> None:
         self._play_again = on and self._rule.mode == "pulse" and self._rule.sound

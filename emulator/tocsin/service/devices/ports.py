@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from tocsin.engine.messages import Condition, Health, Reading
+from tocsin.engine.messages import Health, HealthReport, Reading
 
 
 class Badge(Struct, frozen=True):
@@ -18,11 +18,14 @@ class InputPort:
     """Readings have a way of their own, so that a flood of them cannot push out word of a fault."""
 
     def __init__(
-        self, name: str, readings: Callable[[Reading], object], notices: Callable[[Condition | Badge], object]
+        self,
+        name: str,
+        readings: Callable[[Reading], object],
+        notices: Callable[[HealthReport | Badge], object],
     ) -> None:
         self._name, self._readings, self._notices = name, readings, notices
         self.reading = Reading(name, 0)
-        self.condition = Condition(name, Health.OK)
+        self.condition = HealthReport(name, Health.OK)
         self.measure: float | None = None
         """The latest raw value, such as dBFS."""
         self.positions_mm: Sequence[tuple[int, int]] = ()
@@ -58,5 +61,5 @@ class InputPort:
 
     def _become(self, health: Health, reason: str | None = None) -> None:
         if health is not self.condition.health or reason != self.condition.reason:
-            self.condition = Condition(self._name, health, reason)
+            self.condition = HealthReport(self._name, health, reason)
             self._notices(self.condition)

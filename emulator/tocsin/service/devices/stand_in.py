@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Container
 
-from tocsin.engine.messages import Condition, Health, Reading
+from tocsin.engine.messages import Health, HealthReport, Reading
 from tocsin.service.devices.local import Devices
 from tocsin.service.runtime.loop import now_ms
 from tocsin.service.runtime.referee import Referee
-from tocsin.venue.commands import Command
+from tocsin.venue.commands import AnyCommand
 
 
 class StandIn:
@@ -23,7 +23,7 @@ class StandIn:
         (self._active.add if reading.level else self._active.discard)(reading.input)
         self._devices.drive(reading)
 
-    def send(self, command: Command) -> None:
+    def send(self, command: AnyCommand) -> None:
         stamp_ms = now_ms()
 
         def hand_over() -> None:
@@ -45,7 +45,7 @@ class StandIn:
             record = self._referee.engine.inputs.records[name]
             is_on_its_way = not record.level and record.health is Health.OK
             if is_on_its_way:  # a reading cannot be recalled, but that of a warming input does not count
-                self._referee.handle(now_ms(), Condition(name, Health.WARMING))
+                self._referee.handle(now_ms(), HealthReport(name, Health.WARMING))
             self.drive(Reading(name, 0))
             if is_on_its_way:
-                self._referee.submit(Condition(name, Health.OK))
+                self._referee.submit(HealthReport(name, Health.OK))

@@ -5,10 +5,10 @@ Arduino), no sound is played, and a sound device is opened only while the daemon
 """
 
 from tocsin.service.doctor import disk, network, pins, serial_ports, sound
-from tocsin.service.doctor.findings import Finding, Patient
+from tocsin.service.doctor.findings import Finding, Target
 
 
-def examine(patient: Patient) -> dict[str, list[Finding]]:
+def examine(target: Target) -> dict[str, list[Finding]]:
     """By heading, less the parts that this board does not have."""
     parts = {"Pins": pins, "Serial ports": serial_ports, "Sound": sound, "Network": network, "Disk": disk}
-    return {heading: found for heading, part in parts.items() if (found := list(part.examine(patient)))}
+    return {heading: found for heading, part in parts.items() if (found := list(part.examine(target)))}

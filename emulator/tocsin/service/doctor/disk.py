@@ -6,19 +6,19 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 
-from tocsin.service.doctor.findings import Finding, Grade, Patient
+from tocsin.service.doctor.findings import Finding, Grade, Target
 from tocsin.service.journal.files import LARGEST_FILE, LARGEST_TOTAL, journals_in
 
 _MIB = 2**20
 
 
-def examine(patient: Patient) -> Iterator[Finding]:
-    if not patient.node:  # a node writes nothing
-        yield Finding(*_state_folder(patient))
+def examine(target: Target) -> Iterator[Finding]:
+    if not target.node:  # a node writes nothing
+        yield Finding(*_state_folder(target))
 
 
-def _state_folder(patient: Patient) -> tuple[Grade, str, str]:
-    state = patient.state
+def _state_folder(target: Target) -> tuple[Grade, str, str]:
+    state = target.state
     nearest = next(
         folder for folder in (state / "games", state, *state.parents) if os.access(folder, os.F_OK)
     )

@@ -33,7 +33,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Patient:
+class Target:
     """One board of a venue, with the options that its daemon is given."""
 
     venue: Venue

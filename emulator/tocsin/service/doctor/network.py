@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from time import monotonic
 
 from tocsin.service.console.web.access import own_token
-from tocsin.service.doctor.findings import Finding, Grade, Patient
+from tocsin.service.doctor.findings import Finding, Grade, Target
 from tocsin.service.errors import CannotRun
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.session import Session, Unreachable
@@ -16,44 +16,44 @@ from tocsin.service.mqtt.session import Session, Unreachable
 _ECHO_WITHIN_S = 3
 
 
-def examine(patient: Patient) -> Iterator[Finding]:
-    broker = patient.broker
-    if broker.scheme == "embedded" and not patient.running and not patient.node:
+def examine(target: Target) -> Iterator[Finding]:
+    broker = target.broker
+    if broker.scheme == "embedded" and not target.running and not target.node:
         cure = f"use that broker with --broker {broker}, or take another port with --broker embedded:PORT"
-        yield _port(patient, "broker", broker.host, broker.port, cure)
+        yield _port(target, "broker", broker.host, broker.port, cure)
     else:
         try:
-            yield from _log_in(patient, Login.of(patient.venue.mqtt, broker))
+            yield from _log_in(target, Login.of(target.venue.mqtt, broker))
         except (CannotRun, Unreachable) as error:
             yield Finding(Grade.FAULT, "broker", str(error))
-    if not patient.node:
+    if not target.node:
         cure = "stop what holds it, or give console.listen another port"
-        yield _port(patient, "console", patient.console.host, patient.console.port, cure)
+        yield _port(target, "console", target.console.host, target.console.port, cure)
         try:
-            own_token(patient.venue.console, patient.console)
+            own_token(target.venue.console, target.console)
         except CannotRun as error:
             yield Finding(Grade.FAULT, "console", str(error))
 
 
-def _port(patient: Patient, subject: str, host: str, port: int, cure: str) -> Finding:
+def _port(target: Target, subject: str, host: str, port: int, cure: str) -> Finding:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         if error.errno != errno.EADDRINUSE:
             advice = "use one of this machine's own addresses, and a port over 1023"
             return Finding(Grade.FAULT, subject, f"cannot listen on {host}:{port}: {advice}")
-        if patient.running:
+        if target.running:
             return Finding(Grade.OK, subject, f"port {port} is in use, as it is while the daemon runs")
         return Finding(Grade.FAULT, subject, f"port {port} is taken: {cure}")
     return Finding(Grade.OK, subject, f"port {port} is free")
 
 
-def _log_in(patient: Patient, login: Login) -> Iterator[Finding]:
+def _log_in(target: Target, login: Login) -> Iterator[Finding]:
     who = f"the login {login.username}" if login.username else "a client with no login"
-    prefix = f"tocsin/{patient.venue.name}/"
+    prefix = f"tocsin/{target.venue.name}/"
     with contextlib.closing(Session(login, f"tocsin-{secrets.token_hex(8)}")) as session:
         yield Finding(Grade.OK, "broker", f"{login.broker} lets in {who}")
-        if patient.node:  # its login may publish nothing but reports, which the referee would believe
+        if target.node:  # its login may publish nothing but reports, which the referee would believe
             return
         retained = _retained(session, prefix)
     if retained is None:
@@ -61,7 +61,7 @@ def _log_in(patient: Patient, login: Login) -> Iterator[Finding]:
         yield Finding(Grade.FAULT, "topics", f"{who} may not both publish and read under {prefix}: {advice}")
     else:
         yield Finding(Grade.OK, "topics", f"it may publish and read under {prefix}")
-        yield from _daemon(patient, retained)
+        yield from _daemon(target, retained)
 
 
 def _retained(session: Session, prefix: str) -> dict[str, bytes] | None:
@@ -78,15 +78,15 @@ def _retained(session: Session, prefix: str) -> dict[str, bytes] | None:
     return None
 
 
-def _daemon(patient: Patient, retained: dict[str, bytes]) -> Iterator[Finding]:
+def _daemon(target: Target, retained: dict[str, bytes]) -> Iterator[Finding]:
     online = retained.get("status") == b"online"
-    if online and patient.running:
-        faulty = [name for name in patient.venue.inputs if retained.get(f"input/{name}/health") == b"fault"]
+    if online and target.running:
+        faulty = [name for name in target.venue.inputs if retained.get(f"input/{name}/health") == b"fault"]
         yield Finding(Grade.OK, "daemon", "it is online" + ", and no input is at fault" * (not faulty))
         for name in faulty:
             yield Finding(Grade.FAULT, f"inputs.{name}", "the daemon reports a fault: its console says why")
     elif online:
         advice = "if it runs here, give its --state; if elsewhere, do not start a second"
         yield Finding(Grade.WARNING, "daemon", f"a referee for this venue is online: {advice}")
-    elif patient.running:
+    elif target.running:
         yield Finding(Grade.FAULT, "daemon", "it runs, and is not online here: check its broker and its log")

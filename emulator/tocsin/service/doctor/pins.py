@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from tocsin.service.doctor.findings import Finding, Grade, Patient, why_barred
+from tocsin.service.doctor.findings import Finding, Grade, Target, why_barred
 from tocsin.venue.inputs.base import PinInput
 from tocsin.venue.inputs.signals import Analog, Pulses
 from tocsin.venue.outputs.table import Output
@@ -17,20 +17,20 @@ _LGPIO = "lg"
 _INTERFACES = {"spi": "do_spi 1", "i2c": "do_i2c 1", "onewire": "do_onewire 1"}
 
 
-def examine(patient: Patient) -> Iterator[Finding]:
+def examine(target: Target) -> Iterator[Finding]:
     pins: dict[str, int] = {}
-    for path, table in patient.wired.items():
+    for path, table in target.wired.items():
         match table:
             case PinInput(pin=pin) | Pulses(pin=pin, port=None) | Output(pin=int(pin), port=None):
                 pins[path] = pin
             case Analog(port=None):
-                yield _spi(patient, path, table.chip)
+                yield _spi(target, path, table.chip)
     if pins:
-        yield from _header(patient, pins)
+        yield from _header(target, pins)
 
 
-def _header(patient: Patient, pins: dict[str, int]) -> Iterator[Finding]:
-    chip = next(iter(sorted(patient.root.glob("dev/gpiochip*"))), None)
+def _header(target: Target, pins: dict[str, int]) -> Iterator[Finding]:
+    chip = next(iter(sorted(target.root.glob("dev/gpiochip*"))), None)
     problem = why_barred(chip) if chip else "this machine has no GPIO: use a Pi, or `tocsin run --mock`"
     if not problem:
         try:
@@ -39,7 +39,7 @@ def _header(patient: Patient, pins: dict[str, int]) -> Iterator[Finding]:
         except DeviceError as error:
             problem = str(error)
         else:
-            yield from (_pin(patient, path, pin, holders[pin]) for path, pin in pins.items())
+            yield from (_pin(target, path, pin, holders[pin]) for path, pin in pins.items())
             return
     yield Finding(Grade.FAULT, "GPIO", problem)
 
@@ -59,10 +59,10 @@ def _holders(chip: int, pins: set[int]) -> dict[int, str | None]:
     }
 
 
-def _pin(patient: Patient, path: str, pin: int, holder: str | None) -> Finding:
+def _pin(target: Target, path: str, pin: int, holder: str | None) -> Finding:
     if holder is None:
         return Finding(Grade.OK, path, f"GPIO{pin} is free")
-    if holder == _LGPIO and patient.running:
+    if holder == _LGPIO and target.running:
         return Finding(Grade.OK, path, f"GPIO{pin} is in the daemon's hands")
     switch = next((switch for name, switch in _INTERFACES.items() if name in holder.lower()), None)
     cure = f"run `sudo raspi-config nonint {switch}` and reboot" if switch else "stop that"
@@ -70,7 +70,7 @@ def _pin(patient: Patient, path: str, pin: int, holder: str | None) -> Finding:
     return Finding(Grade.FAULT, path, f"GPIO{pin} is held by {holder}: {cure}, or use another pin")
 
 
-def _spi(patient: Patient, path: str, chip: int) -> Finding:
-    bus = patient.root / f"dev/spidev0.{chip}"
+def _spi(target: Target, path: str, chip: int) -> Finding:
+    bus = target.root / f"dev/spidev0.{chip}"
     problem = why_barred(bus) if bus.exists() else "SPI is off: run `sudo raspi-config nonint do_spi 0`"
     return Finding(Grade.FAULT if problem else Grade.OK, path, problem or f"SPI is on, at {bus}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tocsin.service.devices.ports import InputPort
-from tocsin.service.doctor.findings import Finding, Grade, Patient, why_barred
+from tocsin.service.doctor.findings import Finding, Grade, Target, why_barred
 from tocsin.venue.inputs import base as inputs
 from tocsin.venue.outputs.table import Output
 from tocsin_bridge.audio.microphone import Microphone
@@ -34,24 +34,24 @@ class _Meter(InputPort):
             self.enough.set()
 
 
-def examine(patient: Patient) -> Iterator[Finding]:
-    for path, table in patient.wired.items():
+def examine(target: Target) -> Iterator[Finding]:
+    for path, table in target.wired.items():
         try:
             match table:
                 case inputs.Microphone(wav=Path() as file):
                     yield Finding(Grade.OK, path, _described(file))
-                case inputs.Microphone() if not patient.running:
+                case inputs.Microphone() if not target.running:
                     yield _listen(path, table.device)
                 case inputs.Microphone():
                     yield Finding(Grade.OK, path, "left to the daemon, which has it open")
-                case Output(sound=Path() as file) if not patient.running:
+                case Output(sound=Path() as file) if not target.running:
                     with contextlib.closing(Speaker(path=file, device=table.device)) as speaker:
                         speaker.start()
                     yield Finding(Grade.OK, path, f"{_described(file)}; the speaker opens")
                 case Output(sound=Path() as file):
                     yield Finding(Grade.OK, path, f"{_described(file)}; the speaker is left to the daemon")
         except DeviceError as error:
-            barred = filter(None, map(why_barred, patient.root.glob("dev/snd/control*")))
+            barred = filter(None, map(why_barred, target.root.glob("dev/snd/control*")))
             yield Finding(Grade.FAULT, path, next(barred, str(error)))
 
 

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from tocsin import __version__
 from tocsin.engine import Engine
-from tocsin.engine.clock import Timer
+from tocsin.engine.clock import TimerKind
 from tocsin.engine.messages import Interruption, Message, Started, Tick
 from tocsin.engine.storage.records import FORMAT, Delivered, End, Snapshot, Start, line, step_line
 from tocsin.service.journal import files as journal
@@ -24,7 +24,7 @@ from tocsin.service.journal.pruning import Pruner, is_endless
 from tocsin.service.journal.recovery import LastGame, recover
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import Outbox
-from tocsin.service.runtime.loop import Loop, Wakeup
+from tocsin.service.runtime.loop import Loop, Timer
 from tocsin.service.runtime.wall_time import wall_time
 from tocsin.venue import Venue
 from tocsin.venue.commands import Reset
@@ -60,7 +60,7 @@ class Recorder:
         `trouble` shows the journal's fault, from any thread. `tick` asks for a step with only the time in it.
         """
         self._venue, self._state, self._fresh, self._trouble, self._tick = venue, state, fresh, trouble, tick
-        self._upkeep, self._next_tick = Wakeup(loop, self._keep_up), Wakeup(loop, tick)
+        self._upkeep, self._next_tick = Timer(loop, self._keep_up), Timer(loop, tick)
         self._start_at = self._snapshot_due = self._active_at = 0
         self._started = self._gap = self._sync_due = self._after_reset = False
         self._unwritten_step = b""
@@ -207,7 +207,7 @@ class Recorder:
         """Journal the time, so that a kill costs the clocks little and never looks like a long stop."""
         state = self.engine.state
         self._next_tick.cancel()
-        counts_down = any(not key.startswith(f"{Timer.STUCK}/") for key in state.real_timers)
+        counts_down = any(not key.startswith(f"{TimerKind.STUCK}/") for key in state.real_timers)
         if counts_down or (state.game_timers and not state.paused):
             self._sync_due = True
             self._tick()

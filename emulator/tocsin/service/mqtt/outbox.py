@@ -23,7 +23,7 @@ MOST_IN_MEMORY = 2000
 MOST_IN_FLIGHT = 5000
 
 
-class Letter(NamedTuple):
+class PendingEvent(NamedTuple):
     """An event on its way."""
 
     type: str
@@ -38,8 +38,8 @@ class Outbox:
     def __init__(self, loop: Loop, connection: Connection, journal: Journal, prefix: str) -> None:
         self._connection, self._journal, self._prefix = connection, journal, prefix
         self._loop, self._flush_due = loop, False
-        self._fresh: deque[Letter] = deque()
-        self._late: deque[Letter] = deque()
+        self._fresh: deque[PendingEvent] = deque()
+        self._late: deque[PendingEvent] = deque()
         self._retained: dict[str, str] = {}
         self._unsent: dict[str, str] = {}
         self._gap: tuple[Position, Position] | None = None
@@ -51,7 +51,7 @@ class Outbox:
     def connected(self) -> bool:
         return self._connection.session is not None
 
-    def post(self, letters: list[Letter]) -> None:
+    def post(self, letters: list[PendingEvent]) -> None:
         self._fresh.extend(letters)
         session = self._connection.session
         while session and self._fresh and session.in_flight < WINDOW:
@@ -126,7 +126,7 @@ class Outbox:
         owed = [letter.position for letter in (*self._fresh, *self._late, *self._in_flight())]
         return min([*owed, self._gap[0] if self._gap else self._journal.end, self._journal.end])
 
-    def _send_if_fresh(self, session: Session, letter: Letter) -> None:
+    def _send_if_fresh(self, session: Session, letter: PendingEvent) -> None:
         if letter.born_ms is None or now_ms() - letter.born_ms > LATE_AFTER_MS:
             self._late.append(letter)
             return
@@ -140,12 +140,16 @@ class Outbox:
         assert self._gap is not None
         start, end = self._gap
         events, reached = self._journal.events_from(start, end)
-        self._late.extend(Letter(kind, payload, None, position) for position, kind, payload in events)
+        self._late.extend(PendingEvent(kind, payload, None, position) for position, kind, payload in events)
         self._gap = (reached, end) if reached < end else None
 
-    def _in_flight(self) -> Iterator[Letter]:
+    def _in_flight(self) -> Iterator[PendingEvent]:
         session = self._connection.session
-        return (token for token in (session.unacknowledged() if session else ()) if isinstance(token, Letter))
+        return (
+            token
+            for token in (session.unacknowledged() if session else ())
+            if isinstance(token, PendingEvent)
+        )
 
     def _take_back(self, _reason: str) -> None:
         self._fresh.extendleft(reversed(list(self._in_flight())))

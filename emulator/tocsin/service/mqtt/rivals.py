@@ -23,7 +23,7 @@ from msgspec import Meta, Struct
 from tocsin.service.errors import StoodDown
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.session import Session
-from tocsin.service.runtime.loop import Lane, Loop, Wakeup, now_ms
+from tocsin.service.runtime.loop import Loop, RateLimiter, Timer, now_ms
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +60,10 @@ class Rivals:
         self._playing_since: int | None = None
         self._dismissed: deque[str] = deque(maxlen=_MOST_REMEMBERED)
         self._stood_down = False
-        restating = Wakeup(loop, restate)
-        self._departures: Lane[None] = Lane(loop, lambda *_: restating.within(RIVAL_ENDS_WITHIN_MS), hold=1)
+        restating = Timer(loop, restate)
+        self._departures: RateLimiter[None] = RateLimiter(
+            loop, lambda *_: restating.within(RIVAL_ENDS_WITHIN_MS), hold=1
+        )
         connection.subscribe(self._topic, self._hear)
         connection.on_open.append(self._make_claim)
 

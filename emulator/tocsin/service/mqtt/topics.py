@@ -1,12 +1,12 @@
 """The topic table under `tocsin/<name>/`: retained state going out, and commands coming in."""
 
 from tocsin.engine.events import GameChanged, HealthChanged, LevelChanged, StateChanged, SuspicionChanged
-from tocsin.engine.messages import Message, Unreadable
+from tocsin.engine.messages import Message, RefusedCommand
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.session import LARGEST_MESSAGE
 from tocsin.service.runtime.commands import RetainedCommands
-from tocsin.service.runtime.loop import Lane, Wakeup
-from tocsin.service.runtime.referee import Bulletin, Referee
+from tocsin.service.runtime.loop import RateLimiter, Timer
+from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin.venue import Venue
 from tocsin.venue.commands import LARGEST_COMMAND, BadCommand, read_command
 
@@ -16,29 +16,31 @@ FADE_EVERY_MS = 500
 def message_from(payload: bytes, venue: Venue) -> Message:
     """A command off the wire, or the message that gets it rejected."""
     if len(payload) > LARGEST_MESSAGE:  # it has been cut, so its length is not known
-        return Unreadable(f"a command is at most {LARGEST_COMMAND} bytes, and this one has over 1 MiB")
+        return RefusedCommand(f"a command is at most {LARGEST_COMMAND} bytes, and this one has over 1 MiB")
     try:
         return read_command(payload, venue.scope)
     except BadCommand as bad:
-        return Unreadable(str(bad), bad.command, bad.ref)
+        return RefusedCommand(str(bad), bad.command, bad.ref)
 
 
 class Topics:
     def __init__(self, referee: Referee, connection: Connection) -> None:
         self._referee, self._engine, self._outbox = referee, referee.engine, referee.outbox
         self._prefix = prefix = f"tocsin/{referee.venue.name}/"
-        self._commands = referee.command_lane()
+        self._commands = referee.command_queue()
         self._fading: set[str] = set()
-        self._fade = Wakeup(referee.loop, self._show_fading)
+        self._fade = Timer(referee.loop, self._show_fading)
         self._retained_commands = RetainedCommands()
-        self._wills: Lane[None] = Lane(referee.loop, lambda *_: self._outbox.resend_state(), hold=1)
+        self._wills: RateLimiter[None] = RateLimiter(
+            referee.loop, lambda *_: self._outbox.resend_state(), hold=1
+        )
         connection.subscribe(f"{prefix}command", self._take_command)
         connection.subscribe(f"{prefix}status", self._take_status)
         for topic in ("zone/+/+", "input/+/+", "output/+/+"):
             connection.survey(prefix + topic, self._found_retained)
         connection.on_up.insert(0, self._show_all)
-        connection.on_up.append(lambda: referee.trouble("mqtt", None))
-        connection.on_down.append(lambda reason: referee.trouble("mqtt", reason))
+        connection.on_up.append(lambda: referee.report_fault("mqtt", None))
+        connection.on_down.append(lambda reason: referee.report_fault("mqtt", reason))
         referee.listen("topics", self._hear)
 
     def _take_command(self, topic: str, payload: bytes, retained: bool) -> None:
@@ -53,9 +55,9 @@ class Topics:
         if payload == b"offline" and not retained:  # the will of a rival, or of our own earlier life
             self._wills.put(None)
 
-    def _hear(self, bulletin: Bulletin) -> None:
+    def _hear(self, result: StepResult) -> None:
         states_changed = False
-        for item in bulletin.news:
+        for item in result.updates:
             match item:
                 case LevelChanged():
                     self._show(f"input/{item.input}/level", item.level)

@@ -5,11 +5,11 @@ import logging
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tocsin.engine.events import Accepted, News, Rejected
-from tocsin.engine.messages import Message, Unreadable
+from tocsin.engine.events import Accepted, Rejected, Update
+from tocsin.engine.messages import Message, RefusedCommand
 from tocsin.service.runtime.freezes import Freezes
-from tocsin.service.runtime.loop import LANE_BURST, Lane, Loop, now_ms
-from tocsin.venue.commands import Order, Pause, Release
+from tocsin.service.runtime.loop import LANE_BURST, Loop, RateLimiter, now_ms
+from tocsin.venue.commands import Command, Pause, Release
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ MOST_COMMANDS_WAITING = 1000
 MOST_RELEASES_WAITING = LANE_BURST
 
 Answer = Accepted | Rejected
-Reply = Callable[[list[News]], object]
+Reply = Callable[[list[Update]], object]
 """Runs on the loop, with all that came of the message."""
 Guard = Callable[[], str | None]
 """Runs on the loop just before a command is obeyed, and gives a reason if it must be refused."""
@@ -34,54 +34,56 @@ class _Request(NamedTuple):
     guard: Guard | None
 
 
-def answer_in(news: list[News]) -> Answer | None:
+def answer_in(updates: list[Update]) -> Answer | None:
     """None for a message that is not a command."""
-    return next((item for item in news if isinstance(item, Answer)), None)
+    return next((item for item in updates if isinstance(item, Answer)), None)
 
 
 class Commands:
     """What the sources of commands share."""
 
-    def __init__(self, loop: Loop, freezes: Freezes, handle: Callable[[int, Message], list[News]]) -> None:
+    def __init__(self, loop: Loop, freezes: Freezes, handle: Callable[[int, Message], list[Update]]) -> None:
         self._loop, self._freezes, self._handle = loop, freezes, handle
         self._numbers = itertools.count(1)
         self._latest_release = 0
 
-    def lane(self, ref: str | None = None) -> "CommandLane":
+    def lane(self, ref: str | None = None) -> "CommandQueue":
         """A way in for one source. `ref` names it when commands are dropped."""
 
         def report_dropped(count: int) -> None:
             reason = f"{count} commands were dropped: the limit is 500 a second"
-            self._handle(now_ms(), Unreadable(reason, ref=ref))
+            self._handle(now_ms(), RefusedCommand(reason, ref=ref))
 
-        return CommandLane(
+        return CommandQueue(
             self._numbers.__next__,
-            Lane(self._loop, self._answer, hold=MOST_COMMANDS_WAITING, dropped=report_dropped),
-            Lane(self._loop, self._answer, hold=MOST_RELEASES_WAITING),
+            RateLimiter(self._loop, self._answer, hold=MOST_COMMANDS_WAITING, dropped=report_dropped),
+            RateLimiter(self._loop, self._answer, hold=MOST_RELEASES_WAITING),
         )
 
     def _answer(self, stamp_ms: int, request: _Request) -> None:
         message = request.message
         if isinstance(message, Release):
             self._latest_release = max(self._latest_release, request.number)
-        elif isinstance(message, Order) and not isinstance(message, Pause):  # these two only turn things off
+        elif isinstance(message, Command) and not isinstance(
+            message, Pause
+        ):  # these two only turn things off
             if self._freezes.is_old(stamp_ms):
-                message = Unreadable(_TOO_OLD, message.command, message.ref)
+                message = RefusedCommand(_TOO_OLD, message.command, message.ref)
             elif request.number < self._latest_release:
-                message = Unreadable(_OVERTAKEN, message.command, message.ref)
-        if isinstance(message, Order) and request.guard and (reason := request.guard()):
-            message = Unreadable(reason, message.command, message.ref)
-        news = self._handle(stamp_ms, message)
+                message = RefusedCommand(_OVERTAKEN, message.command, message.ref)
+        if isinstance(message, Command) and request.guard and (reason := request.guard()):
+            message = RefusedCommand(reason, message.command, message.ref)
+        updates = self._handle(stamp_ms, message)
         if request.reply:
-            request.reply(news)
+            request.reply(updates)
 
 
-class CommandLane(NamedTuple):
+class CommandQueue(NamedTuple):
     """Releases wait apart from the rest, so that only a newer release can take the place of one."""
 
     next_number: Callable[[], int]
-    others: Lane[_Request]
-    releases: Lane[_Request]
+    others: RateLimiter[_Request]
+    releases: RateLimiter[_Request]
 
     def put(self, message: Message, reply: Reply | None = None, guard: Guard | None = None) -> None:
         """From any thread."""

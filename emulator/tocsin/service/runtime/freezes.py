@@ -11,7 +11,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from tocsin.service.runtime.loop import Loop, Wakeup, now_ms
+from tocsin.service.runtime.loop import Loop, Timer, now_ms
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +44,8 @@ class Freezes:
         self._awake_ms = 0
         self._draining = False
         self._backlogs: set[object] = set()
-        self._next_note = Wakeup(loop, self._note)
-        self._drained = Wakeup(loop, self._end_drain)
+        self._next_note = Timer(loop, self._note)
+        self._drained = Timer(loop, self._end_drain)
         self._next_note.after(0)
 
     def is_old(self, stamp_ms: int) -> bool:

@@ -35,7 +35,7 @@ class Loop:
         """Rung once for each job. Unlike a lock or an event, it is safe in a signal handler."""
         self._turn = threading.Lock()
         self._sequel: Sequel | None = None
-        self._due: dict[Wakeup, int] = {}
+        self._due: dict[Timer, int] = {}
         self._soonest = 0
         self._stopping = False
 
@@ -98,14 +98,14 @@ class Loop:
         job, arguments = self._jobs.popleft()
         job(*arguments)
 
-    def schedule(self, wakeup: "Wakeup", due: int | None) -> None:
+    def schedule(self, wakeup: "Timer", due: int | None) -> None:
         if due is None:
             self._due.pop(wakeup, None)
         else:
             self._due[wakeup] = due
             self._soonest = min(self._soonest, due)
 
-    def is_scheduled(self, wakeup: "Wakeup") -> bool:
+    def is_scheduled(self, wakeup: "Timer") -> bool:
         return wakeup in self._due
 
     def _wake(self) -> None:
@@ -122,7 +122,7 @@ def _raise(error: Exception) -> None:
     raise error
 
 
-class Wakeup:
+class Timer:
     """A job that the loop runs once at a set time. Setting it again moves it."""
 
     def __init__(self, loop: Loop, job: Callable[[], object]) -> None:
@@ -143,7 +143,7 @@ class Wakeup:
         self.at(None)
 
 
-class Lane(Generic[T]):
+class RateLimiter(Generic[T]):
     """One source's way into the loop. Any thread may `put`; `deliver` gets each item with its time.
 
     A lane passes 50 items in 100 ms, and only as fast as the loop takes them. Beyond that it holds
@@ -166,7 +166,7 @@ class Lane(Generic[T]):
         self._lock = threading.Lock()
         self._credit, self._opened, self._dropped = LANE_BURST, 0, 0
         self._held: deque[tuple[int, T]] = deque(maxlen=hold)
-        self._reopening = Wakeup(loop, self._reopen)
+        self._reopening = Timer(loop, self._reopen)
 
     def put(self, item: T) -> None:
         with self._lock:

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from tocsin.engine.events import Event, News, is_reset
-from tocsin.engine.messages import Message, Reading, Tick, Trouble
+from tocsin.engine.events import Event, Update, is_reset
+from tocsin.engine.messages import Message, Reading, ServiceFault, Tick
 from tocsin.service.devices.input_gate import InputGate
 from tocsin.service.journal.recorder import Recorder
 from tocsin.service.mqtt.connection import Connection
-from tocsin.service.mqtt.outbox import Letter
-from tocsin.service.runtime.commands import CommandLane, Commands
+from tocsin.service.mqtt.outbox import PendingEvent
+from tocsin.service.runtime.commands import CommandQueue, Commands
 from tocsin.service.runtime.freezes import LATE_AFTER_MS, Freezes
-from tocsin.service.runtime.loop import Lane, Loop, Sequel, Wakeup, now_ms
+from tocsin.service.runtime.loop import Loop, RateLimiter, Sequel, Timer, now_ms
 from tocsin.service.runtime.wall_time import wall_time
 from tocsin.venue import Venue
 from tocsin.venue.commands import Reset
@@ -26,12 +26,12 @@ log = logging.getLogger(__name__)
 _TICK = Tick()
 
 
-class Bulletin(NamedTuple):
+class StepResult(NamedTuple):
     """The news from one message."""
 
-    news: list[News]
+    updates: list[Update]
     time: str
-    """The wall time that its events carry: see `Event.spelt`."""
+    """The wall time that its events carry: see `Event.to_dict`."""
     born_ms: int
 
     @property
@@ -40,10 +40,10 @@ class Bulletin(NamedTuple):
 
     @property
     def is_reset(self) -> bool:
-        return any(map(is_reset, self.news))
+        return any(map(is_reset, self.updates))
 
 
-Listener = Callable[[Bulletin], object]
+Listener = Callable[[StepResult], object]
 """Runs on the loop after the news is published, so it must never wait."""
 
 
@@ -60,7 +60,7 @@ class Referee:
         self._commands = Commands(loop, self.freezes, self.handle)
         self._listeners: dict[str, Listener] = {}
         self._deadline: int | None = None
-        self._timer = Wakeup(loop, lambda: self.submit(_TICK))  # behind any reading that came before it
+        self._timer = Timer(loop, lambda: self.submit(_TICK))  # behind any reading that came before it
         self.on_start: list[Callable[[], object]] = []
         """Run once the start has decided whether the game goes on."""
         self._recorder = recorder = Recorder(
@@ -70,7 +70,7 @@ class Referee:
             state,
             seed,
             fresh=fresh,
-            trouble=partial(self.trouble, "journal"),
+            trouble=partial(self.report_fault, "journal"),
             tick=lambda: self.submit(Tick()),
         )
         self.engine, self.journal, self.outbox = recorder.engine, recorder.journal, recorder.outbox
@@ -92,24 +92,24 @@ class Referee:
         """For the daemon's own rare messages. Whatever the outside world can repeat takes a lane."""
         self.loop.call(self.handle, now_ms(), message)
 
-    def trouble(self, source: str, reason: str | None) -> None:
+    def report_fault(self, source: str, reason: str | None) -> None:
         """Show a part of the daemon as faulty or, with no reason, as working. Repeating it does nothing."""
         self.loop.call(self._note, source, reason)
 
-    def reading_lane(self, gate: InputGate) -> Lane[Reading]:
+    def reading_lane(self, gate: InputGate) -> RateLimiter[Reading]:
         def hurry(stamp_ms: int, reading: Reading) -> Sequel | None:
             return self._hurry(stamp_ms, reading) if gate.lets_through(stamp_ms, reading) else None
 
-        return Lane(self.loop, gate.take, hurry=hurry)
+        return RateLimiter(self.loop, gate.take, hurry=hurry)
 
-    def command_lane(self, ref: str | None = None) -> CommandLane:
+    def command_queue(self, ref: str | None = None) -> CommandQueue:
         return self._commands.lane(ref)
 
     def catch_up(self) -> None:
         """Bring the engine's clock to the present, to read what falls with time."""
         self.handle(now_ms(), _TICK)
 
-    def handle(self, stamp_ms: int, message: Message) -> list[News]:
+    def handle(self, stamp_ms: int, message: Message) -> list[Update]:
         self.freezes.check()
         at = stamp_ms + self._offset
         while self._deadline is not None and self._deadline <= at:
@@ -126,47 +126,47 @@ class Referee:
             return None
         return partial(self._follow_up, self._publish(at, reading), reading)
 
-    def _step(self, at: int, message: Message) -> list[News]:
+    def _step(self, at: int, message: Message) -> list[Update]:
         ends_a_game = type(message) is Reset and self.engine.state.begun
-        bulletin = self._publish(at, message)
-        self._follow_up(bulletin, message, ends_a_game)
-        return bulletin.news
+        result = self._publish(at, message)
+        self._follow_up(result, message, ends_a_game)
+        return result.updates
 
-    def _publish(self, at: int, message: Message) -> Bulletin:
+    def _publish(self, at: int, message: Message) -> StepResult:
         engine, position = self.engine, self.journal.end
-        news = engine.handle(at, message)
+        updates = engine.handle(at, message)
         born_ms, time = at - self._offset, wall_time()
         if message is _TICK and born_ms < self.freezes.thawed_ms:
             # It fell due in a freeze, ahead of any command that might have stopped it: it must fire no prop.
             born_ms = min(born_ms, now_ms() - LATE_AFTER_MS - 1)
         letters = [
-            Letter(item.type, msgspec.json.encode(item.spelt(time)), born_ms, position)
-            for item in news
+            PendingEvent(item.type, msgspec.json.encode(item.to_dict(time)), born_ms, position)
+            for item in updates
             if isinstance(item, Event)
         ]
-        if news or message is not _TICK:  # the recorder sends a Tick of its own to have it written
+        if updates or message is not _TICK:  # the recorder sends a Tick of its own to have it written
             self._recorder.write_step(message, [letter.payload for letter in letters])
             self.outbox.post(letters)
-        return Bulletin(news, time, born_ms)
+        return StepResult(updates, time, born_ms)
 
-    def _follow_up(self, bulletin: Bulletin, message: Message, ended_a_game: bool = False) -> None:
-        if bulletin.news or message is not _TICK:
+    def _follow_up(self, result: StepResult, message: Message, ended_a_game: bool = False) -> None:
+        if result.updates or message is not _TICK:
             self._recorder.after_step(ended_a_game=ended_a_game)
         if (deadline := self.engine.deadline()) != self._deadline:
             self._deadline = deadline
             self._timer.at(None if deadline is None else deadline - self._offset)
-        self._tell(bulletin)
+        self._tell(result)
         self.engine.rehearse()
 
-    def _tell(self, bulletin: Bulletin) -> None:
-        for name, listener in self._listeners.items() if bulletin.news else ():
+    def _tell(self, result: StepResult) -> None:
+        for name, listener in self._listeners.items() if result.updates else ():
             try:
-                listener(bulletin)
+                listener(result)
             except Exception as error:  # the game matters more than any one of its audience
                 if name not in self.engine.state.troubles:
                     log.exception("%s failed", name)
-                self.trouble(name, f"it failed with {type(error).__name__}")
+                self.report_fault(name, f"it failed with {type(error).__name__}")
 
     def _note(self, source: str, reason: str | None) -> None:
         if self.engine.state.troubles.get(source) != reason:
-            self.handle(now_ms(), Trouble(source, reason))
+            self.handle(now_ms(), ServiceFault(source, reason))

@@ -4,7 +4,7 @@ import contextlib
 import os
 import socket
 
-from tocsin.service.runtime.loop import Loop, Wakeup
+from tocsin.service.runtime.loop import Loop, Timer
 
 
 def notify(message: str) -> None:
@@ -22,7 +22,7 @@ def report_to_systemd(loop: Loop) -> None:
         notify("WATCHDOG=1")
         next_meal.after(every_ms)
 
-    next_meal = Wakeup(loop, feed)
+    next_meal = Timer(loop, feed)
     loop.call(notify, "READY=1")
     if every_ms:
         loop.call(feed)

@@ -16,13 +16,13 @@ RUNS_BY_CARE = (range(200), range(200, 800), range(800, 3200))
 CONFIRMING_RUNS = 6400
 
 
-class Care(IntEnum):
+class Precision(IntEnum):
     ROUGH = 0
     FAIR = 1
     CLOSE = 2
 
 
-Gauge = Callable[[Sequence[Setting], Care], list[float]]
+Gauge = Callable[[Sequence[Setting], Precision], list[float]]
 """Gives each setting's pass rate."""
 
 
@@ -35,10 +35,10 @@ class Trials:
         self._played: dict[tuple[Setting, range], Tally] = {}
         self._next_fresh = RUNS_BY_CARE[-1].stop
 
-    def rates(self, settings: Sequence[Setting], care: Care) -> list[float]:
+    def rates(self, settings: Sequence[Setting], care: Precision) -> list[float]:
         return [tally.pass_rate for tally in self.tallies(settings, care)]
 
-    def tallies(self, settings: Sequence[Setting], care: Care) -> list[Tally]:
+    def tallies(self, settings: Sequence[Setting], care: Precision) -> list[Tally]:
         parts = [range(1)] if self._fixed else RUNS_BY_CARE[: care + 1]
         new = [key for key in product(dict.fromkeys(settings), parts) if key not in self._played]
         self._played.update(zip(new, self._runner.tally([self._batch(*key) for key in new]), strict=True))
@@ -67,7 +67,7 @@ class Reckoning:
         self._runner, self._preset_at = runner, preset_at
         self._rates: dict[Setting, float] = {}
 
-    def rates(self, settings: Sequence[Setting], _care: Care) -> list[float]:
+    def rates(self, settings: Sequence[Setting], _care: Precision) -> list[float]:
         return [self.rate(setting) for setting in settings]
 
     def rate(self, setting: Setting) -> float:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tocsin.engine.messages import Reading
 from tocsin.rules.yags_sensors import AWARENESS_GRADES, PERCEPTION_GRADES
-from tocsin.simulation.timeline import Cue
+from tocsin.simulation.timeline import TimedAction
 from tocsin.venue import Venue
 from tocsin.venue.commands import Trip
 from tocsin.venue.game.difficulty import Preset, Ratings
@@ -36,7 +36,9 @@ class Dial:
         return max(-abs(self.hardest - self.start), min(steps, abs(self.easiest - self.start)))
 
 
-def dials_of(venue: Venue, base: Preset, cues: Iterable[Cue], kinds: Collection[Kind]) -> Iterator[Dial]:
+def dials_of(
+    venue: Venue, base: Preset, cues: Iterable[TimedAction], kinds: Collection[Kind]
+) -> Iterator[Dial]:
     """Ratings stay within the game's own grades. Sensors that the scenario never stirs are left alone."""
     stirred = {cue.action.input for cue in cues if isinstance(cue.action, Reading | Trip)}
     for name, sensor in venue.sensors.items():

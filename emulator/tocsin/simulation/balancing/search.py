@@ -6,7 +6,7 @@ takes back every step that it can do without. Only promising settings are gauged
 
 from collections.abc import Collection, Iterator, Sequence
 
-from tocsin.simulation.balancing.estimators import Care, Gauge
+from tocsin.simulation.balancing.estimators import Gauge, Precision
 from tocsin.simulation.balancing.parameters import Dial, Setting, size
 
 TOLERANCE = 0.03
@@ -25,10 +25,10 @@ class Search:
     def __init__(self, dials: Sequence[Dial], target: float, gauge: Gauge) -> None:
         self._dials, self._target, self._gauge = dials, target, gauge
         self._start: Setting = (0,) * len(dials)
-        self._known: dict[Setting, tuple[Care, float]] = {}
+        self._known: dict[Setting, tuple[Precision, float]] = {}
         self._candidates = {self._start: None}
         self._refuted: set[Setting] = set()
-        self._measure([self._start], Care.CLOSE)
+        self._measure([self._start], Precision.CLOSE)
         self.end = self._turn(self._start, range(len(dials)), 1000 * self._way(self._start))
         """Every dial as far towards the target as it goes."""
 
@@ -56,12 +56,12 @@ class Search:
             here = min(unexplored, key=self._rank)
             explored.add(here)
             promising = sorted(self._moves_from(here, both_ways), key=self._rank)[:_KEPT]
-            self._measure(promising, Care.FAIR)
+            self._measure(promising, Precision.FAIR)
             self._candidates |= dict.fromkeys(promising)
             was, best = best, self._best()
             idle = idle + 1 if best == was else 0
         if self._miss(best) > AIM:
-            self._measure(self._leaders()[:_KEPT], Care.CLOSE)  # one may only have been unlucky
+            self._measure(self._leaders()[:_KEPT], Precision.CLOSE)  # one may only have been unlucky
         return self._best()
 
     def _moves_from(self, here: Setting, both_ways: bool) -> list[Setting]:
@@ -71,7 +71,7 @@ class Search:
             for stride in _STRIDES:
                 turns = dict.fromkeys(self._turn(here, dials, way * stride) for dials in groups)
                 moves = [move for move in turns if both_ways or all(steps * main_way >= 0 for steps in move)]
-                rough, *others = self._measure([here, *moves], Care.ROUGH)
+                rough, *others = self._measure([here, *moves], Precision.ROUGH)
                 if felt := [
                     move for move, rate in zip(moves, others, strict=True) if abs(rate - rough) >= _FELT
                 ]:
@@ -98,9 +98,9 @@ class Search:
 
     def _is_within(self, setting: Setting, allowed: float) -> bool:
         """Spends no more care than it takes to rule the setting out."""
-        self._measure([setting], Care.FAIR)
+        self._measure([setting], Precision.FAIR)
         if self._miss(setting) <= allowed + LUCK:
-            self._measure([setting], Care.CLOSE)
+            self._measure([setting], Precision.CLOSE)
         return self._miss(setting) <= allowed
 
     def _rank(self, setting: Setting) -> tuple[float, int, float]:
@@ -117,7 +117,7 @@ class Search:
     def _miss(self, setting: Setting) -> float:
         return abs(self._known[setting][1] - self._target)
 
-    def _measure(self, settings: Sequence[Setting], care: Care) -> list[float]:
+    def _measure(self, settings: Sequence[Setting], care: Precision) -> list[float]:
         """Rates with just this much care, so that settings which play alike come out equal."""
         rates = self._gauge(settings, care)
         for setting, rate in zip(settings, rates, strict=True):

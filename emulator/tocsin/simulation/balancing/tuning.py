@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import partial
 from itertools import islice
 
-from tocsin.simulation.balancing.estimators import Care, Reckoning, Trials
+from tocsin.simulation.balancing.estimators import Precision, Reckoning, Trials
 from tocsin.simulation.balancing.parameters import Kind, Setting, dials_of, size, turned
 from tocsin.simulation.balancing.runs import Runner, Tally
 from tocsin.simulation.balancing.search import AIM, LUCK, TOLERANCE, Search
@@ -75,7 +75,7 @@ class Tuner:
         if min(map(self._miss, self._confirmed)) <= TOLERANCE:
             return True
         ends = [self._start, end]
-        played = zip(ends, self._trials.rates(ends, Care.FAIR), strict=True)
+        played = zip(ends, self._trials.rates(ends, Precision.FAIR), strict=True)
         return abs(error) <= AIM and all(abs(rate - self._reckoning.rate(at)) <= LUCK for at, rate in played)
 
     def _fresh_rate(self, setting: Setting) -> float:
@@ -87,7 +87,7 @@ class Tuner:
         return round(abs(self._fresh_rate(setting) - self._target), 9)
 
     def _played(self, setting: Setting) -> Tally:
-        return self._trials.tallies([setting], Care.CLOSE)[0]
+        return self._trials.tallies([setting], Precision.CLOSE)[0]
 
     def _result(self, finding: Finding, setting: Setting, after: Tally) -> Tuning:
         return Tuning(finding, self._played(self._start), self._preset_at(setting), after, size(setting))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tocsin.engine.events import Accepted, Checked, Fault, GearChanged, Limited
 from tocsin.rules.check import Outcome
-from tocsin.schema.units import parse_duration, spoken
+from tocsin.schema.units import parse_duration, readable_duration
 from tocsin.simulation.debrief.story import Story
 
 LABELLED = {
@@ -44,7 +44,7 @@ def details(story: Story, answer: Accepted) -> str:
         elif isinstance(value, bool):
             said[key] = str(value).lower()
     with suppress(KeyError, ValueError):
-        said["for"] = spoken(parse_duration(said["for"]))
+        said["for"] = readable_duration(parse_duration(said["for"]))
     return ", ".join(f"{key} {value}" for key, value in said.items())
 
 

@@ -4,13 +4,13 @@ from collections import deque
 from pathlib import Path
 
 from tocsin.engine import Engine
-from tocsin.engine.events import News
+from tocsin.engine.events import Update
 from tocsin.engine.messages import Message, Tick
 from tocsin.engine.storage.records import BadRecord, Step, read_record
 from tocsin.venue.commands import Reset, WalkTest
 
 
-def handle(engine: Engine, at: int, message: Message) -> list[News]:
+def handle(engine: Engine, at: int, message: Message) -> list[Update]:
     """As `Engine.handle`, with that release's rules.
 
     An active input counts at once after a reset, `undo` can be repeated, and a search keeps no roll.
@@ -18,12 +18,12 @@ def handle(engine: Engine, at: int, message: Message) -> list[News]:
     engine.state.latest_called_off = False
     for hunt in engine.state.hunts.values():
         hunt.dice.clear()
-    news = engine.handle(at, message)
+    updates = engine.handle(at, message)
     if isinstance(message, Reset | WalkTest):
         engine.inputs.let_count(engine.inputs.records)
         engine.rounds.review(engine.rounds.guarding(None))
-        news += engine.handle(at, Tick())
-    return news
+        updates += engine.handle(at, Tick())
+    return updates
 
 
 def step_before(path: Path) -> Step | None:

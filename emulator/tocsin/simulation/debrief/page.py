@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tocsin.engine.events import Checked, Found, Undone
 from tocsin.rules.check import Outcome
-from tocsin.schema.units import percent, spoken
+from tocsin.schema.units import percent, readable_duration
 from tocsin.simulation.debrief import findings
 from tocsin.simulation.debrief.alarms import alarms_in
 from tocsin.simulation.debrief.lanes import Timeline
@@ -66,6 +66,8 @@ def _pages() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(counted=counted, percent=percent, stopwatch=stopwatch, spoken=spoken)
+    pages.filters.update(
+        counted=counted, percent=percent, stopwatch=stopwatch, readable_duration=readable_duration
+    )
     pages.globals.update(MOST_ROWS=MOST_ROWS, details=findings.details, fault_reason=findings.fault_reason)
     return pages

@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tocsin.engine import Engine
-from tocsin.engine.events import Alarm, AnyEvent, Event, News, is_reset
+from tocsin.engine.events import Alarm, AnyEvent, Event, Update, is_reset
 from tocsin.engine.messages import Message, Started
 from tocsin.engine.state import State
 from tocsin.engine.storage.records import BadRecord, DamagedRecord, End, Snapshot, Start, Step, read_record
@@ -44,7 +44,7 @@ class Opening:
     def engine(self) -> Engine:
         return Engine.restore(self.venue, self.snapshot)
 
-    def handle(self, engine: Engine, at: int, message: Message) -> list[News]:
+    def handle(self, engine: Engine, at: int, message: Message) -> list[Update]:
         """Play one of the steps that follow it again."""
         return format_one.handle(engine, at, message) if self.format == 1 else engine.handle(at, message)
 

@@ -79,7 +79,7 @@ def replay(recording: Recording, what_if: WhatIf | None = None) -> Replay:
             opening, engine = item, _taken_up(item, what_if, engine)
         else:
             assert engine is not None
-            recorded, message, news = item.events, item.message, []
+            recorded, message, updates = item.events, item.message, []
             if what_if:
                 try:
                     message = _message_under(what_if, item)
@@ -87,10 +87,10 @@ def replay(recording: Recording, what_if: WhatIf | None = None) -> Replay:
                     message = Tick()
                     result.left_out += 1
                 if isinstance(message, Veto | Undo) and message.alarm:
-                    news = engine.handle(item.step.at, Tick())  # an alarm may be due
+                    updates = engine.handle(item.step.at, Tick())  # an alarm may be due
                     message = _aimed_anew(message, recorded, sounded, engine)
-            news += opening.handle(engine, item.step.at, message)
-            replayed = [each for each in news if isinstance(each, Event)]
+            updates += opening.handle(engine, item.step.at, message)
+            replayed = [each for each in updates if isinstance(each, Event)]
         sounded |= {event.id: event.game_ms for event in item.events if isinstance(event, Alarm)}
     result.recorded += takewhile(lambda event: not is_reset(event), recorded)
     result.replayed += takewhile(lambda event: not is_reset(event), replayed)

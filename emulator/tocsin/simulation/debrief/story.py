@@ -12,7 +12,7 @@ _AnEvent = TypeVar("_AnEvent", bound=Event)
 _NAMELESS = {"characters": "a stranger", "watchers": "by command"}
 
 
-class Din(NamedTuple):
+class LoudInterval(NamedTuple):
     """An unbroken stretch in which an input counted as loud."""
 
     input: str
@@ -40,7 +40,7 @@ class Story:
 
     # Events omit the rest, so only a story that was traced has it.
     suspicion: dict[str, list[SuspicionChanged]] = field(default_factory=dict)
-    loudest: Din | None = None
+    loudest: LoudInterval | None = None
     replays_differently: bool = False
 
     def told(self, kind: type[_AnEvent]) -> list[_AnEvent]:

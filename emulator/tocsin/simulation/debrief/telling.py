@@ -67,7 +67,7 @@ def stories(recording: Recording, *, traced: bool = True) -> Iterator[Story]:
                 recording.flaws.append(f"the end of the game is missing from {recording.files[-1].name}")
             continue
         events, only_a_reset = item.events, False
-        news = opening.handle(engine, item.step.at, item.message) if traced else []
+        updates = opening.handle(engine, item.step.at, item.message) if traced else []
         if item.time and any(map(is_reset, events)):
             teller.ended = True
             teller.story.flaws, flaws_given = recording.flaws[flaws_given:], len(recording.flaws)
@@ -77,10 +77,10 @@ def stories(recording: Recording, *, traced: bool = True) -> Iterator[Story]:
             teller = teller.next_game(item.time)
             teller.tracer.take_up(engine)
             events = list(dropwhile(lambda event: not is_reset(event), events))
-            news = list(dropwhile(lambda each: not is_reset(each), news))
+            updates = list(dropwhile(lambda each: not is_reset(each), updates))
         teller.hear(events, item.time)
         if traced:
-            teller.tracer.hear(events, news, engine)
+            teller.tracer.hear(events, updates, engine)
     assert teller is not None
     teller.story.flaws = recording.flaws[flaws_given:]
     if only_a_reset:  # its own file has the rest, unless damage hides it in a file of format 1

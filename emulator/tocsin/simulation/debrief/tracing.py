@@ -5,8 +5,8 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from tocsin.engine import Engine
-from tocsin.engine.events import Event, LevelChanged, News, SuspicionChanged
-from tocsin.simulation.debrief.story import Din, Story
+from tocsin.engine.events import Event, LevelChanged, SuspicionChanged, Update
+from tocsin.simulation.debrief.story import LoudInterval, Story
 
 LOUD = 2
 
@@ -16,7 +16,7 @@ class Tracer:
 
     def __init__(self) -> None:
         self._suspicion: defaultdict[str, list[SuspicionChanged]] = defaultdict(list)
-        self._dins: list[Din] = []
+        self._dins: list[LoudInterval] = []
         self._loud: dict[str, int | None] = {}
         """The inputs that are loud, and since when that has counted."""
         self._now = 0
@@ -32,10 +32,10 @@ class Tracer:
             self._hush(name)
             del self._loud[name]
 
-    def hear(self, recorded: list[Event], news: list[News], engine: Engine) -> None:
+    def hear(self, recorded: list[Event], updates: list[Update], engine: Engine) -> None:
         self._now = engine.state.game_ms
         replayed = []
-        for item in news:
+        for item in updates:
             if isinstance(item, SuspicionChanged):
                 self._suspicion[item.zone].append(item)
             elif isinstance(item, LevelChanged) and item.level == LOUD:
@@ -60,7 +60,7 @@ class Tracer:
         for name, since, lasted_ms in self._dins:
             until = since + lasted_ms if over_ms is None else min(since + lasted_ms, over_ms)
             if until >= (since := max(since, begins_ms)):
-                dins.append(Din(name, since - begins_ms, until - since))
+                dins.append(LoudInterval(name, since - begins_ms, until - since))
         story.loudest = max(dins, key=lambda din: din.lasted_ms, default=None)
 
     def _listen(self, engine: Engine) -> None:
@@ -77,4 +77,4 @@ class Tracer:
     def _hush(self, name: str) -> None:
         since, self._loud[name] = self._loud[name], None
         if since is not None:
-            self._dins.append(Din(name, since, self._now - since))
+            self._dins.append(LoudInterval(name, since, self._now - since))

@@ -8,9 +8,9 @@ from fractions import Fraction
 from msgspec.structs import replace
 
 from tocsin.engine.roster import Intruder
-from tocsin.schema.units import spoken
+from tocsin.schema.units import readable_duration
 from tocsin.simulation.dry_run import odds_by_round
-from tocsin.simulation.plan.floor import floor_of, spelt
+from tocsin.simulation.plan.floor import floor_of, format_point
 from tocsin.simulation.plan.geometry import Point, length
 from tocsin.simulation.plan.room import time_to_walk
 from tocsin.simulation.plan.senses import Pace
@@ -64,7 +64,7 @@ def route_along(
     if obstacle := next(floor_of(venue).obstacles(path), None):
         raise NoRoute(obstacle)
     if time_to_walk(path, pace) > MOST_WALKING_MS:
-        raise NoRoute(f"the walk takes more than the limit of {spoken(MOST_WALKING_MS)}")
+        raise NoRoute(f"the walk takes more than the limit of {readable_duration(MOST_WALKING_MS)}")
     stage = _stage(venue, party)
     walks = (WalkStep(at=0, walk=name, path=tuple(path), pace=pace) for name in stage.characters)
     scenario = Scenario(steps=tuple(walks))
@@ -79,7 +79,7 @@ def require_on_the_plan(venue: Venue, points: Sequence[Point]) -> None:
     for point in points:
         if not box.holds(point):
             raise NoRoute(
-                f"{spelt(point)} is off the plan, which runs from {spelt(box[:2])} to {spelt(box[2:])}"
+                f"{format_point(point)} is off the plan, which runs from {format_point(box[:2])} to {format_point(box[2:])}"
             )
 
 

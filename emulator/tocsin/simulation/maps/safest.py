@@ -18,7 +18,7 @@ from scipy.sparse.csgraph import dijkstra
 from tocsin.engine.roster import Intruder
 from tocsin.simulation.maps.heat import HeatMap
 from tocsin.simulation.maps.routes import NoRoute, Route, require_on_the_plan, route_along
-from tocsin.simulation.plan.floor import spelt
+from tocsin.simulation.plan.floor import format_point
 from tocsin.simulation.plan.geometry import TOUCHING_M, Box, Point, clearance, first_touch
 from tocsin.simulation.plan.senses import Pace
 from tocsin.venue import Venue
@@ -73,7 +73,7 @@ class _Ground:
     def path(self, start: Point, goal: Point) -> list[Point]:
         if not (cells := self._search(self._cell_at(start), self._cell_at(goal))):
             raise NoRoute(
-                f"walls, or gaps between outlines, leave no way from {spelt(start)} to {spelt(goal)}"
+                f"walls, or gaps between outlines, leave no way from {format_point(start)} to {format_point(goal)}"
             )
         points = [start, *(self.grid.centre(*cell) for cell in cells), goal]
         path = list(self._straightened(points, [cells[0], *cells, cells[-1]]))
@@ -89,7 +89,7 @@ class _Ground:
         for cell in sorted(near, key=lambda cell: math.dist(point, self.grid.centre(*cell))):
             if self._free[cell] and not first_touch(point, self.grid.centre(*cell), self._walls):
                 return cell
-        raise NoRoute(f"{spelt(point)} is in no zone's outline, or too closely walled in")
+        raise NoRoute(f"{format_point(point)} is in no zone's outline, or too closely walled in")
 
     def _search(self, start: Cell, goal: Cell) -> list[Cell]:
         columns, size = self.grid.shape[1], math.prod(self.grid.shape)

@@ -107,11 +107,11 @@ class Floor:
     def obstacles(self, path: Sequence[Point]) -> Iterator[str]:
         """Why nobody could walk this path."""
         if first_touch(path[0], path[0], self.walls):
-            yield f"{spelt(path[0])} is on a wall: move it to one side"
+            yield f"{format_point(path[0])} is on a wall: move it to one side"
             return
         for start, end in pairwise(path):
             if wall := first_touch(start, end, self.walls):
-                yield f"the way from {spelt(start)} to {spelt(end)} meets a wall at {spelt(wall)}"
+                yield f"the way from {format_point(start)} to {format_point(end)} meets a wall at {format_point(wall)}"
 
     def _spots_in(self, zone: str | None) -> list[Point]:
         """The nearest to the middle first, with no wall between them."""
@@ -209,7 +209,7 @@ def party_of(venue: Venue, names: Sequence[str] = ()) -> tuple[Intruder, ...]:
     return tuple(intruder(venue, name) for name in sorted(set(names or venue.characters))) or (STRANGER,)
 
 
-def spelt(point: Point) -> str:
+def format_point(point: Point) -> str:
     return f"[{round(point[0], 3) + 0:.10g}, {round(point[1], 3) + 0:.10g}]"
 
 

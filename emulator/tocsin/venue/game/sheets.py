@@ -9,7 +9,7 @@ from msgspec import Meta, field
 from msgspec.structs import astuple
 
 from tocsin.rules.sheet import Sheet, SheetError
-from tocsin.schema.errors import refusal
+from tocsin.schema.errors import key_error
 from tocsin.schema.table import Table
 from tocsin.schema.validators import Elsewhere
 from tocsin.venue.fields import Many
@@ -32,11 +32,11 @@ class SheetTable(Table):
             **{entry.name: given[entry.name] for entry in dataclasses.fields(self.sheet_type)}
         )
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         try:
             _ = self.sheet
         except SheetError as error:
-            raise refusal(error.key, str(error)) from None
+            raise key_error(error.key, str(error)) from None
 
 
 def with_sheet(base: type[SheetTable], sheet: type[Sheet], name: str, about: str, **required: Any) -> Any:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from tocsin.rules import yags_long_range
 from tocsin.rules.yags_sensors import AWARENESS_GRADES, PERCEPTION_GRADES, Suite
 from tocsin.schema.errors import Problem
-from tocsin.schema.scope import fold
+from tocsin.schema.scope import normalise
 from tocsin.schema.units import Distance, Reach
 from tocsin.schema.validators import After, OneOf
 from tocsin.venue.fields import InputName, Label, Many, ZoneName, graded
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Rating = Annotated[int, Meta(ge=0, le=100)]
 Perception = Annotated[Rating, graded(PERCEPTION_GRADES)]
 Awareness = Annotated[Rating, graded(AWARENESS_GRADES)]
-Substance = Annotated[Label, After(fold)]
+Substance = Annotated[Label, After(normalise)]
 
 
 class WatcherTable(Placed):

@@ -26,7 +26,7 @@ class ZoneState(StrEnum):
     ALARM = "alarm"
 
 
-class Conduct(Table):
+class AlarmSettings(Table):
     """How a zone goes from armed to alarm and back."""
 
     start: Literal["armed", "disarmed"] = "armed"
@@ -45,7 +45,7 @@ class Conduct(Table):
     """Time with no checks after a veto or an undo."""
 
 
-class Game(Conduct):
+class GameSettings(AlarmSettings):
     """The setting, the dice, and how every zone goes from armed to alarm and back."""
 
     tl: TechLevel = 8
@@ -58,7 +58,7 @@ class Game(Conduct):
     """The difficulty preset at first start."""
 
 
-class Zone(Conduct):
+class Zone(AlarmSettings):
     """A place that is armed, and raises its alarm, as one. It may overrule the timings of `[game]`."""
 
     outline: Polygon | None = None
@@ -72,7 +72,7 @@ class Zone(Conduct):
         """A distance in the fiction."""
         return int(real_mm * self.scale + 0.5)
 
-    def under(self, game: Game) -> "Zone":
+    def under(self, game: GameSettings) -> "Zone":
         """This zone, with the game's conduct wherever it gives none of its own."""
-        inherited = set(Conduct.__struct_fields__) - self.written
+        inherited = set(AlarmSettings.__struct_fields__) - self.written
         return replace(self, **{key: getattr(game, key) for key in inherited})

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
-from tocsin.schema.errors import refusal
+from tocsin.schema.errors import key_error
 from tocsin.schema.units import Duration, SpanOrNever
 from tocsin.schema.validators import Before
 from tocsin.venue.fields import ExistingFile, Label, Name, graded
@@ -46,7 +46,7 @@ class Contact(Input):
 
 def check_pull(pin: int, pull: Pull) -> None:
     if pin in PINS_WITH_FIXED_PULL_UPS and pull != "up":
-        raise refusal("pin", f'GPIO{pin} has a fixed pull-up: use another pin, or pull = "up"')
+        raise key_error("pin", f'GPIO{pin} has a fixed pull-up: use another pin, or pull = "up"')
 
 
 class PinInput(Contact):
@@ -63,7 +63,7 @@ class PinInput(Contact):
     def resistor(self) -> Pull:
         return self.pull or ("up" if self.active_low else "down")
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         check_pull(self.pin, self.resistor)
 
     def claims(self) -> Iterable[tuple[str, str]]:
@@ -100,11 +100,11 @@ class Microphone(Input):
     """Level 2 from here. By default, 15 dB over level 1."""
     stuck_after: SpanOrNever = 1_800_000
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         if self.device is not None and self.wav is not None:
-            raise refusal("wav", "give `device` or `wav`, not both")
+            raise key_error("wav", "give `device` or `wav`, not both")
         if self.soft is not None and self.loud is not None and self.loud <= self.soft:
-            raise refusal("loud", f"should be above soft ({self.soft:g}): nearer to 0 is louder")
+            raise key_error("loud", f"should be above soft ({self.soft:g}): nearer to 0 is louder")
 
     def wiring(self) -> str:
         source = self.wav.name if self.wav else f"device {self.device!r}" if self.device else "default device"

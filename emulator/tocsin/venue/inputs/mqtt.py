@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
-from tocsin.schema.errors import Problem, refusal
+from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Duration, Span
 from tocsin.schema.validators import Before
 from tocsin.venue.fields import Many
@@ -82,36 +82,36 @@ class MqttInput(Input):
     def is_numeric(self) -> bool:
         return self.soft is not None or self.loud is not None
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         self._vet_levels()
         self._vet_distance()
 
     def _vet_levels(self) -> None:
         if self.node is not None:
-            raise refusal("node", "the referee reads it from the broker, so it is on no node")
+            raise key_error("node", "the referee reads it from the broker, so it is on no node")
         if self.is_numeric:
             for key in sorted({"on", "off", "level"} & self.written):
-                raise refusal(key, "is for words: a number's levels come from `soft` and `loud`")
+                raise key_error(key, "is for words: a number's levels come from `soft` and `loud`")
         elif self.below:
-            raise refusal("below", "needs a threshold: give `soft` or `loud`")
+            raise key_error("below", "needs a threshold: give `soft` or `loud`")
         if self.soft is not None and self.loud is not None:
             if self.below and self.loud >= self.soft:
-                raise refusal("loud", f"should be below soft ({self.soft:g}), since below = true")
+                raise key_error("loud", f"should be below soft ({self.soft:g}), since below = true")
             if not self.below and self.loud <= self.soft:
-                raise refusal("loud", f"should be above soft ({self.soft:g}), or set below = true")
+                raise key_error("loud", f"should be above soft ({self.soft:g}), or set below = true")
         if self.off and not self.on:
-            raise refusal("on", "is required beside `off`")
+            raise key_error("on", "is required beside `off`")
         for word in set(self.on or ()) & set(self.off or ()):
-            raise refusal("off", f"{word!r} cannot mean both on and off")
+            raise key_error("off", f"{word!r} cannot mean both on and off")
 
     def _vet_distance(self) -> None:
         measured = bool(self.distance_topic or self.distance_field)
         if measured and not self.distance_unit:
-            raise refusal("distance_unit", "is required with a distance: m, cm, mm, ft or in")
+            raise key_error("distance_unit", "is required with a distance: m, cm, mm, ft or in")
         if self.distance_unit and not measured:
-            raise refusal("distance_unit", "needs `distance_field` or `distance_topic`")
+            raise key_error("distance_unit", "needs `distance_field` or `distance_topic`")
         if self.distance_field and not (self.field or self.distance_topic):
-            raise refusal("field", "is required, since `distance_field` says that the payload is JSON")
+            raise key_error("field", "is required, since `distance_field` says that the payload is JSON")
 
     def topics(self) -> Iterator[tuple[str, str]]:
         """Every topic that it reads, each with the key that names it."""

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
-from tocsin.schema.errors import Problem, refusal
-from tocsin.schema.units import Duration, Span, SpanOrNever, spoken
+from tocsin.schema.errors import Problem, key_error
+from tocsin.schema.units import Duration, Span, SpanOrNever, readable_duration
 from tocsin.schema.validators import Before
 from tocsin.venue.inputs.base import PINS_WITH_FIXED_PULL_UPS, Contact, Input, Pull, check_pull
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort, on_board
@@ -30,7 +30,7 @@ Channel = Annotated[int, Meta(ge=0, le=255), Before(_channel, also=str)]
 
 def _check_order(soft: float, loud: float | None) -> None:
     if loud is not None and loud <= soft:
-        raise refusal("loud", f"should be above soft ({soft:g})")
+        raise key_error("loud", f"should be above soft ({soft:g})")
 
 
 class BridgeContact(Bridgeable, Contact):
@@ -84,20 +84,20 @@ class Pulses(Bridgeable, Input):
             "none" if self.port else "up" if self.pin in PINS_WITH_FIXED_PULL_UPS else "down"
         )
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         self.check_pin(self.pin)
         _check_order(self.soft, self.loud)
         if self.port is None:
             check_pull(self.pin, self.resistor)
         elif self.pull == "down":
-            raise refusal("pull", "a bridge cannot pull a pin down: fit a resistor, and leave this out")
+            raise key_error("pull", "a bridge cannot pull a pin down: fit a resistor, and leave this out")
 
     def claims(self) -> Iterable[tuple[str, str]]:
         return [("pin", self.pin_name(self.pin))]
 
     def wiring(self) -> str:
         loud = f", loud {self.loud}" if self.loud else ""
-        return f"{super().wiring()}, soft {self.soft}{loud} edges in {spoken(self.window)}"
+        return f"{super().wiring()}, soft {self.soft}{loud} edges in {readable_duration(self.window)}"
 
 
 class Analog(Bridgeable, Input):
@@ -123,12 +123,12 @@ class Analog(Bridgeable, Input):
     warm_up: Duration = 60_000
     """Time after start with no checks, as a gas sensor needs."""
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         _check_order(self.soft, self.loud)
         if self.port is None and self.channel >= MCP3008_CHANNELS:
-            raise refusal("channel", f"an MCP3008 has channels 0 to {MCP3008_CHANNELS - 1}")
+            raise key_error("channel", f"an MCP3008 has channels 0 to {MCP3008_CHANNELS - 1}")
         if self.port is not None and (keys := sorted({"chip", "rate"} & self.written)):
-            raise refusal(keys[0], "is for an MCP3008, and with `port` the bridge reads the voltage")
+            raise key_error(keys[0], "is for an MCP3008, and with `port` the bridge reads the voltage")
 
     def claims(self) -> Iterable[tuple[str, str]]:
         if self.port is None:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from tocsin.schema.errors import Problem
 from tocsin.schema.table import Table
-from tocsin.schema.units import Span, spoken
+from tocsin.schema.units import Span, readable_duration
 from tocsin.schema.validators import After, Elsewhere
 from tocsin.venue.fields import FilePath, ZoneName
 
 if TYPE_CHECKING:
-    from tocsin.venue.links.link_types import Outgoing, Wire
+    from tocsin.venue.links.link_types import BasicLink, Outgoing
     from tocsin.venue.model import Venue
 
 MOST_LINKS = 200
@@ -23,7 +23,7 @@ class LinkTable(Table):
 
     polls: ClassVar[bool] = False
 
-    def wires(self, venue: "Venue") -> "Iterable[Wire]":
+    def basic_links(self, venue: "Venue") -> "Iterable[BasicLink]":
         raise NotImplementedError
 
     def outputs(self, name: str, venue: "Venue") -> "dict[str, Outgoing]":
@@ -32,7 +32,7 @@ class LinkTable(Table):
 
         return {
             f"links.{name}" if wire is self else f"links.{name}.{str(wire.topic).rpartition('/')[2]}": wire
-            for wire in self.wires(venue)
+            for wire in self.basic_links(venue)
             if isinstance(wire, Outgoing) and wire.follows
         }
 
@@ -83,8 +83,8 @@ class Http(Table):
         return self.poll or any(link.polls for link in venue.links.values())
 
     def paths(self, venue: "Venue") -> list[str]:
-        wires = (wire for link in venue.links.values() for wire in link.wires(venue))
-        listed = [path for wire in wires if (path := getattr(wire, "path", None))]
+        basic_links = (wire for link in venue.links.values() for wire in link.basic_links(venue))
+        listed = [path for wire in basic_links if (path := getattr(wire, "path", None))]
         return ["/status"] * self.is_polled(venue) + listed
 
     def warnings(self, venue: "Venue") -> Iterable[Problem]:
@@ -94,7 +94,7 @@ class Http(Table):
             )
 
     def wiring(self) -> str:
-        return f"GET /status, triggered for at least {spoken(self.hold)}" * self.poll
+        return f"GET /status, triggered for at least {readable_duration(self.hold)}" * self.poll
 
 
 class HomeAssistant(Table):

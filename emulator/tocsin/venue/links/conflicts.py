@@ -9,7 +9,7 @@ from tocsin.schema.errors import Problem
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.inputs.mqtt import MqttInput
 from tocsin.venue.links import LinkTable
-from tocsin.venue.links.link_types import Incoming, Outgoing, Wire, incoming
+from tocsin.venue.links.link_types import BasicLink, Incoming, Outgoing, incoming
 from tocsin.venue.links.templates import FIELD
 
 if TYPE_CHECKING:
@@ -21,13 +21,13 @@ _TOPIC_KEYS = ("topic", "reply_topic")
 def clashes(link: LinkTable, venue: "Venue") -> Iterator[Problem]:
     """The first of each key's faults: a preset's wires would all repeat it."""
     found: dict[str, str] = {}
-    for wire in link.wires(venue):
+    for wire in link.basic_links(venue):
         for key, message in _clashes(wire, link, venue):
             found.setdefault(key if wire is link else "preset", message)
     return (Problem((key,), message) for key, message in found.items())
 
 
-def _clashes(wire: Wire, link: LinkTable, venue: "Venue") -> Iterator[tuple[str, str]]:
+def _clashes(wire: BasicLink, link: LinkTable, venue: "Venue") -> Iterator[tuple[str, str]]:
     own = f"tocsin/{venue.name}/"
     for key in _TOPIC_KEYS:
         if (topic := getattr(wire, key, None)) is None:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
-from tocsin.schema.errors import refusal, suggest
-from tocsin.schema.units import Span, SpanOrNever, spoken
+from tocsin.schema.errors import key_error, suggest
+from tocsin.schema.units import Span, SpanOrNever, readable_duration
 from tocsin.schema.validators import Before, Parsed
-from tocsin.venue.commands import Command
+from tocsin.venue.commands import AnyCommand
 from tocsin.venue.fields import InputName, Many, WatcherName, ZoneName
 from tocsin.venue.links import LinkTable
 from tocsin.venue.links.addresses import Endpoint, UrlPath
@@ -107,9 +107,9 @@ class Outgoing(LinkTable):
         of_events = [] if self.follows or self.every else shared_fields(self.when)
         return list(dict.fromkeys([*of_events, *filters, *GAME_FIELDS]))
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         for key, message in (*self._bad_causes(), *self._bad_following(), *self._bad_route()):
-            raise refusal(key, message)
+            raise key_error(key, message)
         target = self.url.target if self.url else None
         _know_fields(
             self.fields, topic=self.topic, url=target, payload=self.payload, otherwise=self.otherwise
@@ -152,15 +152,15 @@ class Outgoing(LinkTable):
         elif self.verb == "GET" and self.payload is not None:
             yield "payload", "a GET has none: put the fields in the `url`"
         if self.timeout > LONGEST_TIMEOUT_MS:
-            yield "timeout", f"should be at most {spoken(LONGEST_TIMEOUT_MS)}"
+            yield "timeout", f"should be at most {readable_duration(LONGEST_TIMEOUT_MS)}"
 
-    def wires(self, venue: "Venue") -> Iterable["Wire"]:
+    def basic_links(self, venue: "Venue") -> Iterable["BasicLink"]:
         return [self]
 
     def wiring(self) -> str:
         only = "".join(f" of {name}" for name in (self.watcher, self.input) if name)
         causes = [f"on {', '.join(self.when)}{only}" + f" in {self.zone}" * bool(self.zone)] * bool(self.when)
-        causes += [f"every {spoken(self.every)}"] if self.every else []
+        causes += [f"every {readable_duration(self.every)}"] if self.every else []
         verb = "publish" if self.url is None else "send" if self.url.scheme == "osc" else self.verb
         limits = "" if self.otherwise is None else f"; {self.rule().summary()}"
         return f"{' and '.join(causes)}: {verb} to {self.url or self.topic}{limits}"
@@ -175,7 +175,7 @@ class Incoming(LinkTable):
     """A path on the console's port, called with `?key=SECRET`."""
     payload: Annotated[str, Before(_word, also=int)] | None = None
     """Only this message counts, in any letter case. By default, any that is not empty."""
-    command: Annotated[Command, Before(_spelt_out, also=str)] | None = None
+    command: Annotated[AnyCommand, Before(_spelt_out, also=str)] | None = None
     """One word, or a table: `{ command = "disarm", zone = "hall" }`."""
     zone: ZoneName | None = None
     """The zone for the command and the reply. By default, all."""
@@ -186,7 +186,7 @@ class Incoming(LinkTable):
     refusal: Payload | None = None
     """The answer to a rejected command. It also has `{reason}`."""
 
-    def order(self, ref: str) -> Command | None:
+    def order(self, ref: str) -> AnyCommand | None:
         """The command, with this `zone` and `ref` where it takes them and has none."""
         if self.command is None:
             return None
@@ -196,21 +196,21 @@ class Incoming(LinkTable):
             **{key: value for key, value in {"zone": self.zone, "ref": ref}.items() if key in lacks},
         )
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         if (self.topic is None) == (self.path is None):
-            raise refusal("topic", "give either `topic` or `path`")
+            raise key_error("topic", "give either `topic` or `path`")
         for key in sorted(self.written & {"payload", "reply_topic", "reply", "refusal"}):
             if self.path:
-                raise refusal(key, "is only for a `topic`")
+                raise key_error(key, "is only for a `topic`")
         if self.command is None and self.reply is None:
-            raise refusal("command", "is required")
+            raise key_error("command", "is required")
         if (self.reply_topic is None) != (self.reply is None and self.refusal is None):
-            raise refusal("reply_topic", "goes together with `reply` or `refusal`")
+            raise key_error("reply_topic", "goes together with `reply` or `refusal`")
         _know_fields((), topic=self.topic, reply_topic=self.reply_topic)
         _know_fields(("payload", *GAME_FIELDS), reply=self.reply)
         _know_fields(("payload", "reason", *GAME_FIELDS), refusal=self.refusal)
 
-    def wires(self, venue: "Venue") -> Iterable["Wire"]:
+    def basic_links(self, venue: "Venue") -> Iterable["BasicLink"]:
         return [self]
 
     def wiring(self) -> str:
@@ -230,22 +230,22 @@ class Presence(LinkTable):
     will: Annotated[str, Meta(min_length=1)]
     """What it holds once Tocsin has stopped or vanished."""
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         if self.will == self.payload:
-            raise refusal("will", "should differ from `payload`")
+            raise key_error("will", "should differ from `payload`")
         _know_fields((), topic=self.topic, payload=self.payload, will=self.will)
 
-    def wires(self, venue: "Venue") -> Iterable["Wire"]:
+    def basic_links(self, venue: "Venue") -> Iterable["BasicLink"]:
         return [self]
 
     def wiring(self) -> str:
         return f"{self.payload} or {self.will}, retained at {self.topic}"
 
 
-Wire = Outgoing | Incoming | Presence
+BasicLink = Outgoing | Incoming | Presence
 
 
-def kind_of(keys: Iterable[str]) -> type[Wire]:
+def kind_of(keys: Iterable[str]) -> type[BasicLink]:
     """Which wire a table with these keys is."""
     keys = {key.replace("-", "_") for key in keys}
     if keys & {"command", "path", "reply", "reply_topic"} and not keys & {"when", "every", "url"}:
@@ -255,8 +255,8 @@ def kind_of(keys: Iterable[str]) -> type[Wire]:
 
 def incoming(venue: "Venue") -> list[tuple[str, Incoming]]:
     """Every wire that listens, with the name of its link."""
-    wires = ((name, wire) for name, link in venue.links.items() for wire in link.wires(venue))
-    return [(name, wire) for name, wire in wires if isinstance(wire, Incoming)]
+    basic_links = ((name, wire) for name, link in venue.links.items() for wire in link.basic_links(venue))
+    return [(name, wire) for name, wire in basic_links if isinstance(wire, Incoming)]
 
 
 def as_arguments(payload: object) -> list[object]:
@@ -273,4 +273,4 @@ def _know_fields(known: Collection[str], **templates: object) -> None:
         for name in fields_in(template):
             if name not in known:
                 hint = suggest(name, known) if known else "this key is fixed text"
-                raise refusal(key, f"there is no field {{{name[:40]}}} here; {hint}")
+                raise key_error(key, f"there is no field {{{name[:40]}}} here; {hint}")

@@ -16,7 +16,7 @@ from tocsin.schema.validators import After, Before
 from tocsin.venue.fields import Many, ZoneName
 from tocsin.venue.links import LinkTable, unshared_broker
 from tocsin.venue.links.addresses import Url
-from tocsin.venue.links.link_types import Wire, kind_of
+from tocsin.venue.links.link_types import BasicLink, kind_of
 from tocsin.venue.links.when import Moment
 from tocsin.venue.topic import Topic
 
@@ -68,7 +68,7 @@ class LinkPreset(LinkTable):
         """Of the rows that listen on one topic, only the first that matches a message takes it."""
         raise NotImplementedError
 
-    def wires(self, venue: "Venue") -> Iterable[Wire]:
+    def basic_links(self, venue: "Venue") -> Iterable[BasicLink]:
         return [read(kind_of(row), row) for row in self.rows(venue)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from tocsin.schema.errors import Problem, refusal
+from tocsin.schema.errors import Problem, key_error
 from tocsin.venue.fields import ExistingFile, Label, Name
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort
 
@@ -29,15 +29,15 @@ class OutputWiring(Bridgeable):
     device: str | None = None
     """Part of the speaker's name. By default, the system's own."""
 
-    def vet(self) -> None:
+    def validate(self) -> None:
         if (self.pin is None) == (self.sound is None):
-            raise refusal("pin", "give either `pin` or `sound`")
+            raise key_error("pin", "give either `pin` or `sound`")
         if self.device is not None and self.sound is None:
-            raise refusal("device", "only a `sound` has a device")
+            raise key_error("device", "only a `sound` has a device")
         if self.pin is not None:
             self.check_pin(self.pin)
         elif self.port is not None:
-            raise refusal("port", "a bridge cannot play a `sound`")
+            raise key_error("port", "a bridge cannot play a `sound`")
 
     def claims(self) -> Iterable[tuple[str, str]]:
         return [] if self.pin is None else [("pin", self.pin_name(self.pin))]

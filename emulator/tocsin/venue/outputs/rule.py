@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tocsin.schema.units import spoken
+from tocsin.schema.units import readable_duration
 from tocsin.venue.game.zones import ZoneState
 
 Mode = Literal["steady", "blink", "pulse", "suspicion"]
@@ -56,7 +56,7 @@ class OutputRule(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Its limit and its side effects, for `tocsin check`."""
         unlimited_causes = {ZoneState.ARMING, ZoneState.SUSPICIOUS, "active"}
         limit = self.limit_ms(urgent=self.mode == "pulse" or not unlimited_causes.issuperset(self.when))
-        parts = [f"at most {spoken(limit)}" if limit else "no time limit"]
+        parts = [f"at most {readable_duration(limit)}" if limit else "no time limit"]
         if self.in_pause == "keep":
             parts.append("stays on in a pause")
         if self.is_noisy:

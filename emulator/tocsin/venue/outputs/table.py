@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import field
 
-from tocsin.schema.errors import Problem, refusal
+from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Span, SpanOrNever
 from tocsin.venue.fields import InputName, Many, ZoneName
 from tocsin.venue.game.zones import ZoneState
@@ -45,14 +45,14 @@ class Output(OutputWiring):
     blanks: Many[InputName] = ()
     """Other inputs to ignore for a second as it switches."""
 
-    def vet(self) -> None:
-        super().vet()
+    def validate(self) -> None:
+        super().validate()
         if self.mode == "suspicion" and (self.when or self.sound):
-            raise refusal("mode", "`suspicion` is for a lamp on a pin, with no `when`")
+            raise key_error("mode", "`suspicion` is for a lamp on a pin, with no `when`")
         if self.mode != "suspicion" and not self.when:
-            raise refusal("when", 'is required: say what turns it on, such as when = ["alarm"]')
+            raise key_error("when", 'is required: say what turns it on, such as when = ["alarm"]')
         if self.period < SHORTEST_PERIOD_MS:
-            raise refusal("period", f"should be at least {SHORTEST_PERIOD_MS} ms")
+            raise key_error("period", f"should be at least {SHORTEST_PERIOD_MS} ms")
 
     def rule(self, name: str = "") -> OutputRule:
         return OutputRule(

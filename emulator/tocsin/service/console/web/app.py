@@ -16,7 +16,7 @@ from starlette.routing import Route, Router
 
 from tocsin.engine.event_buffer import Refusal
 from tocsin.engine.events import Rejected
-from tocsin.engine.messages import Unreadable
+from tocsin.engine.messages import RefusedCommand
 from tocsin.schema.errors import Unknown
 from tocsin.schema.scope import Scope
 from tocsin.service.console.broadcast import Broadcast, Channel
@@ -32,7 +32,7 @@ from tocsin.service.console.web.server import MOST_CONNECTIONS
 from tocsin.service.console.web.sessions import Sessions
 from tocsin.service.console.web.streams import Audience, Stream
 from tocsin.service.mqtt.topics import message_from
-from tocsin.service.runtime.loop import Lane
+from tocsin.service.runtime.loop import RateLimiter
 from tocsin.service.runtime.wall_time import wall_time
 from tocsin.venue.commands import LARGEST_COMMAND
 
@@ -159,7 +159,7 @@ class Api:
             layout(self._referee.venue, mock=options.mock, scripted=bool(options.feed))
         )
         # Each connection waits for one job at most, so none is ever dropped.
-        self._jobs: Lane[Callable[[], object]] = Lane(
+        self._jobs: RateLimiter[Callable[[], object]] = RateLimiter(
             daemon.loop, lambda _, job: job(), hold=MOST_CONNECTIONS
         )
 
@@ -215,8 +215,8 @@ class Api:
             raise HTTPException(400, "this page is out of date: load it again") from None
         event, outcome = await self._commands.ask(message, seen)
         assert event is not None
-        status = 400 if isinstance(message, Unreadable) else 409 if isinstance(event, Rejected) else 200
-        return answer(event.spelt(wall_time()) | ({"outcome": outcome} if outcome else {}), status)
+        status = 400 if isinstance(message, RefusedCommand) else 409 if isinstance(event, Rejected) else 200
+        return answer(event.to_dict(wall_time()) | ({"outcome": outcome} if outcome else {}), status)
 
     async def _room(self, request: Request) -> Response:
         if self._emulation is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 
-from tocsin.engine.events import Accepted, News
+from tocsin.engine.events import Accepted, Update
 from tocsin.engine.messages import Message
 from tocsin.service.console.outcomes import outcome_of
 from tocsin.service.console.seen import Seen
@@ -26,7 +26,7 @@ class WebCommands:
 
     def __init__(self, referee: Referee) -> None:
         self._referee = referee
-        self._lane = referee.command_lane()
+        self._lane = referee.command_queue()
         self._releases: set[Future[Reply]] = set()
         self._others: set[Future[Reply]] = set()
 
@@ -48,10 +48,10 @@ class WebCommands:
             self._referee.catch_up()
             return seen.why_not(message, engine) if seen else None
 
-        def answered(news: list[News]) -> None:
-            answer = answer_in(news)
+        def answered(updates: list[Update]) -> None:
+            answer = answer_in(updates)
             was_obeyed = seen and isinstance(answer, Accepted)
-            reply.set_result(Reply(answer, outcome_of(message, news, engine) if was_obeyed else None))
+            reply.set_result(Reply(answer, outcome_of(message, updates, engine) if was_obeyed else None))
 
         self._lane.put(message, answered, guard if seen else None)
         return await asyncio.wrap_future(reply)

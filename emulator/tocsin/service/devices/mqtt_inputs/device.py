@@ -8,11 +8,11 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
-from tocsin.schema.units import spoken
+from tocsin.schema.units import readable_duration
 from tocsin.service.devices.mqtt_inputs.payloads import Absent, Garbled, Reader, Sample, is_online
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.runtime.freezes import DRAIN_MS, Freezes
-from tocsin.service.runtime.loop import Lane, Loop, Wakeup, now_ms
+from tocsin.service.runtime.loop import Loop, RateLimiter, Timer, now_ms
 from tocsin.venue.inputs.mqtt import MqttInput
 from tocsin_bridge.port import Port
 
@@ -45,16 +45,16 @@ class Device:
         self._distance_mm: int | None = None
         self._grievance, self._complain_at = "", 0
 
-        self._warmed = Wakeup(loop, self._end_warm_up)
-        self._roll_call = Wakeup(loop, self._miss_unheard)
-        self._held = Wakeup(loop, partial(self._set, 0))
-        self._ranging = Wakeup(loop, self._report)
-        self._silence = Wakeup(loop, self._fall_silent)
-        self._complaint = Wakeup(loop, self._complain)
+        self._warmed = Timer(loop, self._end_warm_up)
+        self._roll_call = Timer(loop, self._miss_unheard)
+        self._held = Timer(loop, partial(self._set, 0))
+        self._ranging = Timer(loop, self._report)
+        self._silence = Timer(loop, self._fall_silent)
+        self._complaint = Timer(loop, self._complain)
 
         # Two lanes, so that a flood of readings cannot push out word that the device has gone.
-        self._readings: Lane[Step] = Lane(loop, _take)
-        self._notices: Lane[Step] = Lane(loop, _take)
+        self._readings: RateLimiter[Step] = RateLimiter(loop, _take)
+        self._notices: RateLimiter[Step] = RateLimiter(loop, _take)
         connection.subscribe(table.topic, self._read)
         if table.distance_topic:
             connection.subscribe(table.distance_topic, self._read_distance)
@@ -186,7 +186,8 @@ class Device:
             self._silence.after(DRAIN_MS)
             return
         self._fail(
-            "silence", f"no reading on {self._table.topic} for {spoken(self._table.silent_after or 0)}"
+            "silence",
+            f"no reading on {self._table.topic} for {readable_duration(self._table.silent_after or 0)}",
         )
 
     def _came_up(self) -> None:

@@ -9,18 +9,18 @@ from contextlib import closing, contextmanager
 import msgspec
 from msgspec.structs import asdict
 
-from tocsin.engine.messages import Condition, Health, Reading
+from tocsin.engine.messages import Health, HealthReport, Reading
 from tocsin.service.daemon import show_dead_workers, stop_on_signals
 from tocsin.service.devices.input_gate import InputGate, Notice
 from tocsin.service.devices.local import Devices
 from tocsin.service.devices.nodes import protocol
-from tocsin.service.devices.nodes.protocol import Beat, Change, Goodbye, Line, Meter, Order, Peer, Report
+from tocsin.service.devices.nodes.protocol import Beat, Change, Goodbye, Line, Meter, NodeOrder, Peer, Report
 from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.session import Will
 from tocsin.service.runtime.freezes import Freezes
-from tocsin.service.runtime.loop import Lane, Loop, Wakeup, now_ms
+from tocsin.service.runtime.loop import Loop, RateLimiter, Timer, now_ms
 from tocsin.service.runtime.systemd import report_to_systemd
 from tocsin.venue import Venue
 from tocsin.venue.broker import Broker
@@ -39,15 +39,15 @@ _NO_REFEREE = "no referee answers: check that it runs on this broker, and that i
 
 
 @contextmanager
-def assembled(venue: Venue, name: str, broker: Broker, *, mock: bool) -> Iterator[Loop]:
+def build_daemon(venue: Venue, name: str, broker: Broker, *, mock: bool) -> Iterator[Loop]:
     """A node whose loop is ready to run. Raises CannotRun."""
     loop = Loop()
     stop_on_signals(loop)
     node = Node(loop, Login.of(venue.mqtt, broker), venue, name)
-    show_dead_workers(node.trouble)
+    show_dead_workers(node.report_fault)
     with (
         closing(node.connection),
-        closing(Devices(venue, node.ports, node.trouble, mock=mock, node=name)) as devices,
+        closing(Devices(venue, node.ports, node.report_fault, mock=mock, node=name)) as devices,
     ):
         devices.start()
         node.start(devices.outputs)
@@ -69,7 +69,9 @@ class Node:
         for key, table in venue.inputs.items():
             if table.node == name:
                 gate = InputGate(loop, self._freezes, key, table, self._note)
-                self.ports[key] = InputPort(key, Lane(loop, gate.take).put, Lane(loop, gate.take).put)
+                self.ports[key] = InputPort(
+                    key, RateLimiter(loop, gate.take).put, RateLimiter(loop, gate.take).put
+                )
         # As far as the loop has heard: a port may be ahead, and a beat must not overtake a change.
         self._readings: dict[str, Change] = {}
         self._conditions: dict[str, Change] = {}
@@ -80,12 +82,12 @@ class Node:
         self._outputs: Mapping[str, Output] = {}
         self._values: dict[str, float] = {}
 
-        self._next_report = Wakeup(loop, self._report)
-        self._next_beat = Wakeup(loop, self._beat)
-        self._next_meters = Wakeup(loop, self._report_meters)
-        self._lease = Wakeup(loop, lambda: self._let_go(_NO_REFEREE))
-        self._orders: Lane[Order | None] = Lane(loop, self._obey)
-        self._statuses: Lane[bool] = Lane(loop, self._hear_status)
+        self._next_report = Timer(loop, self._report)
+        self._next_beat = Timer(loop, self._beat)
+        self._next_meters = Timer(loop, self._report_meters)
+        self._lease = Timer(loop, lambda: self._let_go(_NO_REFEREE))
+        self._orders: RateLimiter[NodeOrder | None] = RateLimiter(loop, self._obey)
+        self._statuses: RateLimiter[bool] = RateLimiter(loop, self._hear_status)
         self._warned = False
 
         goodbye = msgspec.json.encode(Goodbye(self._line.name)).decode()
@@ -100,7 +102,7 @@ class Node:
         self._outputs = outputs
         self.connection.start()
 
-    def trouble(self, source: str, reason: str | None) -> None:
+    def report_fault(self, source: str, reason: str | None) -> None:
         self._loop.call(self._note_trouble, source, reason)
 
     def _note_trouble(self, source: str, reason: str | None) -> None:
@@ -115,7 +117,7 @@ class Node:
         change = Change(**asdict(notice))
         if isinstance(notice, Reading):
             self._readings[change.input] = change
-        elif isinstance(notice, Condition):
+        elif isinstance(notice, HealthReport):
             self._conditions[change.input] = change
             log.info("%s: %s", change.input, change.reason or change.health)
         if not self._changes:
@@ -170,7 +172,7 @@ class Node:
 
     def _read_order(self, _topic: str, payload: bytes, retained: bool) -> None:
         if payload and not retained:
-            self._orders.put(protocol.read(Order, payload))
+            self._orders.put(protocol.read(NodeOrder, payload))
 
     def _read_status(self, _topic: str, payload: bytes, retained: bool) -> None:
         if not retained:
@@ -180,7 +182,7 @@ class Node:
         if offline:
             self._let_go("the referee has stopped")
 
-    def _obey(self, stamp_ms: int, order: Order | None) -> None:
+    def _obey(self, stamp_ms: int, order: NodeOrder | None) -> None:
         if order is None:
             if not self._warned:
                 self._warned = True

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tocsin.engine.messages import Health
-from tocsin.schema.scope import fold
+from tocsin.schema.scope import normalise
 from tocsin.service.runtime.loop import now_ms
 from tocsin.venue import Venue
 
@@ -89,7 +89,7 @@ class Goodbye(Struct, frozen=True):
     gone: str
 
 
-class Order(Struct, frozen=True):
+class NodeOrder(Struct, frozen=True):
     """From the referee: every output's value or, while it does not trust the node, none."""
 
     envelope: Envelope
@@ -113,7 +113,7 @@ def topic(venue: Venue, node: str, leaf: Literal["report", "order"]) -> str:
 
 def fingerprints(venue: Venue) -> dict[str, Fingerprint]:
     """By node. They are of the tables as written, since a path in one resolves differently on each board."""
-    written = {fold(key): value for key, value in venue.source.items()}
+    written = {normalise(key): value for key, value in venue.source.items()}
     shares: dict[str, dict[str, object]] = {node: {} for node in venue.nodes}
     for key, tables in (("inputs", venue.inputs), ("outputs", venue.outputs)):
         for name, table in written.get(key, {}).items():

@@ -18,13 +18,13 @@ from tocsin.service.devices.nodes.protocol import (
     Fingerprint,
     Goodbye,
     Line,
-    Order,
+    NodeOrder,
     Peer,
     Report,
 )
 from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.connection import Connection
-from tocsin.service.runtime.loop import Lane, Wakeup
+from tocsin.service.runtime.loop import RateLimiter, Timer
 from tocsin.service.runtime.referee import Referee
 from tocsin_bridge.outputs import Output
 
@@ -68,8 +68,8 @@ class RemoteNode:
         self._expected = False
         self._warned: set[str] = set()
         self._orders = protocol.topic(venue, name, "order")
-        self._silence = Wakeup(referee.loop, lambda: self._lose(_SILENT))
-        self._reports: Lane[Report | Goodbye | None] = Lane(
+        self._silence = Timer(referee.loop, lambda: self._lose(_SILENT))
+        self._reports: RateLimiter[Report | Goodbye | None] = RateLimiter(
             referee.loop, self._hear, hold=MOST_REPORTS_WAITING
         )
         connection.subscribe(protocol.topic(venue, name, "report"), self._read)
@@ -130,7 +130,7 @@ class RemoteNode:
 
     def _trust(self, peer: Peer, beat: Beat) -> None:
         self._trusted, self._expected = peer, True
-        self._referee.trouble(f"nodes.{self._name}", None)
+        self._referee.report_fault(f"nodes.{self._name}", None)
         unwell = {change.input for change in beat.inputs if change.health}
         for name, port in self._ports.items():
             port.level(0)
@@ -164,7 +164,7 @@ class RemoteNode:
         if troubles != self._troubles:
             for source in self._troubles | troubles:
                 is_output = source.removeprefix("outputs.") in self.values and source.startswith("outputs.")
-                self._referee.trouble(
+                self._referee.report_fault(
                     source if is_output else f"nodes.{self._name}.{source}", troubles.get(source)
                 )
             self._troubles = troubles
@@ -181,13 +181,13 @@ class RemoteNode:
 
     def _lose(self, reason: str) -> None:
         self._trusted = None
-        self._referee.trouble(f"nodes.{self._name}", reason)
+        self._referee.report_fault(f"nodes.{self._name}", reason)
         for port in self._ports.values():
             port.fault(f"node {self._name}: {reason}")
 
     def _order(self, peer: Peer | None, refusal: str | None = None) -> None:
         values = self.values if peer and peer is self._trusted else None
-        order = Order(self._line.envelope(peer), values, refusal)
+        order = NodeOrder(self._line.envelope(peer), values, refusal)
         self._referee.outbox.send(self._orders, msgspec.json.encode(order))
 
     def _warn_once(self, warning: str) -> None:

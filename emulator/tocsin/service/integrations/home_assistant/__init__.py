@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from tocsin.service.integrations.home_assistant.entities import Config, components_of, discovery, ghost
-from tocsin.service.runtime.loop import Lane, Wakeup
+from tocsin.service.runtime.loop import RateLimiter, Timer
 
 if TYPE_CHECKING:
     from tocsin.service.daemon import Daemon
@@ -59,9 +59,9 @@ class Announcer:
             self._saved = self._file.read_bytes()
         self._recall(0, self._saved)
 
-        self._earlier = Lane(daemon.loop, self._recall, hold=1)
-        self._births: Lane[None] = Lane(daemon.loop, self._greet, hold=1)
-        self._haunting = Wakeup(daemon.loop, self._lay_to_rest)
+        self._earlier = RateLimiter(daemon.loop, self._recall, hold=1)
+        self._births: RateLimiter[None] = RateLimiter(daemon.loop, self._greet, hold=1)
+        self._haunting = Timer(daemon.loop, self._lay_to_rest)
         daemon.connection.survey(self._topic, self._take_earlier)
         daemon.connection.subscribe(f"{prefix}/status", self._take_birth)
 

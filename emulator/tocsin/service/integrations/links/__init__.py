@@ -37,11 +37,13 @@ def attach(daemon: "Daemon", parts: ExitStack) -> None:
     sending = _Sending(daemon)
     parts.callback(sending.close)
     for name, link in venue.links.items():
-        source, wires = f"links.{name}", list(link.wires(venue))
+        source, basic_links = f"links.{name}", list(link.basic_links(venue))
         for output, follower in link.outputs(name, venue).items():
             sending.add_output(output, source, follower)
-        Inbox(referee, daemon.connection, source, [wire for wire in wires if isinstance(wire, Incoming)])
-        for wire in wires:
+        Inbox(
+            referee, daemon.connection, source, [wire for wire in basic_links if isinstance(wire, Incoming)]
+        )
+        for wire in basic_links:
             if isinstance(wire, Outgoing) and not wire.follows:
                 sending.add_cue(source, wire)
             elif isinstance(wire, Presence):

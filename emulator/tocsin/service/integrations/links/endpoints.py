@@ -10,7 +10,7 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from ssl import SSLCertVerificationError, SSLContext, create_default_context
 from typing import Any
 
-from tocsin.schema.units import spoken
+from tocsin.schema.units import readable_duration
 from tocsin.venue.links.addresses import Url
 
 _OSC_REFUSAL_S = 0.02
@@ -73,7 +73,7 @@ def request(
             with connection.getresponse() as answer:
                 status = answer.status
         except (OSError, HTTPException):
-            raise Unanswered(f"{url} gave no HTTP answer within {spoken(timeout_ms)}") from None
+            raise Unanswered(f"{url} gave no HTTP answer within {readable_duration(timeout_ms)}") from None
         finally:
             deadline.cancel()
     if status >= 300:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tocsin.engine.events import News, Rejected
+from tocsin.engine.events import Rejected, Update
 from tocsin.engine.messages import Message, Tick
 from tocsin.service.integrations.links.template_context import Glance
 from tocsin.service.mqtt.connection import Connection
@@ -24,21 +24,23 @@ def message_of(wire: Incoming, source: str) -> Message:
 class Inbox:
     """One link's subscriptions."""
 
-    def __init__(self, referee: Referee, connection: Connection, source: str, wires: list[Incoming]) -> None:
+    def __init__(
+        self, referee: Referee, connection: Connection, source: str, basic_links: list[Incoming]
+    ) -> None:
         self._referee, self._source = referee, source
-        self._lane = referee.command_lane(source)
+        self._lane = referee.command_queue(source)
         self._retained_commands = RetainedCommands()
-        for topic in {wire.topic for wire in wires if wire.topic}:
-            on_topic = [wire for wire in wires if wire.topic == topic]
+        for topic in {wire.topic for wire in basic_links if wire.topic}:
+            on_topic = [wire for wire in basic_links if wire.topic == topic]
             connection.subscribe(topic, partial(self._take, topic, on_topic))
 
     def _take(
-        self, subscription: str, wires: list[Incoming], _topic: str, payload: bytes, retained: bool
+        self, subscription: str, basic_links: list[Incoming], _topic: str, payload: bytes, retained: bool
     ) -> None:
         text = payload[:LARGEST_COMMAND].decode("utf-8-sig", errors="replace").strip()
         if not text:  # props send empty ones as they connect
             return
-        for wire in wires:
+        for wire in basic_links:
             if wire.payload is None or wire.payload.casefold() == text.casefold():
                 if retained:
                     self._retained_commands.report(subscription)
@@ -47,8 +49,8 @@ class Inbox:
                     self._lane.put(message_of(wire, self._source), partial(self._reply, wire, echo))
                 return
 
-    def _reply(self, wire: Incoming, text: str, news: list[News]) -> None:
-        answer = answer_in(news)
+    def _reply(self, wire: Incoming, text: str, updates: list[Update]) -> None:
+        answer = answer_in(updates)
         reason = answer.reason if isinstance(answer, Rejected) else None
         template = wire.reply if reason is None else wire.refusal
         if wire.reply_topic and template is not None:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 
 from tocsin.engine.events import Event
-from tocsin.engine.when import moments_of
+from tocsin.engine.when import when_words
 from tocsin.service.integrations.links.template_context import Glance
 from tocsin.service.integrations.links.transports import Note, Sender
 from tocsin.service.mqtt.connection import Connection
-from tocsin.service.runtime.loop import Wakeup, now_ms
-from tocsin.service.runtime.referee import Bulletin, Referee
+from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin.service.runtime.wall_time import wall_time
 
 GIVE_WAY_MS = 5
@@ -25,7 +25,7 @@ class Tray:
     def __init__(self, referee: Referee) -> None:
         self._referee = referee
         self._jobs: deque[Callable[[], object]] = deque()
-        self._soon = Wakeup(referee.loop, self.empty)
+        self._soon = Timer(referee.loop, self.empty)
 
     def put(self, job: Callable[[], object]) -> None:
         self._jobs.append(job)
@@ -45,13 +45,13 @@ class Tray:
             try:
                 self._jobs.popleft()()
             except Exception as error:  # the game matters more than a link; the error's text may hold a URL
-                self._referee.trouble("links", f"a link failed with {type(error).__name__}")
+                self._referee.report_fault("links", f"a link failed with {type(error).__name__}")
 
 
 class Heartbeat:
     def __init__(self, sender: Sender, every_ms: int, connection: Connection, tray: Tray) -> None:
         self._sender, self._every_ms, self._connection, self._tray = sender, every_ms, connection, tray
-        self._next = Wakeup(sender.referee.loop, self._beat)
+        self._next = Timer(sender.referee.loop, self._beat)
         (connection.on_up if sender.wire.topic else sender.referee.on_start).append(self._beat)
 
     def _beat(self) -> None:
@@ -77,18 +77,16 @@ class Switchboard:
         for moment in sender.wire.when:
             self._waiting_for[moment].append(sender)
 
-    def _hear(self, bulletin: Bulletin) -> None:
+    def _hear(self, result: StepResult) -> None:
         wanted = [
             (event, moment)
-            for event in bulletin.news
+            for event in result.updates
             if isinstance(event, Event)
-            for moment in moments_of(event)
+            for moment in when_words(event)
             if moment in self._waiting_for
         ]
-        if wanted and not bulletin.late:
-            self._tray.put(
-                partial(self._fire, wanted, Glance(self._referee, bulletin.time), bulletin.born_ms)
-            )
+        if wanted and not result.late:
+            self._tray.put(partial(self._fire, wanted, Glance(self._referee, result.time), result.born_ms))
 
     def _fire(self, wanted: list[tuple[Event, str]], glance: Glance, born_ms: int) -> None:
         """One cause can raise several zones. Where their messages are the same, that is one penalty."""

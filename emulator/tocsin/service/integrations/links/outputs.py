@@ -15,7 +15,7 @@ from tocsin.service.integrations.links.transports import Note, Sender, UrlSender
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import LATE_AFTER_MS, MOST_IN_FLIGHT
 from tocsin.service.mqtt.session import Session
-from tocsin.service.runtime.loop import Wakeup, now_ms
+from tocsin.service.runtime.loop import Timer, now_ms
 from tocsin.service.runtime.referee import Referee
 
 FIRST_RETRY_S, SLOWEST_RETRY_S = 0.25, 2.0
@@ -87,7 +87,7 @@ class MqttCarrier:
         self._latest: Note | None = None
         self._on = False
         self._sent_in: Session | None = None
-        self._retry = Wakeup(referee.loop, self._publish)
+        self._retry = Timer(referee.loop, self._publish)
         connection.on_up.append(self._came_up)
 
     def set(self, note: Note, *, on: bool, at_once: bool) -> None:
@@ -169,4 +169,4 @@ class UrlCarrier:
             return None if again_in_s is None else last
 
     def _show(self, reason: str | None) -> None:
-        self._sender.referee.trouble(self._sender.source, reason)
+        self._sender.referee.report_fault(self._sender.source, reason)

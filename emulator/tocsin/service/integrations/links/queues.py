@@ -87,7 +87,7 @@ class Courier:
             return
 
     def _show(self, reason: str | None) -> None:
-        self._referee.trouble(self._source, reason)
+        self._referee.report_fault(self._source, reason)
 
 
 class Post:

@@ -36,7 +36,7 @@ class Sender(ABC):
 
     def write(self, payload: object, glance: Glance, event: Event | None = None) -> Note:
         """`state` and `suspicion` are those of `{zone}` if the wire has that field, else the worst."""
-        told = event.spelt(glance.time) if event else {}
+        told = event.to_dict(glance.time) if event else {}
         zone = told.get("zone", self.wire.zone) if "zone" in self._fields else None
         if zone is None:
             told.pop("state", None)

@@ -17,7 +17,7 @@ from tocsin.service.integrations.links.endpoints import agent
 from tocsin.service.integrations.links.incoming import message_of
 from tocsin.service.integrations.links.secret import url_secret
 from tocsin.service.runtime.loop import now_ms
-from tocsin.service.runtime.referee import Bulletin, Referee
+from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.links.link_types import Incoming, incoming
 
@@ -93,13 +93,13 @@ class Status:
         sounding = any(zones[name].state is ZoneState.ALARM for name in self._zones)
         return _text("triggered" if sounding or now_ms() < self._latest_hold else "not_triggered")
 
-    def _hear(self, bulletin: Bulletin) -> None:
-        if bulletin.is_reset:
+    def _hear(self, result: StepResult) -> None:
+        if result.is_reset:
             self._held_until.clear()
-        for item in bulletin.news:
+        for item in result.updates:
             match item:
                 case Alarm() if item.zone in self._zones:
-                    self._held_until[item.zone] = bulletin.born_ms + self._http.hold
+                    self._held_until[item.zone] = result.born_ms + self._http.hold
                 case Undone(alarm=str()):
                     self._held_until.pop(item.zone, None)
         self._latest_hold = max(self._held_until.values(), default=0)
