@@ -15,6 +15,7 @@ lint: .venv/.has-test .venv/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/import-circles
 
 # Writes docs/reference/ again from the models.
 reference: .venv/.has-base

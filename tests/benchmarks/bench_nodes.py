@@ -53,7 +53,7 @@ def start_nodes(bench):
         node = Node(loop, Login(Broker.parse(bench.broker.url)), venue, f"n{n}")
         node.start({})
         ports |= node.ports
-    threading.Thread(target=loop.run, daemon=True).start()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
     return ports
 
 

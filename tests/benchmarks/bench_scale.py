@@ -16,7 +16,8 @@ from tocsin.engine.messages import Reading
 from tocsin.service.journal.recovery import recover
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
-from tocsin.service.runtime.loop import Loop, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Loop
 from tocsin.service.runtime.referee import Referee
 from tocsin.venue import parse_venue
 from tocsin.venue.broker import Broker
@@ -104,7 +105,7 @@ def play(state, seconds, readings_a_second, watch=lambda count: None):
 
     loop.call(referee.begin)
     loop.call(second, 0)
-    loop.run()
+    loop.run_forever()
     referee.close(crashed=True)
     return venue
 

@@ -177,7 +177,7 @@ def test_a_game_that_outgrows_its_file_is_replayed_and_reported_whole(folder, mo
     referee.listen("test", lambda _: len(journal.journals_in(folder)) >= 3 and loop.stop())
     referee.begin()
     referee.submit(Reading("pir", 1))
-    loop.run()
+    loop.run_forever()
     referee.close(crashed=False)
 
     (files,) = games_in(folder).values()

@@ -16,7 +16,7 @@ from tocsin.service.journal import downtime, outage, recorder
 from tocsin.service.journal.archive import games_in
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
-from tocsin.service.runtime import loop
+from tocsin.service.runtime import clock, loop
 from tocsin.service.runtime.referee import Referee
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import parse_command
@@ -25,14 +25,17 @@ SIREN = '[outputs.siren]\npin = 27\nwhen = ["alarm"]\nmax_on = "never"\n'
 LATCHED = hall('dice = "fixed"\nstrikes = 1\nalarm_for = "latched"', more=SIREN, kind="heat")
 
 
-class Room:
+class Room(clock.Clock):
     def __init__(self, folder, monkeypatch):
         self.state, self.referee, self.updates = folder / "state", None, []
         self._now_ms, self._monkeypatch = 10**6, monkeypatch
-        monkeypatch.setattr(loop, "monotonic_ns", lambda: self._now_ms * 10**6)
-        for module in (downtime, recorder):
-            monkeypatch.setattr(module, "uptime_ms", lambda: self._now_ms)
+        monkeypatch.setattr(clock, "_clock", self)
         monkeypatch.setattr(outage, "_IN_MEMORY", folder)
+
+    def monotonic_ns(self):
+        return self._now_ms * 10**6
+
+    uptime_ns = monotonic_ns
 
     def start(self, text=LATCHED, *, fresh=False, takes_s=0):
         self.loop, self.updates = loop.Loop(), []
@@ -61,9 +64,9 @@ class Room:
     def wait(self, seconds):
         for _ in range(round(seconds * 10)):
             self._now_ms += 100
-            self.loop.call(lambda: None)
-            while self.loop._jobs:
-                self.loop._take_a_turn()
+            for _ in range(3):  # a timer, the step that it asks for, and what follows that
+                self.loop.call(self.loop.stop)
+                self.loop.run_forever()
 
     def send(self, *commands, **fields):
         """Write `for_` for `for`."""

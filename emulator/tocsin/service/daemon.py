@@ -7,9 +7,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tocsin.service.devices.input_gate import InputGate, Notice
@@ -22,14 +20,14 @@ from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.rivals import Rivals
 from tocsin.service.mqtt.session import Will
 from tocsin.service.mqtt.topics import Topics
-from tocsin.service.runtime.loop import Loop, RateLimiter
+from tocsin.service.parts import Daemon, Options
+from tocsin.service.runtime.loop import Loop
+from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.service.runtime.referee import Referee
 from tocsin.service.runtime.systemd import report_to_systemd
 from tocsin.venue import Venue
-from tocsin.venue.broker import Broker
 
 if TYPE_CHECKING:
-    from tocsin.service.console.web.access import Access
     from tocsin.service.devices.badges import Badges
     from tocsin.service.devices.feed import Feed
     from tocsin.simulation.scenario import Scenario
@@ -37,33 +35,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Options:
-    state: Path
-    broker: Broker
-    mock: bool = False
-    seed: int | None = None
-    feed: "Scenario | None" = None
-    console: "Access | None" = None
-
-
-@dataclass(frozen=True)
-class Daemon:
-    """What the optional parts are built on."""
-
-    options: Options
-    loop: Loop
-    connection: Connection
-    referee: Referee
-    ports: dict[str, InputPort]
-    devices: Devices
-    outputs: Outputs
-    feed: "Feed | None"
-
-
 @contextmanager
 def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
-    """A daemon that is ready for `loop.run()`. Raises CannotRun, also at the end if it has stood down."""
+    """A daemon whose loop is ready to run. Raises CannotRun, also at the end if it has stood down."""
     loop = Loop()
     stop_on_signals(loop)
     with ExitStack() as parts:
@@ -123,7 +97,7 @@ def stop_on_signals(loop: Loop) -> None:
     """A signal's default would skip the clean-up that turns outputs off."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda *_: loop.stop())
+            signal.signal(number, lambda *_: loop.stop_soon())
 
 
 def _attach_what_is_asked_for(daemon: Daemon, parts: ExitStack) -> None:
@@ -163,7 +137,7 @@ def _ports(referee: Referee) -> dict[str, InputPort]:
     ports = {}
     for name, table in referee.venue.inputs.items():
         gate = InputGate(loop, referee.freezes, name, table, deliver)
-        ports[name] = InputPort(name, referee.reading_lane(gate).put, RateLimiter(loop, gate.take).put)
+        ports[name] = InputPort(name, RateLimiter(loop, gate.take).put, RateLimiter(loop, gate.take).put)
     return ports
 
 

@@ -19,7 +19,8 @@ from tocsin.service.journal.recovery import recover
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.topics import message_from
-from tocsin.service.runtime.loop import Loop, Timer, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Loop, Timer
 from tocsin.service.runtime.referee import Referee
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import parse_command
@@ -44,7 +45,7 @@ def faults_in(referee, seconds):
     heard = []
     referee.listen("test", lambda result: heard.extend(result.updates))
     Timer(referee.loop, referee.loop.stop).after(seconds * 1000)
-    referee.loop.run()
+    referee.loop.run_forever()
     return [(item.source, item.active) for item in heard if isinstance(item, Fault)]
 
 

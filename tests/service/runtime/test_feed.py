@@ -9,7 +9,7 @@ from tocsin.service.devices.feed import Feed
 from tocsin.service.devices.local import Devices
 from tocsin.service.devices.ports import InputPort
 from tocsin.service.devices.stand_in import StandIn
-from tocsin.service.runtime.loop import RateLimiter
+from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.simulation.scenario import parse_scenario
 from tocsin.venue.commands import Reset
 

@@ -87,7 +87,7 @@ def handled(*floods):
         lane = commands.lane()
         for message in flood:
             lane.put(message, lambda _, last=message.ref == "last": last and loop.stop())
-    loop.run()
+    loop.run_forever()
     return messages
 
 

@@ -13,7 +13,8 @@ from support.devices.sounds import clap, write
 from support.devices.uno import Uno
 from support.waiting import wait_for
 from tocsin.service.runtime import freezes
-from tocsin.service.runtime.loop import Loop, Timer, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Loop, Timer
 
 SECRET = "a-secret-for-urls"
 RADAR = 'type = "ld2410"\nport = "tty"\nwarm_up = "0s"'
@@ -204,5 +205,5 @@ def test_a_suspension_is_a_freeze_though_the_loops_clock_stands_still(monkeypatc
     awake = freezes.clock_with_suspend_ms
     watch.on_thaw.append(lambda _: loop.stop())
     Timer(loop, suspend).after(10)
-    loop.run()
+    loop.run_forever()
     assert seen == [False, True]

@@ -8,7 +8,8 @@ import pytest
 
 from support.games import hall
 from support.waiting import wait_for
-from tocsin.service.runtime.loop import LANE_BURST, Loop, RateLimiter, Timer
+from tocsin.service.runtime.loop import Loop, Timer
+from tocsin.service.runtime.rate_limiter import BURST, RateLimiter
 from tocsin.service.runtime.systemd import report_to_systemd
 
 DOOR = '[inputs.door]\ntype = "switch"\npin = 4\n'
@@ -26,8 +27,8 @@ def test_a_flooded_lane_stays_small_ends_on_its_last_item_and_starves_no_other()
     for item in range(100_000):
         flooded.put(item)
     other.put("door")
-    loop.run()
-    assert delivered == [*range(LANE_BURST), "door", *range(100_000 - LANE_BURST, 100_000)]
+    loop.run_forever()
+    assert delivered == [*range(BURST), "door", *range(100_000 - BURST, 100_000)]
 
 
 def test_a_job_cuts_in_only_on_an_idle_loop_and_its_sequel_comes_first():
@@ -43,7 +44,7 @@ def test_a_job_cuts_in_only_on_an_idle_loop_and_its_sequel_comes_first():
     assert loop.cut_in(job, "first")
     assert not loop.cut_in(job, "second")
     loop.call(loop.stop)
-    loop.run()
+    loop.run_forever()
     assert not loop.cut_in(job, "after the stop")
     assert ran == ["first", "sequel", "wakeup", "queued meanwhile"]
 
@@ -52,7 +53,7 @@ def test_a_crash_in_a_job_that_cut_in_is_the_loops():
     loop = Loop()
     assert loop.cut_in(lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        loop.run()
+        loop.run_forever()
 
 
 def test_a_wakeup_runs_once_at_its_latest_setting():
@@ -67,7 +68,7 @@ def test_a_wakeup_runs_once_at_its_latest_setting():
     cancelled.cancel()
     Timer(loop, lambda: ran.append("first")).at(0)
     Timer(loop, loop.stop).after(40)
-    loop.run()
+    loop.run_forever()
     assert ran == ["first", "moved"]
 
 
@@ -132,7 +133,7 @@ def test_a_hung_loop_starves_the_watchdog(tmp_path, monkeypatch):
         systemd.bind(str(tmp_path / "notify"))
         loop.call(lambda: (hung.set(), freed.wait()))
         report_to_systemd(loop)
-        threading.Thread(target=loop.run, daemon=True).start()
+        threading.Thread(target=loop.run_forever, daemon=True).start()
         hung.wait()
         systemd.settimeout(0.2)
         with pytest.raises(TimeoutError):

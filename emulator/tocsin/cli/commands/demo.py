@@ -29,8 +29,8 @@ def demo(console: "Address | None", no_browser: bool, for_ms: int | None) -> Non
     import webbrowser
     from tempfile import TemporaryDirectory
 
-    from tocsin.service.daemon import Options
     from tocsin.service.mqtt.embedded import spare_port
+    from tocsin.service.parts import Options
     from tocsin.venue.broker import Broker
     from tocsin.venue.console import Address
 

@@ -33,7 +33,7 @@ def node(venue_file: Path, name: str, mock: bool, broker: "Broker | None") -> No
                 " and give its address in mqtt.broker or --broker.",
                 err=True,
             )
-        loop.run()
+        loop.run_forever()
 
 
 def node_name(name: str, venue: "Venue") -> str:

@@ -12,7 +12,7 @@ from tocsin.cli.greeting import greet
 
 if TYPE_CHECKING:
     from tocsin.service.console.web.access import Access
-    from tocsin.service.daemon import Options
+    from tocsin.service.parts import Options
     from tocsin.venue import Venue
     from tocsin.venue.broker import Broker
     from tocsin.venue.console import Address
@@ -56,7 +56,7 @@ def run(
     for_ms: int | None,
 ) -> None:
     """Run a venue: read its inputs, judge, and publish."""
-    from tocsin.service.daemon import Options
+    from tocsin.service.parts import Options
 
     venue = common.venue_from(venue_file)
     scenario = common.scenario_from(feed, venue) if feed else None
@@ -107,6 +107,6 @@ def serve(
             started()
         if for_ms is not None:
             Timer(daemon.loop, daemon.loop.stop).after(for_ms)
-        daemon.loop.run()
+        daemon.loop.run_forever()
     if daemon.feed and daemon.feed.unmet:
         raise click.ClickException(f"{daemon.feed.unmet} of the feed's expectations failed.")

@@ -19,7 +19,7 @@ from tocsin.service.errors import CannotRun
 from tocsin.venue.console import Address
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 SWITCH_INTERVAL_S = 0.0002
 """How long the web thread may keep the interpreter from a verdict. Python's own figure is 5 ms."""

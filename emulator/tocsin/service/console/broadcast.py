@@ -16,11 +16,12 @@ from tocsin.engine.messages import Screen
 from tocsin.engine.outputs import ECHO_MS
 from tocsin.engine.storage.records import BadRecord, Step, read_record
 from tocsin.service.console.view import Gauges, Json, View
-from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import StepResult
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 GATHER_MS = 4
 """Enough to leave the interpreter to a burst of verdicts."""

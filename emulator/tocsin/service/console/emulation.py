@@ -17,7 +17,8 @@ from tocsin.service.console.layout import with_a_walker
 from tocsin.service.console.view import Json
 from tocsin.service.devices.feed import STOPPING_COMMANDS, Feed
 from tocsin.service.devices.stand_in import StandIn
-from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import StepResult
 from tocsin.simulation.plan.room import Room, strongest
 from tocsin.simulation.plan.senses import Pace
@@ -28,7 +29,7 @@ from tocsin.venue.inputs.base import Microphone
 from tocsin.venue.plan import Point
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 PRESS_MS = 2000
 LONGEST_TRAIL = 500

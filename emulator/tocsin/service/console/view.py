@@ -10,7 +10,7 @@ from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.outputs.rule import screen_name
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 Json = dict[str, Any]
 

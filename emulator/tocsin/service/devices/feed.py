@@ -9,7 +9,8 @@ from tocsin.engine.events import Accepted
 from tocsin.engine.messages import Reading
 from tocsin.service.devices.local import Devices
 from tocsin.service.devices.stand_in import StandIn
-from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin.simulation.play import ExpectationChecker
 from tocsin.simulation.scenario import Expectation, Scenario

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from tocsin.engine.messages import Health, HealthReport, Reading
 from tocsin.service.devices.ports import Badge
+from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.freezes import Freezes
-from tocsin.service.runtime.loop import Loop, Timer, now_ms
+from tocsin.service.runtime.loop import Loop, Timer
 from tocsin.venue.inputs.base import Input
 from tocsin.venue.inputs.signals import Pulses
 
@@ -38,13 +39,6 @@ class InputGate:
         self._closed = self._owes_reading = self._owes_condition = False
         self._look = Timer(loop, self._open_if_drained)
         freezes.on_thaw.append(self._thaw)
-
-    def lets_through(self, stamp_ms: int, reading: Reading) -> bool:
-        """For `Loop.cut_in`. If it says yes, the caller delivers the reading."""
-        if self._closed or self._freezes.is_old(stamp_ms):
-            return False
-        self._reading = reading
-        return True
 
     def take(self, stamp_ms: int, notice: Notice) -> None:
         self._freezes.check()

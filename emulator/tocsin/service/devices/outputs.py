@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tocsin.engine.events import GameChanged, OutputChanged, SuspicionChanged
-from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin_bridge.outputs import Output as Driver
 

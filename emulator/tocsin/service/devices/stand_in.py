@@ -4,7 +4,7 @@ from collections.abc import Callable, Container
 
 from tocsin.engine.messages import Health, HealthReport, Reading
 from tocsin.service.devices.local import Devices
-from tocsin.service.runtime.loop import now_ms
+from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.referee import Referee
 from tocsin.venue.commands import AnyCommand
 

@@ -1,12 +1,10 @@
 """What happened to the machine while the daemon was away: a reboot, a long stop, or neither."""
 
-import sys
-import time
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from tocsin.service.runtime.wall_time import wall_time
+from tocsin.service.runtime.clock import uptime_ms, wall_time
 
 LONG_STOP_MS = 120_000
 
@@ -16,13 +14,6 @@ def boot_id() -> str | None:
         return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     except OSError:
         return None
-
-
-def uptime_ms() -> int:
-    """On Linux it counts the time for which a laptop was suspended, too."""
-    if sys.platform == "linux":
-        return time.clock_gettime_ns(time.CLOCK_BOOTTIME) // 1_000_000
-    return time.monotonic_ns() // 1_000_000
 
 
 class LastSeen(NamedTuple):

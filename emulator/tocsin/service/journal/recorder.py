@@ -17,15 +17,15 @@ from tocsin.engine.clock import TimerKind
 from tocsin.engine.messages import Interruption, Message, Started, Tick
 from tocsin.engine.storage.records import FORMAT, Delivered, End, Snapshot, Start, line, step_line
 from tocsin.service.journal import files as journal
-from tocsin.service.journal.downtime import boot_id, uptime_ms
+from tocsin.service.journal.downtime import boot_id
 from tocsin.service.journal.files import Journal, journals_in
 from tocsin.service.journal.outage import OutageMarks
 from tocsin.service.journal.pruning import Pruner, is_endless
 from tocsin.service.journal.recovery import LastGame, recover
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import Outbox
+from tocsin.service.runtime.clock import uptime_ms, wall_time
 from tocsin.service.runtime.loop import Loop, Timer
-from tocsin.service.runtime.wall_time import wall_time
 from tocsin.venue import Venue
 from tocsin.venue.commands import Reset
 from tocsin.venue.game.zones import ZoneState

@@ -15,7 +15,8 @@ from tocsin.service.journal.files import Journal
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.session import Session
 from tocsin.service.runtime import freezes
-from tocsin.service.runtime.loop import Loop, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Loop
 
 LATE_AFTER_MS = freezes.LATE_AFTER_MS
 WINDOW = 200

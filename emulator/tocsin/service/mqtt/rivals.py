@@ -23,7 +23,9 @@ from msgspec import Meta, Struct
 from tocsin.service.errors import StoodDown
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.session import Session
-from tocsin.service.runtime.loop import Loop, RateLimiter, Timer, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Loop, Timer
+from tocsin.service.runtime.rate_limiter import RateLimiter
 
 log = logging.getLogger(__name__)
 
@@ -127,7 +129,7 @@ class Rivals:
     def _stand_down(self) -> None:
         self._stood_down = True
         self._send(leaving=True)
-        self._loop.stop()
+        self._loop.stop_soon()
         self._connection.leave()
 
     def _claim(self, dismisses: str | None = None, leaving: bool = False) -> Claim:

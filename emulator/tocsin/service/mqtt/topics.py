@@ -5,7 +5,8 @@ from tocsin.engine.messages import Message, RefusedCommand
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.session import LARGEST_MESSAGE
 from tocsin.service.runtime.commands import RetainedCommands
-from tocsin.service.runtime.loop import RateLimiter, Timer
+from tocsin.service.runtime.loop import Timer
+from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin.venue import Venue
 from tocsin.venue.commands import LARGEST_COMMAND, BadCommand, read_command

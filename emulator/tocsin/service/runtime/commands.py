@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from tocsin.engine.events import Accepted, Rejected, Update
 from tocsin.engine.messages import Message, RefusedCommand
+from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.freezes import Freezes
-from tocsin.service.runtime.loop import LANE_BURST, Loop, RateLimiter, now_ms
+from tocsin.service.runtime.loop import Loop
+from tocsin.service.runtime.rate_limiter import BURST, RateLimiter
 from tocsin.venue.commands import Command, Pause, Release
 
 log = logging.getLogger(__name__)
 
 MOST_COMMANDS_WAITING = 1000
-MOST_RELEASES_WAITING = LANE_BURST
+MOST_RELEASES_WAITING = BURST
 
 Answer = Accepted | Rejected
 Reply = Callable[[list[Update]], object]

@@ -7,11 +7,10 @@ and everything that is read is old until the backlog has been drained.
 """
 
 import logging
-import sys
-import time
 from collections.abc import Callable
 
-from tocsin.service.runtime.loop import Loop, Timer, now_ms
+from tocsin.service.runtime.clock import now_ms, uptime_ms
+from tocsin.service.runtime.loop import Loop, Timer
 
 log = logging.getLogger(__name__)
 
@@ -19,15 +18,6 @@ LATE_AFTER_MS = 5000
 NOTE_EVERY_MS = 1000
 DRAIN_MS = 500
 """Time for every thread to read what waited on this machine."""
-
-
-def clock_with_suspend_ms() -> int:
-    """Unlike `now_ms`, it goes on while the machine is suspended."""
-    if sys.platform == "linux":
-        return time.clock_gettime_ns(time.CLOCK_BOOTTIME) // 1_000_000
-    if sys.platform == "darwin":
-        return time.clock_gettime_ns(time.CLOCK_MONOTONIC) // 1_000_000
-    return now_ms()
 
 
 class Freezes:
@@ -72,10 +62,10 @@ class Freezes:
             self._drained.after(DRAIN_MS)
 
     def _is_overdue(self) -> bool:
-        return self._awake is not None and clock_with_suspend_ms() - self._awake > LATE_AFTER_MS
+        return self._awake is not None and uptime_ms() - self._awake > LATE_AFTER_MS
 
     def _note(self) -> None:
-        now, since_ms = clock_with_suspend_ms(), self._awake_ms
+        now, since_ms = uptime_ms(), self._awake_ms
         gap_ms = 0 if self._awake is None else now - self._awake
         if gap_ms > LATE_AFTER_MS:
             self._draining = True  # first, so that no other thread sees a moment in which nothing is old

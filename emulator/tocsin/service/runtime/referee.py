@@ -9,15 +9,14 @@ from typing import NamedTuple
 import msgspec
 
 from tocsin.engine.events import Event, Update, is_reset
-from tocsin.engine.messages import Message, Reading, ServiceFault, Tick
-from tocsin.service.devices.input_gate import InputGate
+from tocsin.engine.messages import Message, ServiceFault, Tick
 from tocsin.service.journal.recorder import Recorder
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import PendingEvent
+from tocsin.service.runtime.clock import now_ms, wall_time
 from tocsin.service.runtime.commands import CommandQueue, Commands
 from tocsin.service.runtime.freezes import LATE_AFTER_MS, Freezes
-from tocsin.service.runtime.loop import Loop, RateLimiter, Sequel, Timer, now_ms
-from tocsin.service.runtime.wall_time import wall_time
+from tocsin.service.runtime.loop import Loop, Timer
 from tocsin.venue import Venue
 from tocsin.venue.commands import Reset
 
@@ -96,12 +95,6 @@ class Referee:
         """Show a part of the daemon as faulty or, with no reason, as working. Repeating it does nothing."""
         self.loop.call(self._note, source, reason)
 
-    def reading_lane(self, gate: InputGate) -> RateLimiter[Reading]:
-        def hurry(stamp_ms: int, reading: Reading) -> Sequel | None:
-            return self._hurry(stamp_ms, reading) if gate.lets_through(stamp_ms, reading) else None
-
-        return RateLimiter(self.loop, gate.take, hurry=hurry)
-
     def command_queue(self, ref: str | None = None) -> CommandQueue:
         return self._commands.lane(ref)
 
@@ -118,13 +111,6 @@ class Referee:
 
     def close(self, *, crashed: bool) -> None:
         self._recorder.close(crashed=crashed)
-
-    def _hurry(self, stamp_ms: int, reading: Reading) -> Sequel | None:
-        """Publish from the driver's own thread, and leave the rest to the loop."""
-        at = stamp_ms + self._offset
-        if self._deadline is not None and self._deadline <= at:
-            return None
-        return partial(self._follow_up, self._publish(at, reading), reading)
 
     def _step(self, at: int, message: Message) -> list[Update]:
         ends_a_game = type(message) is Reset and self.engine.state.begun
@@ -156,7 +142,6 @@ class Referee:
             self._deadline = deadline
             self._timer.at(None if deadline is None else deadline - self._offset)
         self._tell(result)
-        self.engine.rehearse()
 
     def _tell(self, result: StepResult) -> None:
         for name, listener in self._listeners.items() if result.updates else ():

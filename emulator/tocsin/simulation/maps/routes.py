@@ -79,7 +79,7 @@ def require_on_the_plan(venue: Venue, points: Sequence[Point]) -> None:
     for point in points:
         if not box.holds(point):
             raise NoRoute(
-                f"{format_point(point)} is off the plan, which runs from {format_point(box[:2])} to {format_point(box[2:])}"
+                f"{format_point(point)} is off the plan, which runs from {point_text(box[:2])} to {point_text(box[2:])}"
             )
 
 

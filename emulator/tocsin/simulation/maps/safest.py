@@ -73,7 +73,7 @@ class _Ground:
     def path(self, start: Point, goal: Point) -> list[Point]:
         if not (cells := self._search(self._cell_at(start), self._cell_at(goal))):
             raise NoRoute(
-                f"walls, or gaps between outlines, leave no way from {format_point(start)} to {format_point(goal)}"
+                f"walls, or gaps between outlines, leave no way from {format_point(start)} to {point_text(goal)}"
             )
         points = [start, *(self.grid.centre(*cell) for cell in cells), goal]
         path = list(self._straightened(points, [cells[0], *cells, cells[-1]]))

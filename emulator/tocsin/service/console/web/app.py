@@ -32,13 +32,13 @@ from tocsin.service.console.web.server import MOST_CONNECTIONS
 from tocsin.service.console.web.sessions import Sessions
 from tocsin.service.console.web.streams import Audience, Stream
 from tocsin.service.mqtt.topics import message_from
-from tocsin.service.runtime.loop import RateLimiter
-from tocsin.service.runtime.wall_time import wall_time
+from tocsin.service.runtime.clock import wall_time
+from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.venue.commands import LARGEST_COMMAND
 
 if TYPE_CHECKING:
     from tocsin.service.console.emulation import Emulation
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from tocsin.service.devices.mqtt_inputs.device import Device
 from tocsin.venue.inputs.mqtt import MqttInput
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 
 def attach(daemon: "Daemon") -> None:

@@ -11,8 +11,10 @@ from functools import partial
 from tocsin.schema.units import readable_duration
 from tocsin.service.devices.mqtt_inputs.payloads import Absent, Garbled, Reader, Sample, is_online
 from tocsin.service.mqtt.connection import Connection
+from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.freezes import DRAIN_MS, Freezes
-from tocsin.service.runtime.loop import Loop, RateLimiter, Timer, now_ms
+from tocsin.service.runtime.loop import Loop, Timer
+from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.venue.inputs.mqtt import MqttInput
 from tocsin_bridge.port import Port
 

@@ -19,8 +19,10 @@ from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.session import Will
+from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.freezes import Freezes
-from tocsin.service.runtime.loop import Loop, RateLimiter, Timer, now_ms
+from tocsin.service.runtime.loop import Loop, Timer
+from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.service.runtime.systemd import report_to_systemd
 from tocsin.venue import Venue
 from tocsin.venue.broker import Broker

@@ -17,7 +17,7 @@ from msgspec import Meta, Struct
 
 from tocsin.engine.messages import Health
 from tocsin.schema.scope import normalise
-from tocsin.service.runtime.loop import now_ms
+from tocsin.service.runtime.clock import now_ms
 from tocsin.venue import Venue
 
 BEAT_MS = 1000

@@ -24,7 +24,8 @@ from tocsin.service.devices.nodes.protocol import (
 )
 from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.connection import Connection
-from tocsin.service.runtime.loop import RateLimiter, Timer
+from tocsin.service.runtime.loop import Timer
+from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.service.runtime.referee import Referee
 from tocsin_bridge.outputs import Output
 

@@ -10,10 +10,11 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from tocsin.service.integrations.home_assistant.entities import Config, components_of, discovery, ghost
-from tocsin.service.runtime.loop import RateLimiter, Timer
+from tocsin.service.runtime.loop import Timer
+from tocsin.service.runtime.rate_limiter import RateLimiter
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 log = logging.getLogger(__name__)
 

@@ -20,12 +20,12 @@ from tocsin.service.integrations.links.presence import Beacon
 from tocsin.service.integrations.links.queues import Courier, Post
 from tocsin.service.integrations.links.secret import url_secret
 from tocsin.service.integrations.links.transports import HttpSender, MqttSender, OscSender, Sender, UrlSender
-from tocsin.service.runtime.loop import now_ms
+from tocsin.service.runtime.clock import now_ms
 from tocsin.venue.links.addresses import Url
 from tocsin.venue.links.link_types import Incoming, Outgoing, Presence, incoming
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 FAREWELL_MS = 1000
 """How long a stop waits for the last requests of all links together."""

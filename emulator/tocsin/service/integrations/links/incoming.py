@@ -6,9 +6,9 @@ from tocsin.engine.events import Rejected, Update
 from tocsin.engine.messages import Message, Tick
 from tocsin.service.integrations.links.template_context import Glance
 from tocsin.service.mqtt.connection import Connection
+from tocsin.service.runtime.clock import wall_time
 from tocsin.service.runtime.commands import RetainedCommands, answer_in
 from tocsin.service.runtime.referee import Referee
-from tocsin.service.runtime.wall_time import wall_time
 from tocsin.venue.commands import LARGEST_COMMAND
 from tocsin.venue.links.link_types import Incoming
 from tocsin.venue.links.templates import fill_payload

@@ -9,9 +9,9 @@ from tocsin.engine.when import when_words
 from tocsin.service.integrations.links.template_context import Glance
 from tocsin.service.integrations.links.transports import Note, Sender
 from tocsin.service.mqtt.connection import Connection
-from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.clock import now_ms, wall_time
+from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import Referee, StepResult
-from tocsin.service.runtime.wall_time import wall_time
 
 GIVE_WAY_MS = 5
 

@@ -15,7 +15,8 @@ from tocsin.service.integrations.links.transports import Note, Sender, UrlSender
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import LATE_AFTER_MS, MOST_IN_FLIGHT
 from tocsin.service.mqtt.session import Session
-from tocsin.service.runtime.loop import Timer, now_ms
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import Referee
 
 FIRST_RETRY_S, SLOWEST_RETRY_S = 0.25, 2.0

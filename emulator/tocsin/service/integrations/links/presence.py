@@ -8,7 +8,7 @@ from tocsin.service.mqtt.session import Will
 from tocsin.venue.links.link_types import Presence
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 
 class Beacon:

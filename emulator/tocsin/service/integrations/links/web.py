@@ -16,13 +16,13 @@ from tocsin.service.console.web.guesses import Guesses
 from tocsin.service.integrations.links.endpoints import agent
 from tocsin.service.integrations.links.incoming import message_of
 from tocsin.service.integrations.links.secret import url_secret
-from tocsin.service.runtime.loop import now_ms
+from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.links.link_types import Incoming, incoming
 
 if TYPE_CHECKING:
-    from tocsin.service.daemon import Daemon
+    from tocsin.service.parts import Daemon
 
 # Escape Room Master calls from a web page, which the browser lets read us only with the first two.
 HEADERS = {
