@@ -78,9 +78,8 @@ def require_on_the_plan(venue: Venue, points: Sequence[Point]) -> None:
     box = floor_of(venue).bounds
     for point in points:
         if not box.holds(point):
-            raise NoRoute(
-                f"{format_point(point)} is off the plan, which runs from {point_text(box[:2])} to {point_text(box[2:])}"
-            )
+            extent = f"from {format_point(box[:2])} to {format_point(box[2:])}"
+            raise NoRoute(f"{format_point(point)} is off the plan, which runs {extent}")
 
 
 def _stage(venue: Venue, party: tuple[Intruder, ...]) -> Venue:

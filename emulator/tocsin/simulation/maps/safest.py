@@ -72,9 +72,8 @@ class _Ground:
 
     def path(self, start: Point, goal: Point) -> list[Point]:
         if not (cells := self._search(self._cell_at(start), self._cell_at(goal))):
-            raise NoRoute(
-                f"walls, or gaps between outlines, leave no way from {format_point(start)} to {point_text(goal)}"
-            )
+            ends = f"from {format_point(start)} to {format_point(goal)}"
+            raise NoRoute(f"walls, or gaps between outlines, leave no way {ends}")
         points = [start, *(self.grid.centre(*cell) for cell in cells), goal]
         path = list(self._straightened(points, [cells[0], *cells, cells[-1]]))
         neat = [start, *((round(x, 2), round(y, 2)) for x, y in path[1:-1]), goal]

@@ -111,7 +111,8 @@ class Floor:
             return
         for start, end in pairwise(path):
             if wall := first_touch(start, end, self.walls):
-                yield f"the way from {format_point(start)} to {point_text(end)} meets a wall at {point_text(wall)}"
+                ends = f"from {format_point(start)} to {format_point(end)}"
+                yield f"the way {ends} meets a wall at {format_point(wall)}"
 
     def _spots_in(self, zone: str | None) -> list[Point]:
         """The nearest to the middle first, with no wall between them."""
