@@ -110,7 +110,7 @@ def test_camouflage_never_helps_a_sentry_and_looking_never_hinders(metres, camou
 
 
 def test_with_plenty_of_time_an_ordinary_person_makes_26_and_sees_to_300_m():
-    near, far = (sentry_check(Sentry(target=True), Character(), distance_mm=m * METRE) for m in (300, 301))
+    near, far = (sentry_check(Sentry(patient=True), Character(), distance_mm=m * METRE) for m in (300, 301))
     assert near.explain({}).working == "3x2 + patience 20 = 26 against 20 (distance +20)"
     assert (odds(near), odds(far)) == (1, 0)
 
@@ -139,8 +139,8 @@ def test_full_cover_is_never_seen():
 
 def test_a_search_halves_the_difficulty_and_time_can_stand_for_luck():
     assert odds(search_check(Character(), Hidden(difficulty=40))) == Fraction(7, 20)
-    assert odds(search_check(Character(), Hidden(difficulty=52), target=True)) == 1
-    assert odds(search_check(Character(), Hidden(difficulty=53), target=True)) == 0
+    assert odds(search_check(Character(), Hidden(difficulty=52), patient=True)) == 1
+    assert odds(search_check(Character(), Hidden(difficulty=53), patient=True)) == 0
 
 
 @pytest.mark.parametrize(("kilometres", "expected"), [(10, 5), (15, 30)])

@@ -52,7 +52,7 @@ class AwarenessCheck(Check):
     awareness: int
     stealth: tuple[int, int] | None
     """The intruder's attribute and Stealth skill, if they oppose the check."""
-    target: bool
+    patient: bool
     """With plenty of time, the watcher's die counts as 20."""
 
     @abstractmethod
@@ -66,8 +66,8 @@ class AwarenessCheck(Check):
     @property
     def dice(self) -> Mapping[str, Dice]:
         if self.stealth:
-            return {INTRUDER: D20} if self.target else {WATCHER: D20, INTRUDER: D20}
-        return {} if self.target or self._is_routine(self.difficulty({})) else {WATCHER: D20}
+            return {INTRUDER: D20} if self.patient else {WATCHER: D20, INTRUDER: D20}
+        return {} if self.patient or self._is_routine(self.difficulty({})) else {WATCHER: D20}
 
     def judge(self, rolls: Rolls) -> Outcome:
         return self._attempt(self.difficulty(rolls), rolls)[0]
@@ -85,7 +85,7 @@ class AwarenessCheck(Check):
             "difficulty": difficulty,
             "margin": total - difficulty,
         }
-        added = f" + {'patience' if self.target else 'roll'} {die}" if die else ""
+        added = f" + {'patience' if self.patient else 'roll'} {die}" if die else ""
         working = f"{self.perception}x{self.awareness}{added} = {total} against {difficulty}{aside(parts)}"
         if not die:
             working += ", no roll needed"
@@ -105,6 +105,6 @@ class AwarenessCheck(Check):
         """The outcome, and what the watcher's die added to it: 0 if none was needed."""
         if self._is_routine(difficulty):
             return DETECTED, 0
-        die = D20.highest if self.target else rolls[WATCHER]
+        die = D20.highest if self.patient else rolls[WATCHER]
         outcome = by_margin(self.perception * self.awareness + die - difficulty)
         return NEAR_MISS if die == FUMBLE and outcome is DETECTED else outcome, die

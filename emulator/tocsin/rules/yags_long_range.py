@@ -66,4 +66,6 @@ def long_range_check(
         increments = isqrt(distance_squared // (cubic_mm * (STANDARD_INCREMENT_MM * percent) ** 2))
     else:
         increments = 100 * distance_mm // (increment_mm * percent)
-    return LongRangeCheck(perception, awareness, stealth=None, target=False, increments=increments, size=size)
+    return LongRangeCheck(
+        perception, awareness, stealth=None, patient=False, increments=increments, size=size
+    )

@@ -108,7 +108,7 @@ def sensor_check(
         perception,
         awareness,
         stealth=(agility, stealth) if opposed else None,
-        target=False,
+        patient=False,
         boots=gear if tremor and opposed else 0,
         range=range_penalty(distance_mm, tl) if fades else 0,
         shielding=0 if tremor else gear,

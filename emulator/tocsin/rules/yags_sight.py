@@ -25,7 +25,7 @@ _LAST_BAND_M = 50_000
 @dataclass(frozen=True, kw_only=True)
 class Sentry(Observer):
     cover: Cover = trait("ordinary", "What an intruder has to hide behind, from where the sentry stands.")
-    target: bool = trait(False, "The sentry has plenty of time, so its die counts as 20.")
+    patient: bool = trait(False, "The sentry has plenty of time, so its die counts as 20.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +101,7 @@ def sentry_check(
         sentry.perception,
         sentry.awareness,
         stealth=(character.perception, character.stealth) if sneaking and character.stealth else None,
-        target=sentry.target,
+        patient=sentry.patient,
         modifiers=(
             ("distance_and_camouflage" if camouflage > 1 else "distance", distance_penalty(seems_mm)),
             ("size", 5 * (HUMAN_SIZE - character.size)),
@@ -114,14 +114,14 @@ def sentry_check(
 
 
 def search_check(
-    character: Character, hidden: Hidden, *, distance_mm: int = 0, target: bool = False
+    character: Character, hidden: Hidden, *, distance_mm: int = 0, patient: bool = False
 ) -> Check:
     """Does the character, looking actively, find the object?"""
     return SightCheck(
         character.perception,
         character.awareness,
         stealth=None,
-        target=target,
+        patient=patient,
         modifiers=(("hidden", hidden.difficulty), ("distance", distance_penalty(distance_mm))),
         out_of_range=distance_mm > character.perception * RANGE_MM,
         looking=True,

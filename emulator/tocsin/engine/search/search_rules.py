@@ -53,7 +53,7 @@ class YagsQuarry(Quarry[yags_sight.Hidden]):
     def check(self, who: Intruder, action: Action, tries: int, effects: Effects) -> Check:
         sheet = who.sheet.sheet_for(yags.Character)
         return yags_sight.search_check(
-            sheet, self._sheet, distance_mm=self._distance_mm, target=action == "examine"
+            sheet, self._sheet, distance_mm=self._distance_mm, patient=action == "examine"
         )
 
     def takes_ms(self, action: Action) -> int:
