@@ -3,9 +3,9 @@
 import contextlib
 import os
 import signal
+import struct
 import subprocess
 import sys
-import time
 import tomllib
 from pathlib import Path
 
@@ -32,6 +32,8 @@ class Process:
             folder / f"{name}-{id(self)}.txt" for name in ("out", "err", "pins")
         )
         self._pins.touch()
+        self._ahead = folder / f"clock-{id(self)}"
+        self._ahead.write_bytes(bytes(8))
         with self._out.open("w") as out, self._err.open("w") as err:
             self.process = subprocess.Popen(
                 [sys.executable, HEADER, *map(str, arguments)],
@@ -39,7 +41,12 @@ class Process:
                 stdout=out,
                 stderr=err,
                 bufsize=0,
-                env={**os.environ, "PIN_LOG": str(self._pins), **(env or {})},
+                env={
+                    **os.environ,
+                    "PIN_LOG": str(self._pins),
+                    "CLOCK_AHEAD": str(self._ahead),
+                    **(env or {}),
+                },
                 **options,
             )
 
@@ -55,6 +62,12 @@ class Process:
         """Drive a mock input pin high (1) or low (0), once for each state."""
         self.process.stdin.write("".join(f"{pin} {int(state)}\n" for state in states).encode())
 
+    def skip(self, seconds):
+        """Move the daemon's clock on at once, as ordinary time."""
+        skips = len(self.history(-1))
+        self.process.stdin.write(f"skip {round(1000 * seconds)}\n".encode())
+        wait_for(lambda: len(self.history(-1)) > skips, "the time to pass")
+
     def history(self, pin):
         """Every state that a mock output pin has had."""
         changes = (line.split() for line in self._pins.read_text().split("\n")[:-1])
@@ -67,13 +80,16 @@ class Process:
         return self.process.wait(30)
 
     @contextlib.contextmanager
-    def frozen(self):
-        """Stop the process for the block, and then for long enough that all of the block is old."""
+    def frozen(self, seconds=LATE_AFTER_MS / 1000 + 0.2):
+        """Stop the process for the block, and move its clock on. By default all of the block is then old."""
         self.process.send_signal(signal.SIGSTOP)
         wait_for(lambda: psutil.Process(self.process.pid).status() == psutil.STATUS_STOPPED, "the freeze")
         try:
             yield
-            time.sleep(LATE_AFTER_MS / 1000 + 0.2)
+            with self._ahead.open("r+b") as file:
+                (ahead_ms,) = struct.unpack("q", file.read())
+                file.seek(0)
+                file.write(struct.pack("q", ahead_ms + round(1000 * seconds)))
         finally:
             self.process.send_signal(signal.SIGCONT)
 

@@ -14,7 +14,7 @@ import trustme
 from support.games import hall
 from support.network.endpoints import OscListener, WebServer
 from support.waiting import free_port, wait_for
-from tocsin.service.mqtt.outbox import LATE_AFTER_MS
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 
 AWKWARD = 'a "b" & c/d?#+ é {zone}'
 

@@ -1,19 +1,15 @@
 """Every event arrives, with its id, and an old one never arrives as fresh."""
 
 import json
-import time
 
 from support.games import hall
 from support.journals import events_in
 from support.waiting import wait_for
-from tocsin.service.mqtt.outbox import LATE_AFTER_MS, MOST_IN_MEMORY
+from tocsin.service.mqtt.outbox import MOST_IN_MEMORY
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 
 VENUE = hall('alarm_for = "latched"')
-
-
-def until_it_is_old():
-    old = time.monotonic() + LATE_AFTER_MS / 1000 + 0.5
-    wait_for(lambda: time.monotonic() > old)
+OLD_S = LATE_AFTER_MS / 1000 + 0.5
 
 
 def alarm_unseen(daemon):
@@ -25,7 +21,7 @@ def test_an_alarm_during_an_outage_arrives_late_and_the_state_is_fresh(site, rel
     daemon, dashboard = site.play(VENUE, mosquitto, "--broker", relay.url)
     relay.cut()
     alarm_unseen(daemon)
-    until_it_is_old()
+    daemon.skip(OLD_S)
     relay.mend()
     assert dashboard.event("alarm", under="late") == events_in(site.state, "alarm")[0]
     dashboard.until("status", "online")
@@ -37,7 +33,7 @@ def test_an_alarm_in_flight_when_the_link_broke_arrives_late(site, relay, mosqui
     daemon, dashboard = site.play(VENUE, mosquitto, "--broker", relay.url)
     relay.swallow()
     alarm_unseen(daemon)
-    until_it_is_old()
+    daemon.skip(OLD_S)
     relay.mend()
     dashboard.event("alarm", under="late")
     assert dashboard.events("alarm") == []
@@ -48,9 +44,8 @@ def test_a_frozen_broker_does_not_pass_an_old_alarm_on_as_fresh(site, mosquitto)
     daemon.drive(17, 1)
     dashboard.until("state", "pending")
     mosquitto.freeze()
-    wait_for(lambda: "ALARM" in daemon.stdout, "play to go on")
+    daemon.skip(2 + OLD_S)
     wait_for(lambda: "frozen" in daemon.stdout, "the daemon to notice")
-    until_it_is_old()
     mosquitto.thaw()
     dashboard.event("alarm", under="late")
     assert dashboard.events("alarm") == []

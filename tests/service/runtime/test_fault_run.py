@@ -19,7 +19,7 @@ from support.games import hall
 from support.journals import events_in
 from support.network.brokers import Mosquitto
 from support.waiting import wait_for
-from tocsin.service.mqtt.outbox import LATE_AFTER_MS
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 
 VENUE = hall(
     'round = "30ms"\nstrikes = 2\npending_for = "40ms"\nalarm_for = "100ms"\ncalm_after = "1s"',

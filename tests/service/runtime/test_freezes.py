@@ -87,7 +87,7 @@ command = "trigger"
     assert len(dashboard.events("rejected", command="trigger")) == 4
     daemon.drive(18, 0)
     dashboard.until("input/high/level", "0")
-    time.sleep(1.2)  # the longest that a burst is held back
+    daemon.skip(1.2)  # the longest that a burst is held back
     until_commands_count(dashboard)
     assert checked(dashboard) == {"stays", "high"}
     assert dashboard.events("accepted", command="trigger") == []
@@ -187,7 +187,7 @@ def test_an_old_noise_makes_no_check(site, mosquitto):
 
 def test_a_quiet_spell_is_no_freeze(site, mosquitto):
     daemon, dashboard = site.play(venue(pir='type = "pir"\npin = 17'), mosquitto)
-    time.sleep(freezes.LATE_AFTER_MS / 1000 + 1)
+    daemon.skip(60)
     daemon.drive(17, 1, 0)
     dashboard.event("check")
     assert "frozen" not in daemon.stderr
@@ -199,10 +199,10 @@ def test_a_suspension_is_a_freeze_though_the_loops_clock_stands_still(monkeypatc
 
     def suspend():
         seen.append(watch.is_old(now_ms()))
-        monkeypatch.setattr(freezes, "clock_with_suspend_ms", lambda: awake() + 60_000)
+        monkeypatch.setattr(freezes, "uptime_ms", lambda: awake() + 60_000)
         seen.append(watch.is_old(now_ms()))
 
-    awake = freezes.clock_with_suspend_ms
+    awake = freezes.uptime_ms
     watch.on_thaw.append(lambda _: loop.stop())
     Timer(loop, suspend).after(10)
     loop.run_forever()

@@ -15,7 +15,7 @@ from tocsin.service.runtime.systemd import report_to_systemd
 DOOR = '[inputs.door]\ntype = "switch"\npin = 4\n'
 
 
-def test_a_flooded_lane_stays_small_ends_on_its_last_item_and_starves_no_other():
+def test_a_flooded_rate_limiter_stays_small_ends_on_its_last_item_and_starves_no_other():
     loop, delivered = Loop(), []
 
     def deliver(_stamp, item):
@@ -31,32 +31,16 @@ def test_a_flooded_lane_stays_small_ends_on_its_last_item_and_starves_no_other()
     assert delivered == [*range(BURST), "door", *range(100_000 - BURST, 100_000)]
 
 
-def test_a_job_cuts_in_only_on_an_idle_loop_and_its_sequel_comes_first():
+def test_an_error_in_a_job_ends_the_loop_before_any_other_job():
     loop, ran = Loop(), []
-
-    def job(name):
-        ran.append(name)
-        loop.call(ran.append, "queued meanwhile")
-        return lambda: ran.append("sequel")
-
-    Timer(loop, lambda: ran.append("wakeup")).at(0)
-    assert not loop.cut_in(lambda: None)
-    assert loop.cut_in(job, "first")
-    assert not loop.cut_in(job, "second")
-    loop.call(loop.stop)
-    loop.run_forever()
-    assert not loop.cut_in(job, "after the stop")
-    assert ran == ["first", "sequel", "wakeup", "queued meanwhile"]
-
-
-def test_a_crash_in_a_job_that_cut_in_is_the_loops():
-    loop = Loop()
-    assert loop.cut_in(lambda: 1 / 0)
+    loop.call(lambda: 1 / 0)
+    loop.call(ran.append, "the next job")
     with pytest.raises(ZeroDivisionError):
         loop.run_forever()
+    assert ran == []
 
 
-def test_a_wakeup_runs_once_at_its_latest_setting():
+def test_a_timer_runs_once_at_its_latest_setting():
     loop, ran = Loop(), []
     moved, cancelled = (
         Timer(loop, lambda: ran.append("moved")),
@@ -141,7 +125,7 @@ def test_a_hung_loop_starves_the_watchdog(tmp_path, monkeypatch):
         freed.set()
         systemd.settimeout(20)
         assert b"WATCHDOG=1" in {systemd.recv(100), systemd.recv(100)}
-        loop.stop()
+        loop.stop_soon()
 
 
 def test_a_wall_clock_that_jumps_fires_no_timer(site, mosquitto, tmp_path):

@@ -10,7 +10,6 @@ import random
 import resource
 import signal
 import threading
-from itertools import groupby
 
 import pytest
 
@@ -18,7 +17,7 @@ from support.every_output import Sirens
 from support.games import hall
 from support.waiting import wait_for
 from tocsin.service.journal.archive import games_in
-from tocsin.service.mqtt.outbox import LATE_AFTER_MS
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 from tocsin.simulation.debrief.results import game_results
 
 VENUE = hall(
@@ -55,6 +54,7 @@ class Machine:
         self.sirens = Sirens(site, broker, self.dashboard, parts)
         site.write(VENUE + self.sirens.tables())
         self.disk_is_full = self.disk_has_failed = False
+        self.runs = []
         self.start()
 
     def step(self):
@@ -78,6 +78,7 @@ class Machine:
         heard = len(self.dashboard.values("status"))
         self.daemon, self.disk_is_full = self.sirens.run(), False
         wait_for(lambda: "online" in self.dashboard.values("status")[heard:], "the daemon", timeout=60)
+        self.runs.append(self.dashboard.send("ready")["id"].split("-")[0])
 
     def command(self):
         word = self.chance.choice(COMMANDS)
@@ -105,10 +106,8 @@ class Machine:
         self.kill(signal.SIGTERM)
 
     def freeze(self):
-        self.daemon.process.send_signal(signal.SIGSTOP)
-        self.door()
-        pause(self.chance.choice([0.2, 1.5, LATE_AFTER_MS / 1000 + 1.5]))
-        self.daemon.process.send_signal(signal.SIGCONT)
+        with self.daemon.frozen(self.chance.choice([0.2, 1.5, LATE_AFTER_MS / 1000 + 1.5])):
+            self.door()
         self.settle()
 
     def disk(self):
@@ -133,10 +132,7 @@ class Machine:
         for heard in list(self.dashboard.heard):
             if "/event/" in heard.topic or "/late/" in heard.topic:
                 events.setdefault((event := json.loads(heard.payload))["id"], event)
-        runs = [
-            event["id"].split("-")[0] for event in sorted(events.values(), key=lambda event: event["time"])
-        ]
-        runs = [run for run, _ in groupby(runs)]
+        runs = self.runs
         games = [set()]
         for name in sorted(
             events, key=lambda name: (runs.index(name.split("-")[0]), int(name.split("-")[1]))

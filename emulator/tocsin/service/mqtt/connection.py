@@ -1,126 +1,121 @@
-"""A link to the broker that is made again for ever, with its subscriptions."""
+"""A connection to the broker that is made again whenever it breaks, with its subscriptions.
 
+Connecting blocks, so each attempt has a thread. When it succeeds, the session goes to the event loop,
+and every handler and callback runs there.
+"""
+
+import contextlib
 import logging
 import secrets
 import threading
 from collections.abc import Callable
 from functools import partial
 
+from paho.mqtt.client import MQTTMessage
 from paho.mqtt.matcher import MQTTMatcher
 
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.session import Session, Unreachable, Will
+from tocsin.service.runtime.clock import now_s
 from tocsin.service.runtime.freezes import Freezes
-from tocsin.service.runtime.loop import Loop
-from tocsin_bridge.timers import BackOff
+from tocsin.service.runtime.loop import Loop, Timer
 
 log = logging.getLogger(__name__)
 
 Handler = Callable[[str, bytes, bool], object]
-"""Takes a topic, a payload and whether it was retained. It runs on the network thread: only enqueue."""
+"""It takes a topic, a payload and whether the message was retained."""
 
-_FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.05, 1.0
-_FAREWELL_S = 1.0
+_FIRST_RETRY_MS, _SLOWEST_RETRY_MS = 50, 1000
+_GOODBYE_WITHIN_S = 1.0
 
 
 class Connection:
-    """Subscribe and add callbacks first, then `start`. Callbacks and `session` belong to the loop."""
+    """Subscribe and add callbacks first, and then `start` it."""
 
     def __init__(self, loop: Loop, login: Login, will: Will | None = None) -> None:
         self._loop, self._login, self._will = loop, login, will
-        self._client_id = f"tocsin-{secrets.token_hex(8)}"  # two boards must never evict each other
+        self._client_id = f"tocsin-{secrets.token_hex(8)}"  # two boards with one id would evict each other
         self._handlers: dict[str, list[Handler]] = {}
-        self._surveyed: list[str] = []
-        self._closing = threading.Event()
+        self._matcher = MQTTMatcher()  # type: ignore[no-untyped-call]
+        self._only_retained: list[str] = []
+        self._closed = False
+        self._retry = Timer(loop, self.start)
+        self._retry_ms = _FIRST_RETRY_MS
         self.session: Session | None = None
-        self._opened: Session | None = None
-        """The network thread's session, which the loop may not have been given yet."""
         self.tried = threading.Event()
         """Set when the first attempt to connect has ended, in whatever way."""
         self.on_open: list[Callable[[Session], object]] = []
-        """Run on the network thread with each new session, before anything else uses it. They may wait."""
+        """These alone run on the connecting thread, before anything else uses a session. They may wait."""
         self.on_up: list[Callable[[], object]] = []
         self.on_down: list[Callable[[str], object]] = []
-        """Given the reason, while `session` is still the one that was lost, if there was one."""
+        """They are given the reason, while `session` is still the one that was lost, if there was one."""
 
     def subscribe(self, topic: str, handler: Handler) -> None:
-        self._handlers.setdefault(topic, []).append(handler)
+        self._matcher[topic] = self._handlers.setdefault(topic, [])
+        self._handlers[topic].append(handler)
 
-    def survey(self, topic: str, handler: Handler) -> None:
+    def read_retained(self, topic: str, handler: Handler) -> None:
         """Like `subscribe`, but only for what is retained, on each connection."""
         self.subscribe(topic, handler)
-        self._surveyed.append(topic)
+        self._only_retained.append(topic)
 
     def drain_after(self, freezes: Freezes) -> None:
         """After a freeze, what the broker sends is old until it has answered something new."""
 
         def thaw(_since_ms: int) -> None:
-            if session := self.session:
+            if self.session:
                 freezes.expect_backlog(self)
-                session.when_caught_up(partial(self._loop.call, freezes.end_backlog, self))
+                self.session.when_caught_up(partial(freezes.end_backlog, self))
 
         freezes.on_thaw.append(thaw)
         self.on_down.append(lambda _: freezes.end_backlog(self))
 
     def start(self) -> None:
-        threading.Thread(target=self._keep_up, name="mqtt", daemon=True).start()
+        threading.Thread(target=self._connect, name="mqtt", daemon=True).start()
+
+    def abandon(self) -> None:
+        """Never connect again, and publish nothing at `close`. Any thread may call this."""
+        self._closed = True
 
     def close(self) -> None:
-        """A clean goodbye sends no will, so publish its message ourselves."""
-        if (session := self.session) is None or self._closing.is_set():
-            self.leave()
+        """The broker sends no will after a clean goodbye, so this publishes the will's message itself."""
+        was_abandoned, self._closed = self._closed, True
+        if (session := self.session) is None or was_abandoned:
             return
-        self._closing.set()
+        session.detach()
         if self._will:
             session.publish(self._will.topic, self._will.payload, retain=True)
-        session.when_idle((delivered := threading.Event()).set)
-        (session.close if delivered.wait(_FAREWELL_S) else session.abort)()
-
-    def leave(self) -> None:
-        """From any thread: hang up for good, and leave no will and no message."""
-        self._closing.set()
-        if session := self._opened:
+        give_up = now_s() + _GOODBYE_WITHIN_S
+        with contextlib.suppress(Unreachable):
+            while session.in_flight and (left := give_up - now_s()) > 0:
+                session.receive(left)
+        if session.in_flight:
+            session.abort()
+        else:
             session.close()
-        self.tried.set()
 
-    def _keep_up(self) -> None:
-        matcher = MQTTMatcher()  # type: ignore[no-untyped-call]
-        for topic, handlers in self._handlers.items():
-            matcher[topic] = handlers
-        back_off = BackOff(self._closing, _FIRST_RETRY_S, _SLOWEST_RETRY_S)
-        while not self._closing.is_set():
-            try:
-                session = self._opened = Session(self._login, self._client_id, self._will)
-                back_off.reset()
-                self._serve(session, matcher)
-            except Unreachable as error:
-                self._loop.call(self._went_down, str(error))
-                self.tried.set()
-            back_off.pause()
-
-    def _serve(self, session: Session, matcher: MQTTMatcher) -> None:
+    def _connect(self) -> None:
+        session = None
         try:
+            session = Session(self._login, self._client_id, self._will)
             for job in self.on_open:
                 job(session)
-            if self._closing.is_set():
-                return
-            session.subscribe(topic for topic in self._handlers if topic not in self._surveyed)
-            session.survey(self._surveyed)
-            self._loop.call(self._came_up, session)
-            self.tried.set()
-            while True:
-                for message in session.receive():
-                    try:
-                        for handlers in matcher.iter_match(topic := message.topic):  # type: ignore[no-untyped-call]
-                            for handler in handlers:
-                                handler(topic, message.payload, message.retain)
-                    except Exception:  # one bad message must not end the link
-                        log.exception("could not handle an MQTT message")
+            if self._closed:
+                session.close()
+            else:
+                self._loop.call(self._came_up, session)
+        except Unreachable as error:
+            if session:
+                session.abort()
+            self._loop.call(self._went_down, str(error))
         finally:
-            session.abort()
+            self.tried.set()
 
     def _came_up(self, session: Session) -> None:
-        self.session = session
+        self.session, self._retry_ms = session, _FIRST_RETRY_MS
+        session.subscribe(topic for topic in self._handlers if topic not in self._only_retained)
+        session.read_retained(self._only_retained)
+        session.attach(self._loop, self._dispatch, self._went_down)
         for callback in self.on_up:
             callback()
 
@@ -128,3 +123,14 @@ class Connection:
         for callback in self.on_down:
             callback(reason)
         self.session = None
+        if not self._closed:
+            self._retry.after(self._retry_ms)
+            self._retry_ms = min(2 * self._retry_ms, _SLOWEST_RETRY_MS)
+
+    def _dispatch(self, message: MQTTMessage) -> None:
+        try:
+            for handlers in self._matcher.iter_match(topic := message.topic):  # type: ignore[no-untyped-call]
+                for handler in handlers:
+                    handler(topic, message.payload, message.retain)
+        except Exception:  # one bad message must not end the game
+            log.exception("could not handle an MQTT message")

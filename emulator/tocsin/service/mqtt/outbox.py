@@ -14,11 +14,10 @@ from tocsin.engine.storage.records import Position
 from tocsin.service.journal.files import Journal
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.session import Session
-from tocsin.service.runtime import freezes
 from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 from tocsin.service.runtime.loop import Loop
 
-LATE_AFTER_MS = freezes.LATE_AFTER_MS
 WINDOW = 200
 MOST_IN_MEMORY = 2000
 MOST_IN_FLIGHT = 5000

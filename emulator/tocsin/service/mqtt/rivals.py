@@ -51,7 +51,7 @@ class Claim(Struct, frozen=True, omit_defaults=True):
 
 
 class Rivals:
-    """It talks on the network thread, so that it answers even while the loop is busy or has not begun."""
+    """It makes its claim on the connecting thread, since the first is settled before the loop runs."""
 
     def __init__(self, loop: Loop, connection: Connection, venue: str, restate: Callable[[], object]) -> None:
         """`restate` runs on the loop once a rival that had played has gone."""
@@ -129,8 +129,10 @@ class Rivals:
     def _stand_down(self) -> None:
         self._stood_down = True
         self._send(leaving=True)
+        self._connection.abandon()
+        assert self._session is not None
+        self._session.close()  # with no will, which would tell everyone that the venue is offline
         self._loop.stop_soon()
-        self._connection.leave()
 
     def _claim(self, dismisses: str | None = None, leaving: bool = False) -> Claim:
         played_ms = None if self._playing_since is None else now_ms() - self._playing_since

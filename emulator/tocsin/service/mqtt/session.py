@@ -1,8 +1,11 @@
 """One connection to a broker, from CONNECT until it breaks.
 
-paho keeps its own outbox across reconnections and would send stale messages from it, so each
-session has a new client. Its own network thread is not used either: a publisher writes straight
-to the socket, which saves a thread's wake-up on every verdict. A lock keeps the two apart.
+paho keeps its own queue of messages across reconnections, and would send stale ones from it. So each
+session has a new paho client. paho's network thread is not used: whoever owns the session waits on its
+socket, and a publisher writes straight to it.
+
+A session belongs to one thread at a time. Opening one blocks, so the daemon does that on another thread,
+and then gives it to the event loop with `attach`. A command that has no loop calls `receive` instead.
 """
 
 import contextlib
@@ -11,17 +14,18 @@ import socket
 import ssl
 import struct
 import sys
-import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from time import monotonic
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from tocsin.service.mqtt.login import Login
+from tocsin.service.runtime.clock import now_s
+from tocsin.service.runtime.loop import Loop, Timer
 
 KEEPALIVE_S = 10
 PATIENCE_S = 3
@@ -42,14 +46,14 @@ class Unreachable(Exception):
 
 @dataclass(frozen=True)
 class Will:
-    """Retained by the broker if we vanish."""
+    """The message that the broker retains for us if the connection breaks."""
 
     topic: str
     payload: str
 
 
 class _Client(Client):
-    """paho has no setting for either of these two things."""
+    """paho's client, with two changes for which it has no setting."""
 
     def _sock_recv(self, bufsize: int) -> bytes:
         """paho would hold a message of up to 256 MiB in memory, several times over."""
@@ -64,23 +68,32 @@ class _Client(Client):
             raise BlockingIOError from None
 
 
+class _Attachment(NamedTuple):
+    loop: Loop
+    descriptor: int
+    keep_alive: Timer
+    serve: Callable[[bool], None]
+
+
 class Session:
     def __init__(self, login: Login, client_id: str, will: Will | None = None) -> None:
         """Blocks until the broker has accepted us. Raises Unreachable."""
         self._login = login
-        self._lock = threading.Lock()
+        self._attached: _Attachment | None = None
+        self._watches_writing = False
         self._unacknowledged: dict[int, object] = {}
         self._received: list[MQTTMessage] = []
-        self._surveys: dict[int | None, list[str]] = {}
+        self._only_retained: dict[int | None, list[str]] = {}
         self._when_caught_up: dict[int | None, Callable[[], object]] = {}
         self._answer: ReasonCode | None = None
-        self._owed_since = monotonic()
+        self._owed_since = now_s()
         self._when_idle: Callable[[], object] | None = None
         self._client = client = _Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
         client.max_inflight_messages = 0  # callers keep their own window
         client.connect_timeout = PATIENCE_S
         client.on_connect, client.on_publish = self._on_connect, self._on_publish
         client.on_subscribe, client.on_unsubscribe = self._on_subscribe, self._on_unsubscribe
+        client.on_socket_close = self._stop_watching
         client.on_message = lambda _client, _data, message: self._received.append(message)
         client.username_pw_set(login.username, login.password)
         if login.tls:
@@ -95,70 +108,76 @@ class Session:
 
     def unacknowledged(self) -> list[object]:
         """The tokens of messages that the broker may not have."""
-        with self._lock:
-            return list(self._unacknowledged.values())
+        return list(self._unacknowledged.values())
 
     def publish(
         self, topic: str, payload: bytes | str, *, retain: bool = False, token: object = None
     ) -> None:
-        """Never blocks or raises for a broken link: the token then stays unacknowledged."""
-        with self._lock:
-            mid = self._client.publish(topic, payload, 1, retain).mid
-            if not self._unacknowledged:
-                self._owed_since = monotonic()
-            self._unacknowledged[mid] = token
+        """It never blocks. On a broken connection it raises nothing, and the token stays unacknowledged."""
+        mid = self._client.publish(topic, payload, 1, retain).mid
+        if not self._unacknowledged:
+            self._owed_since = now_s()
+        self._unacknowledged[mid] = token
+        self._watch_for_writing()
 
     def when_idle(self, job: Callable[[], object]) -> None:
-        """Run `job`, once and from any thread, when everything published has been acknowledged."""
-        with self._lock:
-            self._when_idle = job if self._unacknowledged else None
-            if self._when_idle is None:
-                job()
+        """Run `job` once, when everything that was published has been acknowledged."""
+        self._when_idle = job if self._unacknowledged else None
+        if self._when_idle is None:
+            job()
 
     def when_caught_up(self, job: Callable[[], object]) -> None:
-        """Run `job` on the network thread when all that the broker has sent until now has been read."""
-        with self._lock:
-            self._owed_since = monotonic()
-            self._when_caught_up[self._client.unsubscribe(_NEVER_SUBSCRIBED)[1]] = job
+        """Run `job` when all that the broker has sent until now has been read."""
+        self._owed_since = now_s()
+        self._when_caught_up[self._client.unsubscribe(_NEVER_SUBSCRIBED)[1]] = job
+        self._watch_for_writing()
 
     def subscribe(self, topics: Iterable[str]) -> None:
         """At QoS 0. A clean session gains nothing from QoS 1, whose queue overflows in a flood."""
-        with self._lock:
-            if wanted := [(topic, 0) for topic in topics]:
-                self._client.subscribe(wanted)
+        if wanted := [(topic, 0) for topic in topics]:
+            self._client.subscribe(wanted)
 
-    def survey(self, topics: list[str]) -> None:
+    def read_retained(self, topics: list[str]) -> None:
         """Ask for what is retained under these filters, without staying subscribed."""
-        with self._lock:
-            if topics:
-                self._surveys[self._client.subscribe([(topic, 0) for topic in topics])[1]] = topics
+        if topics:
+            self._only_retained[self._client.subscribe([(topic, 0) for topic in topics])[1]] = topics
+
+    def attach(
+        self, loop: Loop, on_message: Callable[[MQTTMessage], object], on_lost: Callable[[str], object]
+    ) -> None:
+        """From now on the loop waits on the socket. `on_lost` is given the reason, once."""
+
+        def serve(readable: bool) -> None:
+            try:
+                messages = self._exchange(readable)
+            except Unreachable as error:
+                self.abort()
+                on_lost(str(error))
+                return
+            self._watch_for_writing()
+            keep_alive.within(_LOOK_EVERY_S * 1000)
+            for message in messages:
+                on_message(message)
+
+        keep_alive = Timer(loop, partial(serve, False))
+        self._attached = _Attachment(loop, self._socket.fileno(), keep_alive, serve)
+        loop.add_reader(self._attached.descriptor, serve, True)
+        keep_alive.after(0)
+
+    def detach(self) -> None:
+        if attached := self._attached:
+            self._stop_watching()
+            attached.keep_alive.cancel()
+        self._attached = None
 
     def receive(self, timeout: float = _LOOK_EVERY_S) -> list[MQTTMessage]:
-        """Wait for the broker, and keep the link alive. One thread calls this. Raises Unreachable."""
-        client, link = self._client, self._socket
+        """Wait for the broker, and keep the connection alive. Raises Unreachable."""
+        link = self._socket
         try:
-            if sys.platform == "linux":  # or a broker that waits for our acknowledgement would wait 40 ms
-                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
-            buffered = isinstance(link, ssl.SSLSocket) and link.pending()
-            readable, writable, _ = select.select(
-                [link], [link] if client.want_write() else [], [], 0 if buffered else timeout
-            )
-            with self._lock:
-                if readable or buffered:
-                    self._owed_since = monotonic()
-                    client.loop_read()
-                if writable or client.want_write():
-                    client.loop_write()
-                client.loop_misc()
-                received, self._received = self._received, []
-                owed = self._unacknowledged or self._when_caught_up or self._answer is None
-                if owed and monotonic() - self._owed_since > PATIENCE_S:
-                    raise Unreachable(self._silence())
-        except (OSError, ValueError, struct.error):  # a socket closed under us, or bytes that are not MQTT
+            readable, _, _ = select.select([link], [link] if self._client.want_write() else [], [], timeout)
+        except (OSError, ValueError):  # paho has closed the socket
             raise Unreachable(self._loss()) from None
-        if client.socket() is None and not received:
-            raise Unreachable(self._loss())
-        return received
+        return self._exchange(bool(readable))
 
     def close(self) -> None:
         """Say goodbye, so that the broker sends no will.
@@ -166,22 +185,63 @@ class Session:
         paho closes its socket at once. With an answer still on its way that resets the connection, and
         the broker may never read the goodbye. So a copy stays open until the broker has hung up.
         """
+        self.detach()
         link = self._socket
-        with (
-            self._lock,
-            contextlib.suppress(OSError),
-            socket.fromfd(link.fileno(), link.family, link.type) as copy,
-        ):
+        with contextlib.suppress(OSError), socket.fromfd(link.fileno(), link.family, link.type) as copy:
             copy.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _LINGER_AS_USUAL)
             self._client.disconnect()
-            give_up = monotonic() + _HANGS_UP_WITHIN_S
-            while select.select([copy], [], [], max(0, give_up - monotonic()))[0] and monotonic() < give_up:
+            give_up = now_s() + _HANGS_UP_WITHIN_S
+            while (left := give_up - now_s()) > 0 and select.select([copy], [], [], left)[0]:
                 if not copy.recv(_READ_AT_ONCE):
                     break
 
     def abort(self) -> None:
-        with self._lock, contextlib.suppress(OSError):
+        self.detach()
+        with contextlib.suppress(OSError):
             self._socket.close()
+
+    def _exchange(self, readable: bool) -> list[MQTTMessage]:
+        """Read and write what the socket allows, without waiting. Raises Unreachable."""
+        client, link = self._client, self._socket
+        try:
+            if readable:
+                self._owed_since = now_s()
+                client.loop_read()
+                while isinstance(link, ssl.SSLSocket) and client.socket() and link.pending():
+                    client.loop_read()  # TLS has read ahead, so the socket will not show it
+            if client.want_write():
+                client.loop_write()
+            client.loop_misc()
+            if sys.platform == "linux" and client.socket():
+                # Otherwise a broker that waits for TCP's acknowledgement would wait 40 ms.
+                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        except (OSError, ValueError, struct.error):  # the socket is closed, or the bytes are not MQTT
+            raise Unreachable(self._loss()) from None
+        received, self._received = self._received, []
+        if client.socket() is None and not received:
+            raise Unreachable(self._loss())
+        owed = self._unacknowledged or self._when_caught_up or self._answer is None
+        if owed and now_s() - self._owed_since > PATIENCE_S:
+            raise Unreachable(self._silence())
+        return received
+
+    def _watch_for_writing(self) -> None:
+        """Only while the socket's buffer is full, which is rare."""
+        wanted = self._client.want_write() and self._client.socket() is not None
+        if (attached := self._attached) and wanted != self._watches_writing:
+            self._watches_writing = wanted
+            if wanted:
+                attached.loop.add_writer(attached.descriptor, attached.serve, False)
+            else:
+                attached.loop.remove_writer(attached.descriptor)
+
+    def _stop_watching(self, *_: object) -> None:
+        """paho calls this just before it closes the socket. The next `serve` then reports the loss."""
+        if (attached := self._attached) and self._socket.fileno() >= 0:
+            attached.loop.remove_writer(attached.descriptor)
+            attached.loop.remove_reader(attached.descriptor)
+            attached.keep_alive.after(0)
+            self._watches_writing = False
 
     def _open(self) -> None:
         broker = self._login.broker
@@ -195,7 +255,7 @@ class Session:
             link.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _LINGER_NEVER)
         except OSError as error:
             raise Unreachable(self._login.advice(error)) from None
-        self._socket, self._owed_since = link, monotonic()
+        self._socket, self._owed_since = link, now_s()
         try:
             while self._answer is None or self._answer.is_failure:
                 self.receive()
@@ -218,7 +278,7 @@ class Session:
         self._answer = answer
 
     def _on_subscribe(self, client: Client, _data: Any, mid: int, _answers: Any, _properties: Any) -> None:
-        if topics := self._surveys.pop(mid, None):
+        if topics := self._only_retained.pop(mid, None):
             client.unsubscribe(topics)
 
     def _on_unsubscribe(self, _client: Client, _data: Any, mid: int, _answers: Any, _properties: Any) -> None:

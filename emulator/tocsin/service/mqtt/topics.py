@@ -38,7 +38,7 @@ class Topics:
         connection.subscribe(f"{prefix}command", self._take_command)
         connection.subscribe(f"{prefix}status", self._take_status)
         for topic in ("zone/+/+", "input/+/+", "output/+/+"):
-            connection.survey(prefix + topic, self._found_retained)
+            connection.read_retained(prefix + topic, self._found_retained)
         connection.on_up.insert(0, self._show_all)
         connection.on_up.append(lambda: referee.report_fault("mqtt", None))
         connection.on_down.append(lambda reason: referee.report_fault("mqtt", reason))
@@ -108,7 +108,7 @@ class Topics:
 
     def _found_retained(self, topic: str, payload: bytes, retained: bool) -> None:
         if retained and payload and topic.rpartition("/")[2] in ("state", "suspicion", "level", "health"):
-            self._referee.loop.call(self._clear_if_removed, topic)
+            self._clear_if_removed(topic)
 
     def _clear_if_removed(self, topic: str) -> None:
         if not self._outbox.retains(topic):

@@ -63,7 +63,7 @@ class Announcer:
         self._earlier = RateLimiter(daemon.loop, self._recall, hold=1)
         self._births: RateLimiter[None] = RateLimiter(daemon.loop, self._greet, hold=1)
         self._haunting = Timer(daemon.loop, self._lay_to_rest)
-        daemon.connection.survey(self._topic, self._take_earlier)
+        daemon.connection.read_retained(self._topic, self._take_earlier)
         daemon.connection.subscribe(f"{prefix}/status", self._take_birth)
 
     def _take_earlier(self, _topic: str, payload: bytes, retained: bool) -> None:

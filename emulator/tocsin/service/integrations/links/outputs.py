@@ -13,9 +13,10 @@ from tocsin.service.integrations.links.outgoing import Tray
 from tocsin.service.integrations.links.queues import Errand
 from tocsin.service.integrations.links.transports import Note, Sender, UrlSender
 from tocsin.service.mqtt.connection import Connection
-from tocsin.service.mqtt.outbox import LATE_AFTER_MS, MOST_IN_FLIGHT
+from tocsin.service.mqtt.outbox import MOST_IN_FLIGHT
 from tocsin.service.mqtt.session import Session
 from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import Referee
 

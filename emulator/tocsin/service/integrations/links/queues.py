@@ -8,8 +8,8 @@ from queue import Empty, Full, Queue
 
 from tocsin.service.integrations.links.endpoints import Failed, Unanswered, Unsent
 from tocsin.service.mqtt.connection import Connection
-from tocsin.service.mqtt.outbox import LATE_AFTER_MS
 from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 from tocsin.service.runtime.referee import Referee
 from tocsin_bridge.timers import BackOff
 
