@@ -11,8 +11,7 @@ from pathlib import Path
 from installer.machine import DEPLOY, Machine
 from tocsin.venue import Venue
 from tocsin.venue.inputs.mqtt import MqttInput
-from tocsin.venue.links import LinkTable
-from tocsin.venue.links.link_types import Incoming
+from tocsin.venue.links.link_types import Incoming, LinkTable
 
 _SHARED_LOGINS = ("referee", "game-master", "dashboard", "prop", "device")
 _ACCESS_SETTING = re.compile(

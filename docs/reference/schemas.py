@@ -14,7 +14,7 @@ from msgspec import Meta
 from tocsin.engine.events import AnyEvent
 from tocsin.schema.table import Table
 from tocsin.schema.units import format_distance, readable_duration
-from tocsin.schema.validators import Before, Elsewhere, Parsed
+from tocsin.schema.validators import Before, Parsed
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import AnyCommand
 from tocsin.venue.console import Address
@@ -50,8 +50,8 @@ class Tables:
         if bare == get_args(AnyCommand)[0] and kind != AnyCommand:  # a link's, which would repeat that schema
             return {"anyOf": [{"type": "string"}, {"type": "object", "required": ["command"]}]}
         for mark in marks:
-            if isinstance(mark, Parsed | Elsewhere):
-                return self.schema(mark.written_as if isinstance(mark, Parsed) else mark.kind)
+            if isinstance(mark, Parsed):
+                return self.schema(mark.written_as)
         shape = self._unmarked(bare, [mark for mark in marks if isinstance(mark, Meta)])
         others = [self.schema(mark.also) for mark in marks if isinstance(mark, Before) and mark.also]
         return {"anyOf": [shape, *others]} if others else shape

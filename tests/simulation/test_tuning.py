@@ -31,7 +31,7 @@ def tuned(text, target, kinds=EVERYTHING, difficulty="normal", steps=()):
     scenario = parse_scenario({"step": [ROUND, *steps]}, venue)
     with closing(Runner(venue, scenario, 1, jobs=1)) as runner:
         tuning = Tuner(runner, target, difficulty, kinds).tune()
-    return tuning, tuning.preset.applied_to(venue)
+    return tuning, venue.with_preset(tuning.preset)
 
 
 def exact_pass_rate(venue):

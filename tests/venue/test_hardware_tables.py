@@ -88,7 +88,7 @@ def test_the_same_number_on_another_board_or_bridge_is_another_pin():
 
 def test_an_output_on_the_boot_loader_s_lamp_gets_a_warning():
     venue = venue_of(wired('outputs.siren = {port = "COM3", pin = 13, when = "alarm"}'))
-    assert any("blinks pin 13" in str(warning) for warning in venue.warnings(venue))
+    assert any("blinks pin 13" in str(warning) for warning in venue.warnings())
 
 
 def test_the_limit_of_pins_is_the_sketch_s():

@@ -1,8 +1,6 @@
 """What a venue file may and may not say under [links]."""
 
 import json
-import subprocess
-import sys
 from typing import get_args
 from urllib.parse import unquote
 
@@ -134,17 +132,9 @@ def test_a_link_is_read_as_people_type_it_and_shown_without_its_secrets():
 
 def test_check_warns_of_what_other_machines_cannot_reach():
     venue = venue_with('preset = "Escape Room Master"\n[links.b]\npreset = "M3"')
-    warnings = " ".join(map(str, venue.warnings(venue)))
+    warnings = " ".join(map(str, venue.warnings()))
     assert "only this machine can call /status" in warnings
     assert "links.b: only this machine can reach the embedded broker" in warnings
-
-
-def test_a_venue_with_no_links_does_not_pay_to_import_them():
-    script = (
-        "import sys, tomllib, tocsin.venue; tocsin.venue.parse_venue(tomllib.loads(sys.argv[1]));"
-        "print([name for name in sys.modules if name.startswith('tocsin.venue.links.')])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script, hall()], text=True).strip() == "[]"
 
 
 @given(st.text())

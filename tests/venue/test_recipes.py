@@ -24,7 +24,7 @@ def gpios(venue):
 def test_a_recipe_agrees_with_its_page_and_picture(suite):
     venue = recipe(suite)
     assert [sensor.kind for sensor in venue.sensors.values()] == [suite]
-    assert list(venue.warnings(venue)) == []
+    assert list(venue.warnings()) == []
     for suffix in ("md", "svg"):
         text = (ROOT / f"docs/recipes/{suite}.{suffix}").read_text(encoding="utf-8")
         assert set(re.findall(r"GPIO\d+", text)) == set(gpios(venue))

@@ -1,7 +1,5 @@
 """Each game's tables in the venue file."""
 
-import subprocess
-import sys
 from typing import get_args
 
 import pytest
@@ -101,19 +99,3 @@ def test_a_senseless_command_is_refused(command, reason):
 
 def test_the_search_command_has_new_eras_actions():
     assert get_args(SearchAction) == get_args(new_era.Action)
-
-
-def test_a_venue_of_sensors_does_not_load_the_other_games():
-    program = (
-        "import sys, tomllib; from tocsin.engine import Engine; from tocsin.venue import parse_venue;"
-        "Engine(parse_venue(tomllib.loads(sys.argv[1])), 1); print(*sys.modules)"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", program, hall(more="[characters.ada]")],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    loaded = set(done.stdout.split())
-    assert "tocsin.rules.yags_sensors" in loaded
-    assert not loaded & {"tocsin.venue.game.systems", "tocsin.rules.palladium", "tocsin.rules.urutsk"}

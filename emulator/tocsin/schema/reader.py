@@ -20,7 +20,7 @@ from msgspec.structs import FieldInfo, fields
 from tocsin.schema.errors import NO_TABLE, FieldError, Unknown, ValidationError, expected, likeliest, quoted
 from tocsin.schema.scope import Scope, normalise
 from tocsin.schema.table import Table
-from tocsin.schema.validators import After, Before, Elsewhere, InScope, OneOf, Parsed, ReadBy, Reader
+from tocsin.schema.validators import After, Before, InScope, OneOf, Parsed, ReadBy, Reader
 
 T = TypeVar("T")
 DEEPEST_NESTING = 32
@@ -88,8 +88,6 @@ def _marked(kind: Any, marks: list[Any], limits: list[Meta]) -> Reader:
             return reader
         case [*_, OneOf() as one_of]:
             return partial(_one_of, one_of.key, one_of.choices(kind))
-        case [*_, Elsewhere() as elsewhere]:
-            return lambda given, scope: read(elsewhere.kind, given, scope)
     return _unmarked(kind, limits)
 
 

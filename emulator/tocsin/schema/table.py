@@ -1,14 +1,8 @@
 """What every table is: a frozen record whose fields are the keys that a user may write."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, dataclass_transform
+from typing import Any, dataclass_transform
 
 from msgspec import Struct, StructMeta, field
-
-from tocsin.schema.errors import Problem
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
 
 
 class _ByKeyword(StructMeta):
@@ -33,14 +27,3 @@ class Table(Struct, metaclass=_ByKeyword, frozen=True, dict=True, omit_defaults=
 
     def validate(self) -> None:
         """Raises ValueError, or a `refusal`, if keys that are each sound make no sense together."""
-
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
-        """Errors that show only beside the rest of the venue. Paths start at this table.
-
-        A table that has errors of its own may be missing from `venue`, though its name is known.
-        """
-        return ()
-
-    def warnings(self, venue: "Venue") -> Iterable[Problem]:
-        """What is allowed but probably not meant, for `tocsin check`."""
-        return ()

@@ -4,7 +4,6 @@ Each mark wraps those to its left. Any of their functions may raise ValueError, 
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, get_args
 
 from msgspec import Struct
@@ -65,14 +64,3 @@ class OneOf(_Mark, frozen=True):
             tag = next(entry.type for entry in fields(table) if entry.name == self.key)
             choices.update(dict.fromkeys(map(str, get_args(tag) or tag), table))
         return choices
-
-
-class Elsewhere(_Mark, frozen=True):
-    """A table whose real type is in a module that is imported only for a file that has such a table."""
-
-    module: str
-    name: str
-
-    @property
-    def kind(self) -> Any:
-        return getattr(import_module(self.module), self.name)

@@ -200,7 +200,8 @@ class Scenario(Table):
                 yield Problem(("step", index), NO_PLAN)
             if isinstance(step, ExpectStep) and step.at > ends:
                 yield Problem(("step", index, "at"), "is after `until`, so it would never be checked")
-            yield from (problem.within("step", index) for problem in step.problems(venue))
+            if isinstance(step, WalkStep | ExpectStep):
+                yield from (problem.within("step", index) for problem in step.problems(venue))
 
 
 def load_scenario(path: Path | str, venue: Venue) -> Scenario:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from tocsin.schema.table import Table
+from tocsin.venue.view import VenueTable
 
 
-class Wired(Table):
+class Wired(VenueTable):
     """An input or an output. A table takes its keys from one base only, so each declares these itself."""
 
     if TYPE_CHECKING:

@@ -88,7 +88,7 @@ def parse_venue(tables: dict[str, Any], *, folder: Path | None = None, source: o
     file = replace(file, zones={name: zone.under(file.game) for name, zone in file.zones.items()})
     venue = Venue(**asdict(file), scope=scope, source=source_tables)
     reported = {problem.path for problem in problems}
-    between_tables = chain(_lacking(scope), venue.problems(venue))
+    between_tables = chain(_lacking(scope), venue.problems())
     problems += [problem for problem in between_tables if problem.path not in reported]
     if problems:
         raise BadFile(source, problems)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Annotated, Any
 
+from msgspec.structs import replace
+
 from tocsin.rules.yags_gear import GEAR, Gear
 from tocsin.schema.errors import KeyPath, Problem
 from tocsin.schema.scope import Scope, normalise
@@ -12,20 +14,23 @@ from tocsin.schema.validators import OneOf
 from tocsin.venue.broker import Mqtt
 from tocsin.venue.console import Console
 from tocsin.venue.fields import Label, Name, Named
-from tocsin.venue.game.characters import Character
 from tocsin.venue.game.difficulty import BUILT_IN, Preset
-from tocsin.venue.game.objects import AnyObject, OwnGear
-from tocsin.venue.game.watchers import AnySensor, AnySentry, WatcherTable
+from tocsin.venue.game.objects import OwnGear
+from tocsin.venue.game.systems import AnyCharacter, AnyObject, AnySentry
+from tocsin.venue.game.watchers import AnySensor, WatcherTable
 from tocsin.venue.game.zones import GameSettings, Zone
 from tocsin.venue.hardware import Wired
 from tocsin.venue.inputs.base import Microphone, Pir, Switch, Virtual
 from tocsin.venue.inputs.mqtt import MqttInput
 from tocsin.venue.inputs.serial import LD2410, LD2450, Rfid
 from tocsin.venue.inputs.signals import Analog, BridgeContact, Pulses
-from tocsin.venue.links import HomeAssistant, Http, Link
+from tocsin.venue.links.conflicts import link_problems
+from tocsin.venue.links.presets import AnyLink
+from tocsin.venue.links.settings import HomeAssistant, Http
 from tocsin.venue.outputs.rule import OutputRule
 from tocsin.venue.outputs.table import Output
-from tocsin.venue.plan import Plan
+from tocsin.venue.plan import Plan, placement
+from tocsin.venue.view import Section, T, VenueTable
 
 AnyInput = Annotated[
     Pir
@@ -58,12 +63,12 @@ class VenueFile(Table):
     inputs: Named[AnyInput] = {}
     sensors: Named[AnySensor] = {}
     sentries: Named[AnySentry] = {}
-    characters: Named[Character] = {}
+    characters: Named[AnyCharacter] = {}
     gear: Named[OwnGear] = {}
     objects: Named[AnyObject] = {}
     outputs: Named[Output] = {}
     difficulty: Named[Preset] = {}
-    links: Named[Link] = {}
+    links: Named[AnyLink] = {}
     http: Http = Http()
     home_assistant: HomeAssistant | None = None
 
@@ -84,6 +89,31 @@ class Venue(VenueFile, eq=False):
     @property
     def watchers(self) -> dict[str, WatcherTable]:
         return {**self.sensors, **self.sentries}
+
+    def tables(self, section: Section, kind: type[T]) -> Mapping[str, T]:
+        """The tables of one class in a section, by name. The answer is cached, since many tables ask."""
+        if (section, kind) not in self._found:
+            entries = getattr(self, section).items()
+            self._found[section, kind] = {name: table for name, table in entries if isinstance(table, kind)}
+        return self._found[section, kind]
+
+    @cached_property
+    def _found(self) -> dict[tuple[Section, type], Mapping[str, Any]]:
+        return {}
+
+    @cached_property
+    def readers(self) -> Mapping[str, list[WatcherTable]]:
+        """The watchers that read each input."""
+        readers: dict[str, list[WatcherTable]] = {name: [] for name in self.inputs}
+        for watcher in self.watchers.values():
+            for name in readers.keys() & watcher.inputs:
+                readers[name].append(watcher)
+        return readers
+
+    def with_preset(self, preset: Preset) -> "Venue":
+        zones = {name: preset.adjusted_zone(zone) for name, zone in self.zones.items()}
+        sensors = {name: preset.adjusted_sensor(name, sensor) for name, sensor in self.sensors.items()}
+        return replace(self, zones=zones, sensors=sensors)
 
     @cached_property
     def output_rules(self) -> Mapping[str, OutputRule]:
@@ -130,14 +160,19 @@ class Venue(VenueFile, eq=False):
             if reason := self.why_unavailable(name):
                 yield Problem((key, index), reason)
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self) -> Iterator[Problem]:
+        for name, readers in self.readers.items():
+            place = placement([self.inputs[name], *readers])
+            if place.position and place.facing is None and (place.cone or 360) < 360:
+                yield Problem(("plan",), f"the input {name} has a `cone`, so it needs a `facing`, in degrees")
         claimed: dict[tuple[str | None, str], KeyPath] = {}
-        for path, table in self._tables():
+        for path, table in self._checked_tables():
             yield from (problem.within(*path) for problem in table.problems(self))
             if isinstance(table, Wired):
                 for key, claim in table.claims():
                     if (first := claimed.setdefault((table.node, claim), path)) != path:
                         yield Problem((*path, key), f"{claim} is already used by {first[0]}.{first[1]}")
+        yield from link_problems(self)
         for name in sorted(self.sentries.keys() & self.sensors.keys()):
             yield Problem(("sentries", name), "a sensor has the same name")
         for name, watcher in self.watchers.items():
@@ -147,19 +182,19 @@ class Venue(VenueFile, eq=False):
                         ("inputs", source), f"{name} lists it in `inputs`, but a badge reader gives no levels"
                     )
 
-    def warnings(self, venue: "Venue") -> Iterable[Problem]:
-        for path, table in self._tables():
+    def warnings(self) -> Iterator[Problem]:
+        for path, table in self._checked_tables():
             yield from (warning.within(*path) for warning in table.warnings(self))
-        watchers = self.watchers.values()
-        read = {name for watcher in watchers for name in watcher.inputs}
         for name, source in self.inputs.items():
-            if source.gives_levels and name not in read:
+            if source.gives_levels and not self.readers[name]:
                 yield Problem(("inputs", name), "no watcher reads it")
 
-    def _tables(self) -> Iterator[tuple[KeyPath, Table]]:
+    def _checked_tables(self) -> Iterator[tuple[KeyPath, VenueTable]]:
         for key in VenueFile.__struct_fields__:
             value = getattr(self, key)
-            if isinstance(value, Table):
+            if isinstance(value, VenueTable):
                 yield (key,), value
             elif isinstance(value, dict):
-                yield from (((key, name), table) for name, table in value.items())
+                for name, table in value.items():
+                    if isinstance(table, VenueTable):
+                        yield (key, name), table

@@ -1,18 +1,14 @@
 """The floor plan: outlines, walls, and where things stand. Metres, x to the right and y up."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from tocsin.schema.errors import Problem, quoted
+from tocsin.schema.errors import key_error, quoted
 from tocsin.schema.table import Table
 from tocsin.schema.units import Duration, Reach
 from tocsin.schema.validators import Before
-
-if TYPE_CHECKING:
-    from tocsin.venue.game.watchers import WatcherTable
-    from tocsin.venue.model import Venue
 
 MOST_WALL_PIECES = 2000
 
@@ -59,27 +55,12 @@ class Plan(Table):
     ] = ()
     """Each is a line through two or more points. A door is a gap."""
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def validate(self) -> None:
         if (pieces := sum(len(wall) - 1 for wall in self.walls)) > MOST_WALL_PIECES:
-            yield Problem(("walls",), f"has {pieces} straight pieces, and the limit is {MOST_WALL_PIECES}")
-        tables = (*venue.inputs.values(), *venue.watchers.values())
-        if any(table.cone for table in tables):
-            for name, readers in readers_of(venue).items():
-                place = placement([venue.inputs[name], *readers])
-                if place.position and place.facing is None and (place.cone or 360) < 360:
-                    yield Problem((), f"the input {name} has a `cone`, so it needs a `facing`, in degrees")
+            raise key_error("walls", f"has {pieces} straight pieces, and the limit is {MOST_WALL_PIECES}")
 
 
 def placement(tables: Iterable[Placed]) -> Placed:
     """Each key from the first table that gives it: an input's own, and then its watchers'."""
     given = [(key, getattr(table, key)) for table in tables for key in Placed.__struct_fields__]
     return Placed(**{key: value for key, value in reversed(given) if value is not None})
-
-
-def readers_of(venue: "Venue") -> dict[str, list["WatcherTable"]]:
-    """Each input's watchers."""
-    readers: dict[str, list[WatcherTable]] = {name: [] for name in venue.inputs}
-    for watcher in venue.watchers.values():
-        for name in readers.keys() & watcher.inputs:
-            readers[name].append(watcher)
-    return readers

@@ -1,7 +1,7 @@
 """Serial ports, and pins that may be the board's own or those of an Arduino bridge."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,9 +12,7 @@ from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.scope import Scope
 from tocsin.schema.validators import After, Before, InScope
 from tocsin.venue.hardware import Wired
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueView
 
 MOST_PINS_ON_A_BRIDGE = 24
 LAST_GPIO = 27
@@ -56,28 +54,27 @@ class Bridgeable(Wired):
                 "pin", f"should be a GPIO number from 0 to {LAST_GPIO}, not a place on the header"
             )
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         if self.port is not None:
             sharing = on_bridge(venue, self.node, self.port)
             if next(islice(sharing.values(), MOST_PINS_ON_A_BRIDGE, None), None) is self:
                 yield Problem(("port",), f"a bridge takes {MOST_PINS_ON_A_BRIDGE} pins, not {len(sharing)}")
 
 
-def on_board(venue: "Venue", node: str | None) -> dict[str, Wired]:
+def on_board(venue: VenueView, node: str | None) -> dict[str, Wired]:
     """The inputs and outputs of one board, by their paths in the file."""
     return _places(venue).get((node,), {})
 
 
-def on_bridge(venue: "Venue", node: str | None, port: str) -> dict[str, Wired]:
+def on_bridge(venue: VenueView, node: str | None, port: str) -> dict[str, Wired]:
     return _places(venue).get((node, port), {})
 
 
 @lru_cache(maxsize=1)  # each of a venue's tables asks in turn
-def _places(venue: "Venue") -> dict[tuple[str | None, ...], dict[str, Wired]]:
+def _places(venue: VenueView) -> dict[tuple[str | None, ...], dict[str, Wired]]:
     places: dict[tuple[str | None, ...], dict[str, Wired]] = {}
-    groups: dict[str, Mapping[str, Wired]] = {"inputs": venue.inputs, "outputs": venue.outputs}
-    for key, tables in groups.items():
-        for name, table in tables.items():
+    for key in ("inputs", "outputs"):
+        for name, table in venue.tables(key, Wired).items():
             places.setdefault((table.node,), {})[f"{key}.{name}"] = table
             if isinstance(table, Bridgeable) and table.port:
                 places.setdefault((table.node, table.port), {})[f"{key}.{name}"] = table

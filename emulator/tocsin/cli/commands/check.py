@@ -36,7 +36,7 @@ def _warnings(venue: "Venue") -> Iterator[str]:
 
     for watcher, reason in imbalances(venue_at(venue, venue.game.difficulty)):
         yield f"{'sensors' if watcher in venue.sensors else 'sentries'}.{watcher}: {reason}"
-    yield from map(str, venue.warnings(venue))
+    yield from map(str, venue.warnings())
 
 
 def _wiring(venue: "Venue") -> Iterator[Row]:

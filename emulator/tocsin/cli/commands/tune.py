@@ -144,7 +144,7 @@ def _show(tuning: "Tuning", venue: "Venue", difficulty: str) -> None:
         echo(
             f"\n{'The smallest' if reached else 'The nearest'} change found, {counted(tuning.steps, 'step')}:"
         )
-        rows = list(differences(venue_at(venue, difficulty), tuning.preset.applied_to(venue)))
+        rows = list(differences(venue_at(venue, difficulty), venue.with_preset(tuning.preset)))
         width = max((len(table) for table, *_ in rows), default=0)
         for table, key, was, now in rows:
             echo(f"  {table:{width}}  {key:10}  {was} -> {click.style(now, bold=True)}")

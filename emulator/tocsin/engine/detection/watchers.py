@@ -160,7 +160,7 @@ class LongRangeWatcher(Watcher):
 @lru_cache(maxsize=8)
 def venue_at(venue: Venue, preset: str) -> Venue:
     """The venue as it plays at a difficulty."""
-    return venue.presets[preset].applied_to(venue)
+    return venue.with_preset(venue.presets[preset])
 
 
 @lru_cache(maxsize=8)

@@ -72,7 +72,7 @@ class Reckoning:
 
     def rate(self, setting: Setting) -> float:
         if setting not in self._rates:
-            venue = self._preset_at(setting).applied_to(self._runner.venue)
+            venue = self._runner.venue.with_preset(self._preset_at(setting))
             by_zone: defaultdict[str, list[Fraction]] = defaultdict(list)
             for name, odds in odds_by_round(venue, self._runner.cues, self._runner.ends_ms).items():
                 by_zone[venue.watchers[name].zone] += odds

@@ -24,7 +24,7 @@ from tocsin.venue.game.watchers import WatcherTable
 from tocsin.venue.inputs.base import Contact, Input, Microphone, Pir, Switch
 from tocsin.venue.inputs.serial import LD2410, LD2450, Radar
 from tocsin.venue.inputs.signals import Analog, Pulses
-from tocsin.venue.plan import Part, placement, readers_of
+from tocsin.venue.plan import Part, placement
 
 OFF_THE_WALL_M = 0.02
 FARTHEST_ECHO_M = 20
@@ -51,7 +51,7 @@ class Floor:
         self._venue = venue
         self.outlines = {name: zone.outline for name, zone in venue.zones.items() if zone.outline}
         self.walls = tuple(piece for wall in venue.plan.walls for piece in pairwise(wall))
-        readers = readers_of(venue)
+        readers = venue.readers
         self.senses = {
             name: sense
             for name, table in venue.inputs.items()

@@ -2,20 +2,18 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, TypeVar, cast
+from typing import Annotated, TypeVar, cast
 
-from msgspec import field
+from msgspec.structs import astuple
 
 from tocsin.rules import yags
 from tocsin.rules.sheet import Sheet
 from tocsin.schema.errors import Problem
 from tocsin.venue.fields import GearName, Label, Many, SensorName, ZoneName
-from tocsin.venue.game.sheets import SheetTable, from_systems, scale_of
+from tocsin.venue.game.sheets import SheetTable, scale_of
 from tocsin.venue.game.watchers import Substance
 from tocsin.venue.plan import Point
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueView
 
 _Sheet = TypeVar("_Sheet", bound=Sheet)
 
@@ -44,19 +42,15 @@ class Character(SheetTable):
     """Substances that a chemical sensor may smell."""
     zone: ZoneName | None = None
     """Leave out when nobody tracks the character."""
-    new_era: Annotated[SheetTable, from_systems("NEW_ERA")] | None = field(default=None, name="new-era")
-    go_action: Annotated[SheetTable, from_systems("GO_ACTION")] | None = field(default=None, name="go-action")
-    palladium: Annotated[SheetTable, from_systems("PALLADIUM")] | None = None
-    urutsk: Annotated[SheetTable, from_systems("URUTSK")] | None = None
 
     def sheet_for(self, kind: type[_Sheet]) -> _Sheet:
         """The character in one game: an ordinary person, if the file gives no sheet for it."""
-        for table in (self, self.new_era, self.go_action, self.palladium, self.urutsk):
-            if table and isinstance(table.sheet, kind):
+        for table in (self, *astuple(self)):
+            if isinstance(table, SheetTable) and isinstance(table.sheet, kind):
                 return table.sheet
         return cast(_Sheet, _ordinary(cast(Hashable, kind)))
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         yield from super().problems(venue)
         yield from venue.unavailable("gear", self.gear)
 

@@ -1,7 +1,7 @@
 """Difficulty presets: named changes to a venue that a game master can switch in mid-game."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -11,10 +11,8 @@ from tocsin.schema.errors import Problem
 from tocsin.schema.table import Table
 from tocsin.venue.fields import Label, SensorName
 from tocsin.venue.game.watchers import Awareness, LongRangeSensor, Perception, Sensor
-from tocsin.venue.game.zones import Strikes, TechLevel
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.game.zones import Strikes, TechLevel, Zone
+from tocsin.venue.view import VenueTable, VenueView
 
 
 class Ratings(Table):
@@ -28,7 +26,7 @@ class Ratings(Table):
     """In place of the sensor's own."""
 
 
-class Preset(Table):
+class Preset(VenueTable):
     """Changes to the venue that the `difficulty` command switches to."""
 
     label: Label | None = None
@@ -44,28 +42,23 @@ class Preset(Table):
     sensors: dict[SensorName, Ratings] = {}
     """New ratings, by sensor."""
 
-    def applied_to(self, venue: "Venue") -> "Venue":
-        zones = {
-            name: replace(
-                zone,
-                strikes=max(1, (self.strikes or zone.strikes) + self.extra_strikes),
-                calm_after=max(1, int(zone.calm_after / self.decay)),
-            )
-            for name, zone in venue.zones.items()
-        }
-        sensors = {name: self._rated(name, sensor) for name, sensor in venue.sensors.items()}
-        return replace(venue, zones=zones, sensors=sensors)
+    def adjusted_zone(self, zone: Zone) -> Zone:
+        strikes = max(1, (self.strikes or zone.strikes) + self.extra_strikes)
+        return replace(zone, strikes=strikes, calm_after=max(1, int(zone.calm_after / self.decay)))
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def adjusted_sensor(self, name: str, sensor: Sensor | LongRangeSensor) -> Sensor | LongRangeSensor:
+        ratings = self.ratings_of(name)
+        awareness = max(0, ratings.get("awareness", sensor.awareness) + self.extra_awareness)
+        return replace(sensor, **{**ratings, "awareness": awareness})
+
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         for name, ratings in self.sensors.items():
-            if (sensor := venue.sensors.get(name)) is None:
-                continue
-            if isinstance(sensor, LongRangeSensor) and ratings.tl is not None:
+            if name in venue.tables("sensors", LongRangeSensor) and ratings.tl is not None:
                 yield Problem(("sensors", name, "tl"), "a radar or thermal sensor has no tech level")
-                continue
-            for problem in self._rated(name, sensor).problems(venue):
-                if problem not in sensor.problems(venue):
-                    yield problem.within("sensors", name)
+            elif sensor := venue.tables("sensors", Sensor).get(name):
+                for problem in self.adjusted_sensor(name, sensor).problems(venue):
+                    if problem not in sensor.problems(venue):
+                        yield problem.within("sensors", name)
 
     def changes(self) -> dict[str, Any]:
         """Its keys as a file would have them, less the label."""
@@ -76,11 +69,6 @@ class Preset(Table):
         """Those that this preset gives."""
         ratings: dict[str, int] = msgspec.to_builtins(self.sensors.get(sensor, {}))
         return ratings
-
-    def _rated(self, name: str, sensor: Sensor | LongRangeSensor) -> Sensor | LongRangeSensor:
-        ratings = self.ratings_of(name)
-        awareness = max(0, ratings.get("awareness", sensor.awareness) + self.extra_awareness)
-        return replace(sensor, **{**ratings, "awareness": awareness})
 
 
 BUILT_IN = {

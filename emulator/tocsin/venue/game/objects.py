@@ -2,20 +2,17 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
 from tocsin.rules.yags_gear import Gear
 from tocsin.schema.errors import Problem
-from tocsin.schema.table import Table
 from tocsin.schema.units import Distance
 from tocsin.venue.fields import GearName, Label, Many, SensorName, ZoneName
-from tocsin.venue.game.sheets import SheetTable, from_systems
+from tocsin.venue.game.sheets import SheetTable
 from tocsin.venue.game.zones import TechLevel
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueTable, VenueView
 
 Bonus = Annotated[int, Meta(ge=0, le=1000)]
 
@@ -36,14 +33,11 @@ class HiddenObject(SheetTable):
     grants: Many[GearName] = ()
     """Gear that its finder gains."""
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         return venue.unavailable("grants", self.grants)
 
 
-AnyObject = Annotated[HiddenObject, from_systems("OBJECT")]
-
-
-class OwnGear(Table):
+class OwnGear(VenueTable):
     """An item of the venue's own. With the name of a built-in item, it takes that item's place."""
 
     label: Label | None = None
@@ -63,6 +57,6 @@ class OwnGear(Table):
     def item(self) -> Gear:
         return Gear(self.tremor, self.life, self.heat, self.camouflage, self.from_tl)
 
-    def warnings(self, venue: "Venue") -> Iterable[Problem]:
+    def warnings(self, venue: VenueView) -> Iterable[Problem]:
         if self.item == Gear(from_tl=self.from_tl):
             yield Problem((), "it helps against nothing: give it `tremor`, `life`, `heat` or `camouflage`")

@@ -10,17 +10,11 @@ from msgspec.structs import astuple
 
 from tocsin.rules.sheet import Sheet, SheetError
 from tocsin.schema.errors import key_error
-from tocsin.schema.table import Table
-from tocsin.schema.validators import Elsewhere
 from tocsin.venue.fields import Many
+from tocsin.venue.view import VenueTable
 
 
-def from_systems(name: str) -> Elsewhere:
-    """Marks a table whose real type is one of the games', which all load when a file first uses one."""
-    return Elsewhere("tocsin.venue.game.systems", name)
-
-
-class SheetTable(Table):
+class SheetTable(VenueTable):
     """A table that has a key for each field of one of the rules' sheets."""
 
     sheet_type: ClassVar[type[Sheet]]
@@ -43,16 +37,15 @@ def with_sheet(base: type[SheetTable], sheet: type[Sheet], name: str, about: str
     """A table with the keys of `base`, those that are `required`, and those of `sheet`."""
     kinds, defaults = required, {}
     for entry in dataclasses.fields(sheet):
-        attribute = f"sheet_{entry.name}"  # apart from the key, which may mean something else to `base`
+        attribute = f"sheet_{entry.name}"  # The prefix avoids a clash with an attribute of `base`.
         kinds[attribute] = Annotated[_written_type(entry.type), scale_of(sheet, entry.name)]
         defaults[attribute] = field(default=entry.default, name=entry.name)
-    body = {
-        "__module__": __name__,
-        "__doc__": about,
-        "__annotations__": kinds,
-        "sheet_type": sheet,
-        **defaults,
-    }
+    return subclass(base, name, about, kinds, sheet_type=sheet, **defaults)
+
+
+def subclass(base: type[SheetTable], name: str, about: str, kinds: dict[str, Any], **values: Any) -> Any:
+    """A table that adds fields of these types to `base`. `values` are its defaults and class variables."""
+    body = {"__module__": __name__, "__doc__": about, "__annotations__": kinds, **values}
     return new_class(name, (base,), exec_body=lambda namespace: namespace.update(body))
 
 

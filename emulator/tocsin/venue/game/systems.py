@@ -1,9 +1,13 @@
-"""Each game's tables: its sentry, its hidden object, and its part of a character sheet."""
+"""The table of games, and the tables of the venue file that are built from it.
+
+Each game has a sentry, a hidden object and a character sheet. Their keys are the fields of its sheets in
+`tocsin.rules`. What a game does in play is in its adapter, under `engine/systems/`.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial, reduce
 from operator import or_
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, cast
 
 from msgspec import field
 
@@ -12,12 +16,12 @@ from tocsin.rules.sheet import Sheet
 from tocsin.schema.errors import Problem
 from tocsin.schema.units import Distance
 from tocsin.schema.validators import OneOf
+from tocsin.venue.game.characters import Character
 from tocsin.venue.game.objects import HiddenObject
-from tocsin.venue.game.sheets import SheetTable, with_sheet
+from tocsin.venue.game.sheets import SheetTable, subclass, with_sheet
 from tocsin.venue.game.watchers import Sentry
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.game.zones import Zone
+from tocsin.venue.view import VenueView
 
 
 class _FacingSentry(Sentry):
@@ -27,7 +31,7 @@ class _FacingSentry(Sentry):
 
 
 class _PooledSentry(Sentry):
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         yield from super().problems(venue)
         check = partial(go_action.sentry_check, cast(go_action.Sentry, self.sheet))
         for level in ({"sneaking": True}, {"sneaking": False}, {"loud": True}):
@@ -37,7 +41,7 @@ class _PooledSentry(Sentry):
 
 
 class _PooledObject(HiddenObject):
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         yield from super().problems(venue)
         check = partial(go_action.search_check, hidden=cast(go_action.Hidden, self.sheet))
         if problem := _oversized_pool(venue, self, check):
@@ -50,9 +54,9 @@ class ExaminedObject(HiddenObject):
 
 
 def _oversized_pool(
-    venue: "Venue", table: Sentry | HiddenObject, check: Callable[..., object]
+    venue: VenueView, table: Sentry | HiddenObject, check: Callable[..., object]
 ) -> Problem | None:
-    zone = venue.zones.get(table.zone)
+    zone = venue.tables("zones", Zone).get(table.zone)
     distance_mm = zone.scaled(table.distance) if zone else table.distance
     for name, sheet in _best_hiders(venue):
         try:
@@ -63,46 +67,70 @@ def _oversized_pool(
 
 
 @lru_cache(maxsize=1)  # each sentry and object asks in turn
-def _best_hiders(venue: "Venue") -> list[tuple[str, go_action.Character]]:
+def _best_hiders(venue: VenueView) -> list[tuple[str, go_action.Character]]:
     """Whoever hides with the most dice, of those who have a smell and of those who have none."""
     sheets = [
-        (name, character.sheet_for(go_action.Character)) for name, character in venue.characters.items()
+        (name, character.sheet_for(go_action.Character))
+        for name, character in venue.tables("characters", Character).items()
     ]
     best = {pair[1].odourless: pair for pair in sorted(sheets, key=lambda pair: pair[1].hiding_pool)}
     return list(best.values()) or [("a stranger", go_action.Character())]
 
 
-def _by_system(noun: str, *systems: tuple[str, type[SheetTable], type[Sheet]]) -> Any:
-    tables = [
-        with_sheet(
-            base,
-            sheet,
-            system.title().replace("-", "") + noun.title().replace(" ", ""),
-            f"A {noun} under the rules of `{system}`.",
-            system=Literal[system],
-        )
-        for system, base, sheet in systems
-    ]
+class System(NamedTuple):
+    """One game."""
+
+    name: str
+    """The word for it in a venue file."""
+    title: str
+    rules: Any
+    """Its module in `tocsin.rules`, which has the sheets `Sentry`, `Hidden` and `Character`."""
+    sentry: type[Sentry] = Sentry
+    hidden: type[HiddenObject] = HiddenObject
+    """A game gives its own `sentry` or `hidden` table only to add a key or a check to the usual ones."""
+
+
+YAGS = System("yags", "YAGS", yags_sight)
+SYSTEMS = (
+    YAGS,
+    System("new-era", "New Era: Sol 366", new_era, hidden=ExaminedObject),
+    System("go-action", "Go Action Fun Time", go_action, sentry=_PooledSentry, hidden=_PooledObject),
+    System("palladium", "Palladium's games", palladium, sentry=_FacingSentry),
+    System("urutsk", "Urutsk", urutsk),
+)
+
+
+def _class_name(system: System, noun: str) -> str:
+    return f"{system.name} {noun}".title().replace("-", "").replace(" ", "")
+
+
+def _table(system: System, noun: str, base: type[SheetTable], sheet: type[Sheet]) -> Any:
+    about = f"A {noun} under the rules of `{system.name}`."
+    return with_sheet(base, sheet, _class_name(system, noun), about, system=Literal[system.name])
+
+
+def _any_of(tables: Iterable[Any]) -> Any:
     return Annotated[reduce(or_, tables), OneOf("system")]
 
 
-SENTRY = _by_system(
-    "sentry",
-    ("yags", Sentry, yags_sight.Sentry),
-    ("new-era", Sentry, new_era.Sentry),
-    ("go-action", _PooledSentry, go_action.Sentry),
-    ("palladium", _FacingSentry, palladium.Sentry),
-    ("urutsk", Sentry, urutsk.Sentry),
-)
-OBJECT = _by_system(
-    "hidden object",
-    ("yags", HiddenObject, yags_sight.Hidden),
-    ("new-era", ExaminedObject, new_era.Hidden),
-    ("go-action", _PooledObject, go_action.Hidden),
-    ("palladium", HiddenObject, palladium.Hidden),
-    ("urutsk", HiddenObject, urutsk.Hidden),
-)
-NEW_ERA = with_sheet(SheetTable, new_era.Character, "NewEraSheet", "A character in New Era: Sol 366.")
-GO_ACTION = with_sheet(SheetTable, go_action.Character, "GoActionSheet", "A character in Go Action Fun Time.")
-PALLADIUM = with_sheet(SheetTable, palladium.Character, "PalladiumSheet", "A character in Palladium's games.")
-URUTSK = with_sheet(SheetTable, urutsk.Character, "UrutskSheet", "A character in Urutsk.")
+def _character_table() -> Any:
+    """`Character`, with an optional table for each game. The YAGS keys are in `Character` itself."""
+    kinds: dict[str, Any] = {}
+    defaults: dict[str, Any] = {}
+    for system in SYSTEMS:
+        if system is not YAGS:
+            name, about = _class_name(system, "sheet"), f"A character in {system.title}."
+            attribute = system.name.replace("-", "_")
+            kinds[attribute] = with_sheet(SheetTable, system.rules.Character, name, about) | None
+            defaults[attribute] = field(default=None, name=system.name)
+    return subclass(Character, "Character", str(Character.__doc__), kinds, **defaults)
+
+
+if TYPE_CHECKING:  # mypy cannot see classes that are built at run time, so it is given their bases.
+    AnySentry = Sentry
+    AnyObject = HiddenObject
+    AnyCharacter = Character
+else:
+    AnySentry = _any_of(_table(game, "sentry", game.sentry, game.rules.Sentry) for game in SYSTEMS)
+    AnyObject = _any_of(_table(game, "hidden object", game.hidden, game.rules.Hidden) for game in SYSTEMS)
+    AnyCharacter = _character_table()

@@ -1,7 +1,7 @@
 """Watchers: the sensors and sentries that roll against intruders."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
@@ -12,12 +12,10 @@ from tocsin.schema.scope import normalise
 from tocsin.schema.units import Distance, Reach
 from tocsin.schema.validators import After, OneOf
 from tocsin.venue.fields import InputName, Label, Many, ZoneName, graded
-from tocsin.venue.game.sheets import SheetTable, from_systems
+from tocsin.venue.game.sheets import SheetTable
 from tocsin.venue.game.zones import TechLevel
 from tocsin.venue.plan import Placed
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueTable, VenueView
 
 Rating = Annotated[int, Meta(ge=0, le=100)]
 Perception = Annotated[Rating, graded(PERCEPTION_GRADES)]
@@ -25,7 +23,7 @@ Awareness = Annotated[Rating, graded(AWARENESS_GRADES)]
 Substance = Annotated[Label, After(normalise)]
 
 
-class WatcherTable(Placed):
+class WatcherTable(Placed, VenueTable):
     label: Label | None = None
     """Free text for people."""
     zone: ZoneName
@@ -35,7 +33,7 @@ class WatcherTable(Placed):
     distance: Distance = 0
     """The range to the intruder, when no input measures one."""
 
-    def summary(self, venue: "Venue") -> str:
+    def summary(self, venue: VenueView) -> str:
         """What it is, in a few words."""
         raise NotImplementedError
 
@@ -56,13 +54,13 @@ class Sensor(WatcherTable):
     detects: Many[Substance] = ()
     """A chemical sensor's substances. By default, people."""
 
-    def tl_in(self, venue: "Venue") -> int:
+    def tl_in(self, venue: VenueView) -> int:
         return venue.game.tl if self.tl is None else self.tl
 
-    def summary(self, venue: "Venue") -> str:
+    def summary(self, venue: VenueView) -> str:
         return f"{self.kind}, {self.perception}x{self.awareness}, TL{self.tl_in(venue)}"
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         if (tl := self.tl_in(venue)) < self.kind.from_tl:
             yield Problem(
                 ("tl",), f"a {self.kind} sensor needs TL{self.kind.from_tl}, and this one is TL{tl}"
@@ -87,7 +85,7 @@ class LongRangeSensor(WatcherTable):
     environment: yags_long_range.Environment = "standard"
     """How cluttered the view is, which multiplies the increment."""
 
-    def summary(self, venue: "Venue") -> str:
+    def summary(self, venue: VenueView) -> str:
         return f"{self.kind}, {self.perception}x{self.awareness}, {self.environment} environment"
 
 
@@ -97,9 +95,8 @@ class Sentry(SheetTable, WatcherTable):
     system: str
     """The game whose rules it follows."""
 
-    def summary(self, venue: "Venue") -> str:
+    def summary(self, venue: VenueView) -> str:
         return f"{self.system} sentry"
 
 
 AnySensor = Annotated[Sensor | LongRangeSensor, OneOf("kind")]
-AnySentry = Annotated[Sentry, from_systems("SENTRY")]

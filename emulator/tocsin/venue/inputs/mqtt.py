@@ -1,7 +1,7 @@
 """An input that another device publishes: ESPHome, Tasmota, Zigbee2MQTT or a prop of one's own."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -11,9 +11,7 @@ from tocsin.schema.validators import Before
 from tocsin.venue.fields import Many
 from tocsin.venue.inputs.base import ActiveLevel, Input
 from tocsin.venue.topic import Topic
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueView
 
 
 def as_word(value: object) -> str:
@@ -120,12 +118,12 @@ class MqttInput(Input):
             yield "distance_topic", self.distance_topic
         yield from (("availability", topic) for topic in self.availability)
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         for key, topic in self.topics():
             if topic.startswith(f"tocsin/{venue.name}/"):
                 yield Problem((key,), f"{topic} is one of this venue's own topics: it would feed on itself")
 
-    def warnings(self, venue: "Venue") -> Iterable[Problem]:
+    def warnings(self, venue: VenueView) -> Iterable[Problem]:
         if not (self.availability or self.silent_after):
             yield Problem((), "if the device dies, nothing will tell: give `availability` or `silent_after`")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, field
 
@@ -14,9 +14,7 @@ from tocsin.schema.validators import After
 from tocsin.venue.fields import MOST_ENTRIES, CharacterName, GearName, ZoneName
 from tocsin.venue.inputs.base import Input
 from tocsin.venue.ports import SerialPort, on_bridge
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueView
 
 Baud = Annotated[int, Meta(ge=300, le=4_000_000)]
 
@@ -40,7 +38,7 @@ class SerialInput(Input):
     def claims(self) -> Iterable[tuple[str, str]]:
         return [("port", self.port)]
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         if path := next(iter(on_bridge(venue, self.node, self.port)), None):
             yield Problem(("port",), f"{self.port} is already used by the bridge of {path}")
 
@@ -102,7 +100,7 @@ class Rfid(SerialInput):
     def wiring(self) -> str:
         return self.port + (f", places badges in {self.zone}" if self.zone else "")
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         yield from super().problems(venue)
         badges = badges_of(venue)
         for tag, character in self.badges.items():
@@ -116,7 +114,7 @@ class Rfid(SerialInput):
 
 
 @lru_cache(maxsize=1)  # each reader asks in turn
-def badges_of(venue: "Venue") -> Mapping[str, str]:
+def badges_of(venue: VenueView) -> Mapping[str, str]:
     """Each badge's character."""
-    readers = (source for source in venue.inputs.values() if isinstance(source, Rfid))
+    readers = venue.tables("inputs", Rfid).values()
     return {tag: character for reader in readers for tag, character in reader.badges.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -11,9 +11,7 @@ from tocsin.schema.units import Duration, Span, SpanOrNever, readable_duration
 from tocsin.schema.validators import Before
 from tocsin.venue.inputs.base import PINS_WITH_FIXED_PULL_UPS, Contact, Input, Pull, check_pull
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort, on_board
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueView
 
 SPI_PINS = {f"GPIO{pin}" for pin in range(7, 12)}
 MCP3008_CHANNELS = 8
@@ -138,7 +136,7 @@ class Analog(Bridgeable, Input):
     def wiring(self) -> str:
         return f"{super().wiring()}, soft {self.soft:g}%" + (f", loud {self.loud:g}%" if self.loud else "")
 
-    def problems(self, venue: "Venue") -> Iterable[Problem]:
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
         yield from super().problems(venue)
         if self.port is None:
             for pin, path in _on_spi_pins(venue, self.node).items():
@@ -146,6 +144,6 @@ class Analog(Bridgeable, Input):
 
 
 @lru_cache(maxsize=16)  # each of a board's channels asks in turn
-def _on_spi_pins(venue: "Venue", node: str | None) -> dict[str, str]:
+def _on_spi_pins(venue: VenueView, node: str | None) -> dict[str, str]:
     tables = on_board(venue, node).items()
     return {claim: path for path, table in tables for _, claim in table.claims() if claim in SPI_PINS}

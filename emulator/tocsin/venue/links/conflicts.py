@@ -3,22 +3,29 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from tocsin.schema.errors import Problem
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.inputs.mqtt import MqttInput
-from tocsin.venue.links import LinkTable
-from tocsin.venue.links.link_types import BasicLink, Incoming, Outgoing, incoming
+from tocsin.venue.links.link_types import BasicLink, Incoming, LinkTable, Outgoing, incoming
 from tocsin.venue.links.templates import FIELD
+from tocsin.venue.view import VenueView
 
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
-
+MOST_LINKS = 200
+"""Each link may have a thread, and a 32-bit board has room for few more."""
 _TOPIC_KEYS = ("topic", "reply_topic")
 
 
-def clashes(link: LinkTable, venue: "Venue") -> Iterator[Problem]:
+def link_problems(venue: VenueView) -> Iterator[Problem]:
+    links = venue.tables("links", LinkTable)
+    if len(links) > MOST_LINKS:
+        yield Problem(("links", list(links)[-1]), f"a venue has at most {MOST_LINKS} links")
+        return
+    for name, link in links.items():
+        yield from (problem.within("links", name) for problem in clashes(link, venue))
+
+
+def clashes(link: LinkTable, venue: VenueView) -> Iterator[Problem]:
     """The first of each key's faults: a preset's wires would all repeat it."""
     found: dict[str, str] = {}
     for wire in link.basic_links(venue):
@@ -27,7 +34,7 @@ def clashes(link: LinkTable, venue: "Venue") -> Iterator[Problem]:
     return (Problem((key,), message) for key, message in found.items())
 
 
-def _clashes(wire: BasicLink, link: LinkTable, venue: "Venue") -> Iterator[tuple[str, str]]:
+def _clashes(wire: BasicLink, link: LinkTable, venue: VenueView) -> Iterator[tuple[str, str]]:
     own = f"tocsin/{venue.name}/"
     for key in _TOPIC_KEYS:
         if (topic := getattr(wire, key, None)) is None:
@@ -43,12 +50,12 @@ def _clashes(wire: BasicLink, link: LinkTable, venue: "Venue") -> Iterator[tuple
     if (
         isinstance(wire, Incoming)
         and wire.path
-        and venue.links[first := _paths(venue)[wire.path]] is not link
+        and venue.tables("links", LinkTable)[first := _paths(venue)[wire.path]] is not link
     ):
         yield "path", f"{wire.path} is already used by links.{first}"
 
 
-def _listener_of(template: str, venue: "Venue") -> str | None:
+def _listener_of(template: str, venue: VenueView) -> str | None:
     listeners = _listeners(venue)
     if not FIELD.search(template):
         return listeners.get(template)
@@ -56,7 +63,7 @@ def _listener_of(template: str, venue: "Venue") -> str | None:
     return next((who for topic, who in listeners.items() if pattern.fullmatch(topic)), None)
 
 
-def _pattern(template: str, venue: "Venue") -> re.Pattern[str]:
+def _pattern(template: str, venue: VenueView) -> re.Pattern[str]:
     """Every topic that a template can give."""
     known = {**venue.scope.names, "venue": [venue.name], "state": ZoneState, "was": ZoneState}
     return re.compile(
@@ -70,14 +77,13 @@ def _pattern(template: str, venue: "Venue") -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=1)
-def _listeners(venue: "Venue") -> dict[str, str]:
+def _listeners(venue: VenueView) -> dict[str, str]:
     heard = {wire.topic: f"links.{name}" for name, wire in incoming(venue) if wire.topic}
-    for name, source in venue.inputs.items():
-        if isinstance(source, MqttInput):
-            heard |= {topic: f"inputs.{name}" for _, topic in source.topics()}
+    for name, source in venue.tables("inputs", MqttInput).items():
+        heard |= {topic: f"inputs.{name}" for _, topic in source.topics()}
     return heard
 
 
 @lru_cache(maxsize=1)
-def _paths(venue: "Venue") -> dict[str, str]:
+def _paths(venue: VenueView) -> dict[str, str]:
     return {wire.path: name for name, wire in reversed(incoming(venue)) if wire.path}

@@ -2,25 +2,22 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
-from tocsin.schema.errors import key_error, suggest
+from tocsin.schema.errors import Problem, key_error, suggest
 from tocsin.schema.units import Span, SpanOrNever, readable_duration
 from tocsin.schema.validators import Before, Parsed
 from tocsin.venue.commands import AnyCommand
 from tocsin.venue.fields import InputName, Many, WatcherName, ZoneName
-from tocsin.venue.links import LinkTable
 from tocsin.venue.links.addresses import Endpoint, UrlPath
 from tocsin.venue.links.templates import Payload, fields_in
 from tocsin.venue.links.when import GAME_FIELDS, LASTING, MOMENT_FIELDS, Moment, shared_fields
 from tocsin.venue.outputs.rule import InPause, OutputRule
 from tocsin.venue.topic import Topic
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueTable, VenueView
 
 SHORTEST_BEAT_MS = 100
 LONGEST_TIMEOUT_MS = 30_000
@@ -41,6 +38,31 @@ def _word(given: object) -> object:
 
 def _spelt_out(given: object) -> object:
     return {"command": given} if isinstance(given, str) else given
+
+
+class LinkTable(VenueTable):
+    """Any table under `[links]`: a basic link, or a preset that stands for several."""
+
+    polls: ClassVar[bool] = False
+
+    def basic_links(self, venue: VenueView) -> Iterable["BasicLink"]:
+        raise NotImplementedError
+
+    def outputs(self, name: str, venue: VenueView) -> dict[str, "Outgoing"]:
+        """Its basic links that follow a state, by output name. Those of a preset are named by topic."""
+        return {
+            f"links.{name}" if link is self else f"links.{name}.{str(link.topic).rpartition('/')[2]}": link
+            for link in self.basic_links(venue)
+            if isinstance(link, Outgoing) and link.follows
+        }
+
+    def wiring(self) -> str:
+        """One line for `tocsin check`, without the path or query of any URL."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        """Leaves out headers and payloads, which may hold a secret."""
+        return f"<{type(self).__name__}: {self.wiring()}>"
 
 
 class Outgoing(LinkTable):
@@ -154,7 +176,7 @@ class Outgoing(LinkTable):
         if self.timeout > LONGEST_TIMEOUT_MS:
             yield "timeout", f"should be at most {readable_duration(LONGEST_TIMEOUT_MS)}"
 
-    def basic_links(self, venue: "Venue") -> Iterable["BasicLink"]:
+    def basic_links(self, venue: VenueView) -> Iterable["BasicLink"]:
         return [self]
 
     def wiring(self) -> str:
@@ -210,7 +232,7 @@ class Incoming(LinkTable):
         _know_fields(("payload", *GAME_FIELDS), reply=self.reply)
         _know_fields(("payload", "reason", *GAME_FIELDS), refusal=self.refusal)
 
-    def basic_links(self, venue: "Venue") -> Iterable["BasicLink"]:
+    def basic_links(self, venue: VenueView) -> Iterable["BasicLink"]:
         return [self]
 
     def wiring(self) -> str:
@@ -235,7 +257,7 @@ class Presence(LinkTable):
             raise key_error("will", "should differ from `payload`")
         _know_fields((), topic=self.topic, payload=self.payload, will=self.will)
 
-    def basic_links(self, venue: "Venue") -> Iterable["BasicLink"]:
+    def basic_links(self, venue: VenueView) -> Iterable["BasicLink"]:
         return [self]
 
     def wiring(self) -> str:
@@ -253,10 +275,19 @@ def kind_of(keys: Iterable[str]) -> type[BasicLink]:
     return Presence if "will" in keys else Outgoing
 
 
-def incoming(venue: "Venue") -> list[tuple[str, Incoming]]:
+def incoming(venue: VenueView) -> list[tuple[str, Incoming]]:
     """Every wire that listens, with the name of its link."""
-    basic_links = ((name, wire) for name, link in venue.links.items() for wire in link.basic_links(venue))
+    basic_links = (
+        (name, wire)
+        for name, link in venue.tables("links", LinkTable).items()
+        for wire in link.basic_links(venue)
+    )
     return [(name, wire) for name, wire in basic_links if isinstance(wire, Incoming)]
+
+
+def unshared_broker(venue: VenueView) -> Iterator[Problem]:
+    if venue.mqtt.broker.scheme == "embedded":
+        yield Problem((), "only this machine can reach the embedded broker: set mqtt.broker to a shared one")
 
 
 def as_arguments(payload: object) -> list[object]:

@@ -5,23 +5,22 @@ The formats come from the vendors' pages and other people's props, not from runn
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from msgspec import Meta
 
 from tocsin.schema.errors import Problem
 from tocsin.schema.reader import read
-from tocsin.schema.validators import After, Before
+from tocsin.schema.scope import Scope, normalise
+from tocsin.schema.table import Table
+from tocsin.schema.validators import After, Before, OneOf, ReadBy
 from tocsin.venue.fields import Many, ZoneName
-from tocsin.venue.links import LinkTable, unshared_broker
 from tocsin.venue.links.addresses import Url
-from tocsin.venue.links.link_types import BasicLink, kind_of
+from tocsin.venue.links.link_types import BasicLink, LinkTable, kind_of, unshared_broker
 from tocsin.venue.links.when import Moment
 from tocsin.venue.topic import Topic
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueView
 
 Row = dict[str, Any]
 
@@ -64,11 +63,11 @@ Commands = Many[Literal["reset", "enable", "disable", "trigger"]]
 
 
 class LinkPreset(LinkTable):
-    def rows(self, venue: "Venue") -> Iterator[Row]:
+    def rows(self, venue: VenueView) -> Iterator[Row]:
         """Of the rows that listen on one topic, only the first that matches a message takes it."""
         raise NotImplementedError
 
-    def basic_links(self, venue: "Venue") -> Iterable[BasicLink]:
+    def basic_links(self, venue: VenueView) -> Iterable[BasicLink]:
         return [read(kind_of(row), row) for row in self.rows(venue)]
 
 
@@ -84,18 +83,18 @@ class M3(Zoned):
     prop: Title | None = None
     """What its topics start with. By default, the venue's name."""
 
-    def rows(self, venue: "Venue") -> Iterator[Row]:
+    def rows(self, venue: VenueView) -> Iterator[Row]:
         prop, yes_no = self.prop or venue.name, {"payload": "Yes", "otherwise": "No"}
         # It reports the alarm and sounds nothing, and a second `Yes` after a pause could cost a penalty.
         report = {"max_on": "never", "in_pause": "keep", "noisy": False}
         yield {"when": "alarm", "zone": self.zone, "topic": f"{prop}/solve", **yes_no, **report}
         yield {"every": "10s", "zone": self.zone, "topic": f"{prop}/heartbeat", "payload": "{state}"}
-        for number, name in enumerate(venue.inputs, 1):
+        for number, name in enumerate(venue.tables("inputs", Table), 1):
             yield {"when": "active", "input": name, "topic": f"{prop}/input{number}", **yes_no}
         for word in ("reset", "enable", "disable"):
             yield {"topic": f"{prop}/set/{word}", "zone": self.zone, "command": PROP_COMMANDS[word]}
 
-    def warnings(self, venue: "Venue") -> Iterable[Problem]:
+    def warnings(self, venue: VenueView) -> Iterable[Problem]:
         return unshared_broker(venue)
 
     def wiring(self) -> str:
@@ -115,7 +114,7 @@ class Houdini(Zoned):
     commands: Commands = ()
     """Paths to serve, each called with `?key=SECRET`. `trigger` means solved, and so disarms."""
 
-    def rows(self, venue: "Venue") -> Iterator[Row]:
+    def rows(self, venue: VenueView) -> Iterator[Row]:
         start = f"http://{self.host}:{self.port}/{quote(self.prop or venue.name, safe='')}"
         for moment in ("alarm", "undone", "suspicious", "disarmed"):
             yield {"when": moment, "zone": self.zone, "url": f"{start}_{moment}"}
@@ -134,7 +133,7 @@ class EscapeRoomMaster(LinkPreset):
     commands: Commands = ()
     """Paths to serve, each called with `?key=SECRET`. `trigger` means solved, and so disarms."""
 
-    def rows(self, venue: "Venue") -> Iterator[Row]:
+    def rows(self, venue: VenueView) -> Iterator[Row]:
         for word in self.commands:
             yield {"path": word, "command": PROP_COMMANDS[word]}
 
@@ -153,7 +152,7 @@ class QLab(Zoned):
     cues: Annotated[dict[Annotated[Moment, After(_not_active)], Cue], Meta(min_length=1)]
     """The cue to start for each state or event: `{ alarm = "12" }`."""
 
-    def rows(self, venue: "Venue") -> Iterator[Row]:
+    def rows(self, venue: VenueView) -> Iterator[Row]:
         for moment, cue in self.cues.items():
             yield {"when": moment, "zone": self.zone, "url": f"osc://{self.host}:{self.port}/cue/{cue}/start"}
 
@@ -171,7 +170,7 @@ class Xcape(Zoned):
     prop: Title | None = None
     """The prop's name. By default, the venue's."""
 
-    def rows(self, venue: "Venue") -> Iterator[Row]:
+    def rows(self, venue: VenueView) -> Iterator[Row]:
         prop = f"Room/{self.room}/Props/{self.prop or venue.name}"
         out = {"topic": f"{prop}/outbox", "zone": self.zone}
         inbox = {"topic": f"{prop}/inbox", "reply_topic": out["topic"], "zone": self.zone}
@@ -179,7 +178,10 @@ class Xcape(Zoned):
         commands = {
             **{f"alarm:{word}": word for word in ("arm", "disarm", "trigger", "undo")},
             **{f"game:{word}": word for word in ("reset", "pause", "resume", "release")},
-            **{f"difficulty:{name}": {"command": "difficulty", "preset": name} for name in venue.presets},
+            **{
+                f"difficulty:{name}": {"command": "difficulty", "preset": name}
+                for name in venue.scope.names["preset"]
+            },
         }
         yield {"topic": out["topic"], "payload": "CONNECTED", "will": "DISCONNECTED"}
         changes = ["state", "reset", "paused", "resumed", "difficulty"]
@@ -192,7 +194,7 @@ class Xcape(Zoned):
             yield inbox | answers | {"payload": asked, "command": command}
         yield inbox | {"reply": "OMIT {payload}"}
 
-    def warnings(self, venue: "Venue") -> Iterable[Problem]:
+    def warnings(self, venue: VenueView) -> Iterable[Problem]:
         return unshared_broker(venue)
 
     def wiring(self) -> str:
@@ -200,3 +202,12 @@ class Xcape(Zoned):
 
 
 AnyPreset = M3 | Houdini | EscapeRoomMaster | QLab | Xcape
+
+
+def _read_link(given: Any, scope: Scope | None) -> Any:
+    if isinstance(given, dict) and "preset" not in (keys := set(map(normalise, given))):
+        return read(kind_of(keys), given, scope)
+    return read(Annotated[AnyPreset, OneOf("preset")], given, scope)
+
+
+AnyLink = Annotated[BasicLink | AnyPreset, ReadBy(_read_link)]

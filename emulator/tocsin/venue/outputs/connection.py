@@ -1,14 +1,11 @@
 """Where an output is connected: a pin, a bridge's pin, or the speaker."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from tocsin.schema.errors import Problem, key_error
 from tocsin.venue.fields import ExistingFile, Label, Name
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueView
 
 BOOT_LOADERS_LAMP = 13
 
@@ -47,6 +44,6 @@ class OutputWiring(Bridgeable):
             return f"plays {self.sound.name}"
         return f"{super().wiring()}, active {'low' if self.active_low else 'high'}"
 
-    def warnings(self, venue: "Venue") -> Iterable[Problem]:
+    def warnings(self, venue: VenueView) -> Iterable[Problem]:
         if self.port is not None and self.pin == BOOT_LOADERS_LAMP:
             yield Problem(("pin",), "an Arduino blinks pin 13 as it starts: keep sirens and relays off it")

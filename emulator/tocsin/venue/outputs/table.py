@@ -1,7 +1,7 @@
 """Outputs: sirens, lamps, relays and sounds that follow the game."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import field
 
@@ -9,11 +9,10 @@ from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Span, SpanOrNever
 from tocsin.venue.fields import InputName, Many, ZoneName
 from tocsin.venue.game.zones import ZoneState
+from tocsin.venue.inputs.base import Microphone
 from tocsin.venue.outputs.connection import OutputWiring
 from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, InPause, Mode, OutputRule
-
-if TYPE_CHECKING:
-    from tocsin.venue.model import Venue
+from tocsin.venue.view import VenueView
 
 Moment = Literal["check", "detected", "near_miss", "evaded", "found", "watched", "undone", "fault", "reset"]
 Cause = Literal["disarmed", "arming", "armed", "suspicious", "pending", "alarm", Moment]
@@ -73,10 +72,9 @@ class Output(OutputWiring):
         follows = f"{self.mode} on {', '.join(self.when)}" if self.when else "follows suspicion"
         return f"{super().wiring()}; {follows}; {self.rule().summary()}"
 
-    def warnings(self, venue: "Venue") -> Iterable[Problem]:
+    def warnings(self, venue: VenueView) -> Iterable[Problem]:
         yield from super().warnings(venue)
-        microphones = (source.type == "microphone" for source in venue.inputs.values())
-        if self.noisy and self.rule().is_calm and any(microphones):
+        if self.noisy and self.rule().is_calm and venue.tables("inputs", Microphone):
             yield Problem(("noisy",), "microphones are ignored while it is on, which is most of the game")
 
     def _length_of_sound(self) -> int | None:

@@ -4,7 +4,7 @@ import re
 
 from tocsin.service.errors import CannotRun
 from tocsin.service.mqtt.login import SHORTEST_SECRET, secret
-from tocsin.venue.links import Http
+from tocsin.venue.links.settings import Http
 
 VARIABLE = "TOCSIN_URL_SECRET"
 
