@@ -17,7 +17,7 @@ from support.games import VAULT
 from support.network.brokers import Mosquitto
 from support.waiting import free_port, program
 from tocsin.service.doctor import disk, pins, serial_ports
-from tocsin.service.doctor.findings import Target, why_barred
+from tocsin.service.doctor.diagnosis import Machine, permission_problem
 from tocsin.service.journal.files import claim
 from tocsin.venue.loading import parse_venue
 from tocsin_bridge.gpio.pins import Board
@@ -45,7 +45,7 @@ def doctor(site, broker, *arguments, console=None, **variables):
 
 def findings(part, tables, root):
     venue = parse_venue(tomllib.loads(VAULT + tables))
-    target = Target(venue, None, venue.mqtt.broker, venue.console.listen, root / "state", root)
+    target = Machine(venue, None, venue.mqtt.broker, venue.console.listen, root / "state", root)
     return {found.subject: f"{found.grade}: {found.text}" for found in part.examine(target)}
 
 
@@ -201,11 +201,11 @@ def test_spi_must_be_on(tmp_path):
 
 
 def test_a_device_that_is_barred_names_the_group_to_join(tmp_path, monkeypatch):
-    assert why_barred(tmp_path) is None
+    assert permission_problem(tmp_path) is None
     monkeypatch.setattr("os.access", lambda *_: False)  # root, as CI is, may use anything
     monkeypatch.setattr("pathlib.Path.group", lambda _: "dialout")
     monkeypatch.setenv("LOGNAME", "pi")
-    assert "`sudo adduser pi dialout`" in why_barred(tmp_path)
+    assert "`sudo adduser pi dialout`" in permission_problem(tmp_path)
 
 
 def test_a_serial_port_that_may_move_or_carries_the_console(tmp_path, pty):

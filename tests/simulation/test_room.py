@@ -186,7 +186,7 @@ def test_late_wake_ups_change_nothing():
 
 
 def test_what_is_drawn_of_a_cone_is_what_it_senses():
-    sense = floor_of(room(walls="[[2, 4], [3, 6]], [[4, 0], [4, 4.5]]")).senses["device"]
+    sense = floor_of(room(walls="[[2, 4], [3, 6]], [[4, 0], [4, 4.5]]")).inputs["device"]
     drawn = sense.coverage()
     points = [(0.03 + x / 4, 0.07 + y / 4) for x in range(40) for y in range(40)]
     clear_of_the_rim = [point for point in points if abs(math.dist(point, (0, 5)) - 7) > 0.01]

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tocsin.schema.reader import read
-from tocsin.service.devices.mqtt_inputs.payloads import Absent, Garbled, Reader, is_online
+from tocsin.service.devices.mqtt_inputs.payloads import BadPayload, FieldMissing, PayloadReader, is_online
 from tocsin.venue.inputs.mqtt import MqttInput
 
 
 def reader(**keys):
-    return Reader(read(MqttInput, {"type": "mqtt", "topic": "t", **keys}))
+    return PayloadReader(read(MqttInput, {"type": "mqtt", "topic": "t", **keys}))
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_levels(keys, payload, level):
     ids=lambda value: str(value)[:30],
 )
 def test_nonsense_is_explained(keys, payload, reason):
-    with pytest.raises(Garbled, match=reason):
+    with pytest.raises(BadPayload, match=reason):
         reader(**keys).sample(payload)
 
 
@@ -80,7 +80,7 @@ def test_distances(given_as, unit, distance_mm):
 def test_availability():
     assert all(map(is_online, (b"online", b"Online", b'{"state":"online"}')))
     assert not any(map(is_online, (b"offline", b"Offline", b'{"state":"offline"}')))
-    with pytest.raises(Garbled, match="neither online nor offline"):
+    with pytest.raises(BadPayload, match="neither online nor offline"):
         is_online(b"asleep")
 
 
@@ -97,8 +97,8 @@ def test_any_payload_gives_a_level_or_a_short_reason(payload):
     for keys in ({}, {"soft": 1}, {"field": "a.b"}, ranged):
         try:
             outcome = reader(**keys).sample(payload).level
-        except (Garbled, Absent) as error:
+        except (BadPayload, FieldMissing) as error:
             outcome = str(error)
         assert outcome in (0, 1) or (outcome.isprintable() and len(outcome) < 200)
-    with contextlib.suppress(Garbled):
+    with contextlib.suppress(BadPayload):
         assert is_online(payload) in (True, False)

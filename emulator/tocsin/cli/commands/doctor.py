@@ -13,7 +13,7 @@ from tocsin.cli.commands.node import node_name
 from tocsin.cli.commands.run import console_option
 
 if TYPE_CHECKING:
-    from tocsin.service.doctor.findings import Finding
+    from tocsin.service.doctor.diagnosis import Diagnosis
     from tocsin.venue.broker import Broker
     from tocsin.venue.console import Address
 
@@ -36,11 +36,11 @@ def doctor(
     It examines the real devices, so it has no --mock. It switches nothing on, and is safe during a game.
     """
     from tocsin.service.doctor import examine
-    from tocsin.service.doctor.findings import Target
+    from tocsin.service.doctor.diagnosis import Machine
 
     venue = common.venue_from(venue_file)
     node = node_name(node, venue) if node else None
-    target = Target(
+    target = Machine(
         venue,
         node,
         broker or venue.mqtt.broker,
@@ -62,7 +62,7 @@ def doctor(
     raise SystemExit(1 if grades["fault"] else 0)
 
 
-def _section(heading: str, findings: "list[Finding]", widest: int) -> None:
+def _section(heading: str, findings: "list[Diagnosis]", widest: int) -> None:
     click.secho(f"\n{heading}", bold=True)
     for finding in findings:
         lead = (

@@ -151,7 +151,7 @@ def _draw(
     from tocsin.simulation.maps.plots import picture
     from tocsin.simulation.plan.floor import floor_of
 
-    if floor_of(venue).senses:
+    if floor_of(venue).inputs:
         heat = HeatMap(venue, party, pace, cells, suspicious=suspicious)
         draw = partial(draw_map, heat, route.path, _summary(route)) if route else partial(draw_map, heat)
         said = [f"Drew the map in {file}.", *heat.notes()]

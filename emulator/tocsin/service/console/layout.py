@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from tocsin.service.console.view import Json
 from tocsin.simulation.plan.floor import floor_of
-from tocsin.simulation.plan.senses import Sense
+from tocsin.simulation.plan.senses import SimulatedInput
 from tocsin.venue import Venue
 from tocsin.venue.game.characters import Character
 from tocsin.venue.game.watchers import Sentry
@@ -35,7 +35,7 @@ def layout(venue: Venue, *, mock: bool, scripted: bool) -> Json:
             }
             for name, zone in venue.zones.items()
         },
-        "inputs": {name: _input(table, floor.senses.get(name), mock) for name, table in venue.inputs.items()},
+        "inputs": {name: _input(table, floor.inputs.get(name), mock) for name, table in venue.inputs.items()},
         "watchers": {
             name: {
                 "label": table.label,
@@ -69,7 +69,7 @@ def layout(venue: Venue, *, mock: bool, scripted: bool) -> Json:
     }
 
 
-def _input(table: Input, sense: Sense | None, mock: bool) -> Json:
+def _input(table: Input, sense: SimulatedInput | None, mock: bool) -> Json:
     levels = [table.level] if isinstance(table, Contact) else [1, 2]
     return {
         "label": table.label,

@@ -19,7 +19,7 @@ class Badges:
         self._last_shown: dict[str, tuple[str, int]] = {}
 
     def commands(self, stamp_ms: int, badge: Badge) -> Iterator[Message]:
-        """A tag that does nothing gets a refusal, which is also how its number is found out."""
+        """An unknown tag is refused. The refusal shows its number, which is how users learn it."""
         reader = self._venue.inputs[badge.input]
         if not isinstance(reader, Rfid):
             return
@@ -51,5 +51,5 @@ class Badges:
 
 
 def _as_printed(tag: str) -> str:
-    """Most cards and fobs bear their last four bytes, in decimal."""
+    """The number printed on most cards and fobs is their last four bytes, in decimal."""
     return f"{int(tag[2:], 16):010d}"

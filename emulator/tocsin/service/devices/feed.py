@@ -28,19 +28,19 @@ class Feed:
         self._referee, self.scenario = referee, scenario
         self.stand_in = StandIn(referee, devices)
         self._timeline = timeline(referee.venue, scenario)
-        self._cues: deque[TimedAction] = deque()
-        self._examiner = ExpectationChecker()
-        self._next = Timer(referee.loop, self._play_due)
+        self._remaining: deque[TimedAction] = deque()
+        self._checker = ExpectationChecker()
+        self._timer = Timer(referee.loop, self._play_due)
         self._has_begun = False
         self._began_ms = self._ends_ms = 0
         self.is_playing = False
         self.on_begin: list[Callable[[int], object]] = []
-        """Each is given the time from which the steps count."""
+        """These are called when it starts to play, with the time from which the steps count."""
         self.on_end: list[Callable[[], object]] = []
-        """Run when the scenario has played to its end, and not when it is stopped."""
+        """These are called when the scenario has played to its end, and not when it is stopped."""
         self.unmet = 0
         """How many expectations have failed."""
-        referee.listen("feed", self._hear)
+        referee.listen("feed", self._handle_result)
 
     def begin(self) -> None:
         """Only the first call counts."""
@@ -48,27 +48,29 @@ class Feed:
             self._play(self._timeline)
 
     def replay(self) -> None:
-        """As a new game, so on new dice: what the scenario expects no longer counts."""
+        """Play it again as a new game. The dice are new, so its expectations are left out."""
         self.stand_in.withdraw()
         self.stand_in.send(Reset(command="reset"))
-        self._play(cue for cue in self._timeline if not isinstance(cue.action, Expectation))
+        self._play(timed for timed in self._timeline if not isinstance(timed.action, Expectation))
 
     def stop(self, command: str) -> None:
         if self.is_playing:
             self.is_playing = False
-            self._next.cancel()
+            self._timer.cancel()
             self.stand_in.withdraw()
             log.warning("`%s` has stopped the scenario. Its other steps are not played.", command)
 
-    def _hear(self, result: StepResult) -> None:
-        self._examiner.hear(result.updates)
-        for item in () if self.stand_in.is_sending else result.updates:
-            if isinstance(item, Accepted) and item.command in STOPPING_COMMANDS:
-                self.stop(item.command)
+    def _handle_result(self, result: StepResult) -> None:
+        self._checker.hear(result.updates)
+        if not self.stand_in.is_sending:
+            for update in result.updates:
+                if isinstance(update, Accepted) and update.command in STOPPING_COMMANDS:
+                    self.stop(update.command)
 
-    def _play(self, cues: Iterable[TimedAction]) -> None:
+    def _play(self, actions: Iterable[TimedAction]) -> None:
         self._has_begun = self.is_playing = True
-        self._cues, self._began_ms = deque(cues), now_ms()
+        self._remaining = deque(actions)
+        self._began_ms = now_ms()
         self._ends_ms = self._began_ms + self.scenario.ends
         for job in self.on_begin:
             job(self._began_ms)
@@ -76,17 +78,17 @@ class Feed:
 
     def _play_due(self) -> None:
         now = now_ms()
-        while self._cues and self._began_ms + self._cues[0].at <= now:
-            cue = self._cues.popleft()
-            match cue.action:
+        while self._remaining and self._began_ms + self._remaining[0].at <= now:
+            timed = self._remaining.popleft()
+            match timed.action:
                 case Reading():
-                    self.stand_in.drive(cue.action)
+                    self.stand_in.drive(timed.action)
                 case Expectation():
-                    self.stand_in.queue(partial(self._examine, cue, cue.action))
+                    self.stand_in.queue(partial(self._check_expectation, timed, timed.action))
                 case command:
                     self.stand_in.send(command)
         if now < self._ends_ms:
-            self._next.at(self._began_ms + self._cues[0].at if self._cues else self._ends_ms)
+            self._timer.at(self._began_ms + self._remaining[0].at if self._remaining else self._ends_ms)
         else:
             self.stand_in.queue(self._end)
 
@@ -95,8 +97,8 @@ class Feed:
         for job in self.on_end:
             job()
 
-    def _examine(self, cue: TimedAction, expected: Expectation) -> None:
+    def _check_expectation(self, timed: TimedAction, expected: Expectation) -> None:
         self._referee.catch_up()
-        if unmet := self._examiner.examine(self._referee.engine, cue, expected):
+        if unmet := self._checker.examine(self._referee.engine, timed, expected):
             self.unmet += 1
             log.error("%s", unmet.reason)

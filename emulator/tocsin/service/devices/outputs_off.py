@@ -1,4 +1,4 @@
-"""Turning a board's outputs off when its daemon could not: a Pi goes on driving a dead program's pins.
+"""Turns a board's outputs off when its daemon could not. A Pi keeps a pin on after its program dies.
 
 The systemd unit runs `python -m tocsin.service.devices.outputs_off VENUE [NODE]` after every stop, on the
 copy of the venue file that it took at the start.
@@ -21,23 +21,23 @@ def turn_off(venue: Venue, node: str | None, *, mock: bool = False) -> list[str]
     on_pins = {
         name: table for name, table in venue.outputs.items() if table.pin is not None and table.port is None
     }
-    only_those = replace(venue, inputs={}, outputs=on_pins)
+    pins_only = replace(venue, inputs={}, outputs=on_pins)
     failures = []
-    with contextlib.closing(Devices(only_those, {}, lambda *_: None, mock=mock, node=node)) as devices:
+    with contextlib.closing(Devices(pins_only, {}, lambda *_: None, mock=mock, node=node)) as devices:
         for name, output in devices.outputs.items():
             try:
                 output.start()
-            except DeviceError as error:  # one pin that is taken must not leave the next one's siren on
+            except DeviceError as error:  # A pin that is taken must not stop us from turning the others off.
                 failures.append(f"outputs.{name} may still be on: {error}")
     return failures
 
 
 def main(file: str, node: str | None = None, *, mock: bool = False) -> str | None:
-    """Returns what `sys.exit` takes. With no folder, a sound file that has gone is no error."""
+    """Returns what `sys.exit` takes. The venue is read with no folder, so sound files may be missing."""
     try:
         venue = parse_venue(read_toml(Path(file)), source=file)
     except BadFile:
-        return None  # the daemon refused it too, and so turned nothing on
+        return None  # The daemon refused this file too, so it turned nothing on.
     return "\n".join(turn_off(venue, node, mock=mock)) or None
 
 

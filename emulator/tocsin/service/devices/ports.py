@@ -1,4 +1,4 @@
-"""Where drivers report: each input's port turns changes, and only changes, into messages."""
+"""Where drivers report: each input's port turns a change into a message, and drops a repeat."""
 
 from collections.abc import Callable, Sequence
 
@@ -15,7 +15,7 @@ class Badge(Struct, frozen=True):
 
 
 class InputPort:
-    """Readings have a way of their own, so that a flood of them cannot push out word of a fault."""
+    """Readings and other notices go separately, so that a flood of readings cannot displace a fault."""
 
     def __init__(
         self,
@@ -29,27 +29,24 @@ class InputPort:
         self.measure: float | None = None
         """The latest raw value, such as dBFS."""
         self.positions_mm: Sequence[tuple[int, int]] = ()
-        self._plain = [Reading(name, level) for level in range(3)]
 
     def level(self, level: int, distance_mm: int | None = None) -> None:
-        last = self.reading
-        if level != last.level or distance_mm != last.distance_mm:
-            self.reading = (
-                self._plain[level] if distance_mm is None else Reading(self._name, level, distance_mm)
-            )
-            self._readings(self.reading)
+        reading = Reading(self._name, level, distance_mm)
+        if reading != self.reading:
+            self.reading = reading
+            self._readings(reading)
 
     def badge(self, tag: str) -> None:
         self._notices(Badge(self._name, tag))
 
     def ok(self) -> None:
-        self._become(Health.OK)
+        self._set_health(Health.OK)
 
     def warming(self) -> None:
-        self._become(Health.WARMING)
+        self._set_health(Health.WARMING)
 
     def fault(self, reason: str) -> None:
-        self._become(Health.FAULT, reason)  # first, or the game would take the next line for stillness
+        self._set_health(Health.FAULT, reason)  # First, or the game would take level 0 for a still room.
         self.level(0)
         self.measure, self.positions_mm = None, ()
 
@@ -59,7 +56,8 @@ class InputPort:
     def targets(self, positions_mm: Sequence[tuple[int, int]]) -> None:
         self.positions_mm = positions_mm
 
-    def _become(self, health: Health, reason: str | None = None) -> None:
-        if health is not self.condition.health or reason != self.condition.reason:
-            self.condition = HealthReport(self._name, health, reason)
-            self._notices(self.condition)
+    def _set_health(self, health: Health, reason: str | None = None) -> None:
+        report = HealthReport(self._name, health, reason)
+        if report != self.condition:
+            self.condition = report
+            self._notices(report)

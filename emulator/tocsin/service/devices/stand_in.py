@@ -10,42 +10,50 @@ from tocsin.venue.commands import AnyCommand
 
 
 class StandIn:
-    """What it does reaches the game in order, through the loop's queue. Until then it can be taken back."""
+    """Its actions reach the game in order, through the loop's queue. Until then they can be withdrawn."""
 
     def __init__(self, referee: Referee, devices: Devices) -> None:
         self._referee, self._devices = referee, devices
         self._active: set[str] = set()
         self._withdrawals = 0
         self.is_sending = False
-        """Whether the news that listeners hear now comes of its own command."""
+        """Whether the updates that listeners receive now were caused by its own command."""
 
     def drive(self, reading: Reading) -> None:
-        (self._active.add if reading.level else self._active.discard)(reading.input)
+        if reading.level:
+            self._active.add(reading.input)
+        else:
+            self._active.discard(reading.input)
         self._devices.drive(reading)
 
     def send(self, command: AnyCommand) -> None:
         stamp_ms = now_ms()
 
-        def hand_over() -> None:
+        def handle() -> None:
             self.is_sending = True
             self._referee.handle(stamp_ms, command)
             self.is_sending = False
 
-        self.queue(hand_over)
+        self.queue(handle)
 
     def queue(self, job: Callable[[], object]) -> None:
         """Run a job after all that it has done so far, unless it withdraws first."""
         withdrawals = self._withdrawals
-        self._referee.loop.call(lambda: withdrawals == self._withdrawals and job())
+
+        def run_unless_withdrawn() -> None:
+            if withdrawals == self._withdrawals:
+                job()
+
+        self._referee.loop.call(run_unless_withdrawn)
 
     def withdraw(self, keep: Container[str] = ()) -> None:
-        """Take back what has not reached the game, and let go of every input but those to `keep`."""
+        """Cancel what has not reached the game yet, and make every input still, except those in `keep`."""
         self._withdrawals += 1
         for name in sorted(name for name in self._active if name not in keep):
             record = self._referee.engine.inputs.records[name]
-            is_on_its_way = not record.level and record.health is Health.OK
-            if is_on_its_way:  # a reading cannot be recalled, but that of a warming input does not count
+            is_queued = not record.level and record.health is Health.OK
+            if is_queued:  # A queued reading cannot be cancelled, but a warming input's does not count.
                 self._referee.handle(now_ms(), HealthReport(name, Health.WARMING))
             self.drive(Reading(name, 0))
-            if is_on_its_way:
+            if is_queued:
                 self._referee.submit(HealthReport(name, Health.OK))

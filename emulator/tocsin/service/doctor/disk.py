@@ -6,19 +6,19 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 
-from tocsin.service.doctor.findings import Finding, Grade, Target
+from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine
 from tocsin.service.journal.files import LARGEST_FILE, LARGEST_TOTAL, journals_in
 
 _MIB = 2**20
 
 
-def examine(target: Target) -> Iterator[Finding]:
-    if not target.node:  # a node writes nothing
-        yield Finding(*_state_folder(target))
+def examine(machine: Machine) -> Iterator[Diagnosis]:
+    if not machine.node:  # A node writes nothing.
+        yield Diagnosis(*_state_folder(machine))
 
 
-def _state_folder(target: Target) -> tuple[Grade, str, str]:
-    state = target.state
+def _state_folder(machine: Machine) -> tuple[Grade, str, str]:
+    state = machine.state
     nearest = next(
         folder for folder in (state / "games", state, *state.parents) if os.access(folder, os.F_OK)
     )
@@ -31,9 +31,9 @@ def _state_folder(target: Target) -> tuple[Grade, str, str]:
     except OSError as error:
         advice = "give --state another folder; a card that turns read-only is worn out"
         return Grade.FAULT, "state", f"cannot write in {nearest} ({error.strerror}): {advice}"
-    room = f"{state} has {free // _MIB:,} MiB free"
+    space = f"{state} has {free // _MIB:,} MiB free"
     if free < LARGEST_FILE:
-        return Grade.FAULT, "state", f"{room}: make room, or games will go unrecorded"
+        return Grade.FAULT, "state", f"{space}: make room, or games will go unrecorded"
     if free + sum(path.stat().st_size for path in journals_in(state).values()) < LARGEST_TOTAL:
-        return Grade.WARNING, "state", f"{room}, and journals grow to {LARGEST_TOTAL // _MIB} MiB: make room"
-    return Grade.OK, "state", room
+        return Grade.WARNING, "state", f"{space}, and journals grow to {LARGEST_TOTAL // _MIB} MiB: make room"
+    return Grade.OK, "state", space

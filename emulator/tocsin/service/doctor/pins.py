@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from tocsin.service.doctor.findings import Finding, Grade, Target, why_barred
+from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine, permission_problem
 from tocsin.venue.inputs.base import PinInput
 from tocsin.venue.inputs.signals import Analog, Pulses
 from tocsin.venue.outputs.table import Output
@@ -14,24 +14,26 @@ _LINE_IS_USED = 1
 _LGPIO = "lg"
 """The name under which lgpio claims a line, whichever program it serves."""
 
-_INTERFACES = {"spi": "do_spi 1", "i2c": "do_i2c 1", "onewire": "do_onewire 1"}
+_RASPI_CONFIG_OFF = {"spi": "do_spi 1", "i2c": "do_i2c 1", "onewire": "do_onewire 1"}
 
 
-def examine(target: Target) -> Iterator[Finding]:
+def examine(machine: Machine) -> Iterator[Diagnosis]:
     pins: dict[str, int] = {}
-    for path, table in target.wired.items():
+    for path, table in machine.wired.items():
         match table:
             case PinInput(pin=pin) | Pulses(pin=pin, port=None) | Output(pin=int(pin), port=None):
                 pins[path] = pin
             case Analog(port=None):
-                yield _spi(target, path, table.chip)
+                yield _spi(machine, path, table.chip)
     if pins:
-        yield from _header(target, pins)
+        yield from _header(machine, pins)
 
 
-def _header(target: Target, pins: dict[str, int]) -> Iterator[Finding]:
-    chip = next(iter(sorted(target.root.glob("dev/gpiochip*"))), None)
-    problem = why_barred(chip) if chip else "this machine has no GPIO: use a Pi, or `tocsin run --mock`"
+def _header(machine: Machine, pins: dict[str, int]) -> Iterator[Diagnosis]:
+    chip = next(iter(sorted(machine.root.glob("dev/gpiochip*"))), None)
+    problem = (
+        permission_problem(chip) if chip else "this machine has no GPIO: use a Pi, or `tocsin run --mock`"
+    )
     if not problem:
         try:
             with contextlib.closing(Board(mock=False)) as board:
@@ -39,13 +41,13 @@ def _header(target: Target, pins: dict[str, int]) -> Iterator[Finding]:
         except DeviceError as error:
             problem = str(error)
         else:
-            yield from (_pin(target, path, pin, holders[pin]) for path, pin in pins.items())
+            yield from (_pin(machine, path, pin, holders[pin]) for path, pin in pins.items())
             return
-    yield Finding(Grade.FAULT, "GPIO", problem)
+    yield Diagnosis(Grade.FAULT, "GPIO", problem)
 
 
 def _holders(chip: int, pins: set[int]) -> dict[int, str | None]:
-    """Asks the kernel. To claim a pin, even as an input, could switch on an active-low relay."""
+    """Ask the kernel who holds each pin. Claiming one, even as an input, could switch a relay on."""
     import lgpio
 
     handle = lgpio.gpiochip_open(chip)
@@ -59,18 +61,20 @@ def _holders(chip: int, pins: set[int]) -> dict[int, str | None]:
     }
 
 
-def _pin(target: Target, path: str, pin: int, holder: str | None) -> Finding:
+def _pin(machine: Machine, path: str, pin: int, holder: str | None) -> Diagnosis:
     if holder is None:
-        return Finding(Grade.OK, path, f"GPIO{pin} is free")
-    if holder == _LGPIO and target.running:
-        return Finding(Grade.OK, path, f"GPIO{pin} is in the daemon's hands")
-    switch = next((switch for name, switch in _INTERFACES.items() if name in holder.lower()), None)
-    cure = f"run `sudo raspi-config nonint {switch}` and reboot" if switch else "stop that"
+        return Diagnosis(Grade.OK, path, f"GPIO{pin} is free")
+    if holder == _LGPIO and machine.running:
+        return Diagnosis(Grade.OK, path, f"GPIO{pin} is in the daemon's hands")
+    switch = next((switch for name, switch in _RASPI_CONFIG_OFF.items() if name in holder.lower()), None)
+    advice = f"run `sudo raspi-config nonint {switch}` and reboot" if switch else "stop that"
     holder = "another program, or another venue" if holder == _LGPIO else holder
-    return Finding(Grade.FAULT, path, f"GPIO{pin} is held by {holder}: {cure}, or use another pin")
+    return Diagnosis(Grade.FAULT, path, f"GPIO{pin} is held by {holder}: {advice}, or use another pin")
 
 
-def _spi(target: Target, path: str, chip: int) -> Finding:
-    bus = target.root / f"dev/spidev0.{chip}"
-    problem = why_barred(bus) if bus.exists() else "SPI is off: run `sudo raspi-config nonint do_spi 0`"
-    return Finding(Grade.FAULT if problem else Grade.OK, path, problem or f"SPI is on, at {bus}")
+def _spi(machine: Machine, path: str, chip: int) -> Diagnosis:
+    bus = machine.root / f"dev/spidev0.{chip}"
+    problem = (
+        permission_problem(bus) if bus.exists() else "SPI is off: run `sudo raspi-config nonint do_spi 0`"
+    )
+    return Diagnosis(Grade.FAULT if problem else Grade.OK, path, problem or f"SPI is on, at {bus}")

@@ -102,7 +102,7 @@ def _draw_floor(axes: Axes, heat: HeatMap) -> None:
 
 
 def _draw_devices(axes: Axes, heat: HeatMap, labels: "_Labels") -> None:
-    senses = heat.floor.senses
+    senses = heat.floor.inputs
     box = heat.grid.box
     floor = Rectangle(box[:2], box.width, box.height, transform=axes.transData)
     for sense in senses.values():

@@ -18,7 +18,7 @@ from tocsin.engine.roster import STRANGER, Intruder, intruder
 from tocsin.simulation.maps.standing import Stance, Standing
 from tocsin.simulation.plan.floor import floor_of, party_of
 from tocsin.simulation.plan.geometry import Box, Point, Spot, inside
-from tocsin.simulation.plan.senses import RANGE_STEP_MM, Pace, Sense
+from tocsin.simulation.plan.senses import RANGE_STEP_MM, Pace, SimulatedInput
 from tocsin.venue import Venue
 
 OVERLAY_CELLS = 180
@@ -153,7 +153,7 @@ class HeatMap:
         measured, fixed = [], []
         for name, watcher in watchers_of(self.venue).items():
             if minds_distance(watcher, self.party):
-                measures = {sense.measures for sense in self._senses_of(watcher)}
+                measures = {sense.measures_distance for sense in self._senses_of(watcher)}
                 measured += [watcher.label] * (True in measures)
                 fixed += [f"{watcher.label} at {self.venue.watchers[name].distance / 1000:g} m"] * (
                     False in measures
@@ -174,14 +174,14 @@ class HeatMap:
         _ = self._sums
         return {who: list(watchers) for who, watchers in self._checked_instead.items()}
 
-    def _senses_of(self, watcher: Watcher) -> list[Sense]:
+    def _senses_of(self, watcher: Watcher) -> list[SimulatedInput]:
         return [
-            self.floor.senses[name].at(self.pace.effort)
+            self.floor.inputs[name].for_effort(self.pace.effort)
             for name in self._stances[watcher.name].inputs
-            if name in self.floor.senses
+            if name in self.floor.inputs
         ]
 
-    def _layer(self, watcher: Watcher, senses: list[Sense]) -> Layer:
+    def _layer(self, watcher: Watcher, senses: list[SimulatedInput]) -> Layer:
         window = self.grid.window(
             Box.around(end for sense in senses for end in (sense.box[:2], sense.box[2:]))
         )
@@ -191,9 +191,11 @@ class HeatMap:
         whereabouts = (zones != NOWHERE).astype(np.int64) + (zones == self._zone_numbers.get(watcher.zone))
         for sense in senses:
             level = np.broadcast_to(sense.level(spots, self.pace.effort), zones.shape)
-            steps = sense.steps(spots).astype(np.int64) * (level > 0) if sense.measures else 0
+            steps = sense.range_steps(spots).astype(np.int64) * (level > 0) if sense.measures_distance else 0
             distance_mm = (
-                steps * RANGE_STEP_MM if sense.measures else self.venue.watchers[watcher.name].distance
+                steps * RANGE_STEP_MM
+                if sense.measures_distance
+                else self.venue.watchers[watcher.name].distance
             )
             strength = level * _FARTHEST_MM - distance_mm  # the loudest input counts, then the nearest
             meetings = (steps * 3 + level) * 3 + whereabouts
@@ -201,12 +203,12 @@ class HeatMap:
             np.maximum(strongest, strength, out=strongest)
         return Layer(watcher, window, odds, strongest > 0)
 
-    def _odds_of(self, watcher: Watcher, sense: Sense, meetings: NDArray[np.int64]) -> Odds:
+    def _odds_of(self, watcher: Watcher, sense: SimulatedInput, meetings: NDArray[np.int64]) -> Odds:
         counts, parties = np.bincount(meetings.ravel()), self._parties(watcher.zone)
         odds, stance = np.zeros(len(counts)), self._stances[watcher.name]
         for meeting in np.flatnonzero(counts).tolist():
             steps, level, whereabouts = meeting // 9, meeting // 3 % 3, meeting % 3
-            distance_mm = watcher.distance(steps * RANGE_STEP_MM if sense.measures else None)
+            distance_mm = watcher.distance(steps * RANGE_STEP_MM if sense.measures_distance else None)
             scene = Scene(level, distance_mm, stance.suspicious, stance.modifier, stance.deafened)
             if level and (contest := watcher.contest(parties[whereabouts], scene)):
                 odds[meeting] = contest.odds
@@ -229,7 +231,7 @@ def overlay(
     venue: Venue, party: tuple[Intruder, ...] = (), pace: Pace = Pace.SNEAK, standing: Standing | None = None
 ) -> dict[str, Any]:
     """The map as JSON for the console: whole percents in rows from the top, and null off the floor."""
-    if not floor_of(venue).senses:
+    if not floor_of(venue).inputs:
         raise ValueError("no input has a `position` or an `area` on the plan")
     heat = HeatMap(venue, party or party_of(venue), pace, OVERLAY_CELLS, standing=standing)
     # A doubt is never rounded to a certainty.

@@ -73,11 +73,11 @@ def route_along(
 
 
 def require_on_the_plan(venue: Venue, points: Sequence[Point]) -> None:
-    if not floor_of(venue).senses:
+    if not floor_of(venue).inputs:
         raise NoRoute("a route needs a floor plan: give the inputs a `position` or an `area`")
     box = floor_of(venue).bounds
     for point in points:
-        if not box.holds(point):
+        if not box.contains(point):
             extent = f"from {format_point(box[:2])} to {format_point(box[2:])}"
             raise NoRoute(f"{format_point(point)} is off the plan, which runs {extent}")
 

@@ -1,7 +1,7 @@
 """Plane geometry, in metres.
 
-A `Spot` is one point for a walker, or two numpy arrays for a whole map. The tests of a spot use
-only arithmetic and `&`, `|`, `^`, so that the same lines serve both and the daemon needs no numpy.
+A `Spot` is either one point, or two numpy arrays that hold every point of a map. Functions that take
+one use only arithmetic and `&`, `|`, `^`, so the same code serves both, and the daemon needs no numpy.
 """
 
 import math
@@ -15,7 +15,7 @@ Polygon = Sequence[Point]
 Spot = tuple[Any, Any]
 
 TOUCHING_M = 0.001
-"""A path that comes this near to a wall has met it."""
+"""A path that comes this near to a wall touches it."""
 
 
 class Box(NamedTuple):
@@ -37,15 +37,15 @@ class Box(NamedTuple):
     def height(self) -> float:
         return self.top - self.bottom
 
-    def holds(self, point: Point) -> bool:
+    def contains(self, point: Point) -> bool:
         return self.left <= point[0] <= self.right and self.bottom <= point[1] <= self.top
 
     def nearest(self, point: Point) -> Point:
-        """The point itself, if the box holds it."""
+        """The point of the box that is nearest to this one."""
         return min(self.right, max(self.left, point[0])), min(self.top, max(self.bottom, point[1]))
 
     def touches(self, wall: Wall) -> bool:
-        """Whether it overlaps the wall's own box."""
+        """Whether it overlaps the smallest box around the wall."""
         (x1, y1), (x2, y2) = wall
         return not (
             (x1 < self.left and x2 < self.left)
@@ -56,19 +56,19 @@ class Box(NamedTuple):
 
 
 def left_of(start: Spot, towards: Spot, spot: Spot) -> Any:
-    # With x on one side and y on the other, a row and a column meet only in the comparison.
+    # A map is a row of x and a column of y. Keeping them apart until the comparison saves array work.
     return (towards[0] - start[0]) * (spot[1] - start[1]) > (towards[1] - start[1]) * (spot[0] - start[0])
 
 
 def crosses(start: Spot, end: Spot, wall: Wall) -> Any:
-    """A line through the joint of two walls crosses exactly one of them, so nothing leaks there."""
+    """A line through the joint of two walls crosses exactly one of them, so a corner has no gap."""
     one, other = wall
     beyond = left_of(one, other, start) ^ left_of(one, other, end)
     return beyond & (left_of(start, one, end) ^ left_of(start, other, end))
 
 
 def inside(polygon: Polygon, spot: Spot) -> Any:
-    """Where two polygons share an edge, a spot on it is inside exactly one."""
+    """Where two polygons fraction an edge, a spot on it is inside exactly one."""
     x, y = spot
     odd = False
     for (x1, y1), (x2, y2) in edges(polygon):
@@ -81,8 +81,8 @@ def edges(polygon: Polygon) -> Iterable[Wall]:
     return pairwise([*polygon, polygon[0]])
 
 
-def between(start: Point, end: Point, share: float) -> Point:
-    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
+def between(start: Point, end: Point, fraction: float) -> Point:
+    return start[0] + (end[0] - start[0]) * fraction, start[1] + (end[1] - start[1]) * fraction
 
 
 def towards(start: Point, degrees: float, metres: float) -> Point:
@@ -96,17 +96,17 @@ def length(path: Sequence[Point]) -> float:
 
 def first_wall(start: Point, end: Point, walls: Iterable[Wall]) -> Point | None:
     """Where a line of sight first crosses a wall, if it does. For a body, see `first_touch`."""
-    shares = []
+    fractions = []
     for wall in walls:
         if crosses(start, end, wall):
             (x1, y1), (x2, y2) = wall
             before, after = ((x2 - x1) * (y - y1) - (y2 - y1) * (x - x1) for x, y in (start, end))
-            shares.append(before / (before - after))
-    return between(start, end, min(shares)) if shares else None
+            fractions.append(before / (before - after))
+    return between(start, end, min(fractions)) if fractions else None
 
 
 def first_touch(start: Point, end: Point, walls: Iterable[Wall]) -> Point | None:
-    """Where a body that goes from `start` to `end` first meets a wall: its face, its end or its length."""
+    """Where a body that goes from `start` to `end` first touches any part of a wall, if it does."""
     leg = start, end
     near = tuple(filter(Box.around(leg, TOUCHING_M).touches, walls))
     # Two lines that do not cross are nearest at an end of one of them.
@@ -121,12 +121,12 @@ def clearance(spot: Spot, wall: Wall) -> Any:
     """The distance to the nearest part of a wall."""
     (x1, y1), (x2, y2) = wall
     along = ((spot[0] - x1) * (x2 - x1) + (spot[1] - y1) * (y2 - y1)) / (math.dist(*wall) ** 2 or 1)
-    x, y = between(*wall, (abs(along) - abs(along - 1) + 1) / 2)  # `along`, kept between 0 and 1
+    x, y = between(*wall, (abs(along) - abs(along - 1) + 1) / 2)  # This keeps `along` between 0 and 1.
     return ((spot[0] - x) ** 2 + (spot[1] - y) ** 2) ** 0.5
 
 
-def lattice(polygon: Polygon, steps: int = 12) -> Iterator[Point]:
-    """Evenly spaced points inside."""
+def grid_points(polygon: Polygon, steps: int = 12) -> Iterator[Point]:
+    """Evenly spaced points inside the polygon."""
     box = Box.around(polygon)
     for across, up in product(range(1, steps), repeat=2):
         point = box.left + box.width * across / steps, box.bottom + box.height * up / steps
@@ -141,7 +141,7 @@ def middle(polygon: Polygon) -> Point:
     if inside(polygon, centre) and len(polygon) <= 4:
         return centre
     return max(
-        lattice(polygon),
+        grid_points(polygon),
         key=lambda point: (
             min(clearance(point, edge) for edge in edges(polygon)) - math.dist(point, centre) / 100
         ),

@@ -1,7 +1,10 @@
-"""The room in motion: characters cross the floor, and devices report as their hardware would.
+"""The simulated room: characters cross the floor, and inputs report as their hardware would.
 
-It has no clock. Give it an order, then `advance` it now and at each `deadline`. Every change
-bears the time at which it was due, so virtual time and a late wake-up give the same ones.
+The room has no clock. The caller moves a character, and then calls `advance` at once and at each
+`deadline`. A walking body takes a step every 100 ms, and after each step the room notes the reading that
+this body causes at each input. An input reports the strongest of those, holds it for a time after the
+body has gone, and may then be blind for a time. Every change carries the time at which it was due, so
+virtual time and a late call give the same changes.
 """
 
 import math
@@ -12,13 +15,13 @@ from dataclasses import dataclass, field
 from tocsin.engine.messages import Reading
 from tocsin.simulation.plan.floor import floor_of
 from tocsin.simulation.plan.geometry import Point, between, first_touch, length
-from tocsin.simulation.plan.senses import NOISE_DBFS, RANGE_STEP_MM, STILL, Effort, Pace, Sense
+from tocsin.simulation.plan.senses import NOISE_DBFS, RANGE_STEP_MM, STILL, Effort, Pace, PartSpec
 from tocsin.venue import Venue
 from tocsin.venue.commands import Place
 
 STEP_MS = 100
 NOISE_MS = 500
-ELBOW_ROOM_M = 0.15
+WALL_GAP_M = 0.15
 """How far short of a wall a character stops."""
 QUIET_DBFS = -70
 
@@ -38,8 +41,8 @@ class _Body:
     pace: Pace | None = None
     stepped_at: int = 0
     noisy_until: int | None = None
-    stirs: dict[str, Reading] = field(default_factory=dict)
-    """What each input would report of this body alone. On a spot that we chose, nothing until it moves."""
+    readings: dict[str, Reading] = field(default_factory=dict)
+    """What each input would report of this body alone. If we chose its spot, empty until it moves."""
     appears_at: int | None = None
     """When it is first sensed, unless it moves before then."""
 
@@ -51,8 +54,8 @@ class _Body:
     def due(self) -> int | None:
         return _soonest([self.stepped_at + STEP_MS if self.pace else None, self.noisy_until, self.appears_at])
 
-    def move_on(self, now_ms: int) -> None:
-        """The pace outlasts the path by one step, so that its last point too is reached in motion."""
+    def step(self, now_ms: int) -> None:
+        """The pace lasts one step longer than the path, so that motion is sensed at the last point too."""
         self.appears_at = None
         if self.noisy_until is not None and self.noisy_until <= now_ms:
             self.noisy_until = None
@@ -60,47 +63,52 @@ class _Body:
             self.pace = None
         stride = self.pace.speed * (now_ms - self.stepped_at) / 1000 if self.pace else 0
         self.stepped_at = now_ms
-        while self.ahead and (leg := math.dist(self.position, self.ahead[0])) <= stride:
-            self.position, stride = self.ahead.popleft(), stride - leg
-        if self.ahead:
-            self.position = between(self.position, self.ahead[0], stride / leg)
+        while self.ahead:
+            leg = math.dist(self.position, self.ahead[0])
+            if leg > stride:
+                self.position = between(self.position, self.ahead[0], stride / leg)
+                return
+            self.position = self.ahead.popleft()
+            stride -= leg
 
 
 @dataclass
 class _Device:
-    sense: Sense
+    spec: PartSpec
     reading: Reading
     due: int | None = None
-    """When its hold ends or, once it has let go, its blindness."""
+    """While it is active, when its hold ends. After that, when its blind time ends."""
 
-    def feel(self, now_ms: int, felt: Reading | None) -> bool:
-        """Whether its reading changed."""
-        was, build = self.reading, self.sense.build
+    def update(self, now_ms: int, sensed: Reading | None) -> bool:
+        """Returns whether its reading changed."""
+        was = self.reading
         if not was.level and self.due is not None and now_ms < self.due:
             return False
-        if felt:
-            self.reading, self.due = felt, None
+        if sensed:
+            self.reading, self.due = sensed, None
         elif not was.level:
             self.due = None
         else:
-            self.due = now_ms + build.hold_ms if self.due is None else self.due
+            self.due = now_ms + self.spec.hold_ms if self.due is None else self.due
             if now_ms >= self.due:
                 self.reading = Reading(was.input, 0)
-                self.due = now_ms + build.blind_ms if build.blind_ms else None
+                self.due = now_ms + self.spec.blind_ms if self.spec.blind_ms else None
         return self.reading != was
 
 
 class Room:
     def __init__(self, venue: Venue, now_ms: int = 0) -> None:
         self._venue, self._floor = venue, floor_of(venue)
-        self._devices = {name: _Device(sense, Reading(name, 0)) for name, sense in self._floor.senses.items()}
+        self._devices = {
+            name: _Device(simulated.spec, Reading(name, 0)) for name, simulated in self._floor.inputs.items()
+        }
         self._waiting: dict[str, int] = {}
         """The devices that are holding or blind, and until when."""
         self._changes: list[Change] = []
         self._now_ms = now_ms
-        self._bodies = self._at_the_start()
-        for name in self._given_a_position():
-            self._bodies[name].appears_at = now_ms + 1  # a walk may begin elsewhere at once
+        self._bodies = self._starting_bodies()
+        for name in self._characters_with_position():
+            self._bodies[name].appears_at = now_ms + 1  # A walk may begin elsewhere at once.
 
     @property
     def positions(self) -> dict[str, Point]:
@@ -108,7 +116,7 @@ class Room:
 
     @property
     def readings(self) -> dict[str, Reading]:
-        """Of the devices that are active."""
+        """The readings of the inputs that are active."""
         return {name: device.reading for name, device in self._devices.items() if device.reading.level}
 
     def zone_of(self, character: str) -> str | None:
@@ -122,23 +130,30 @@ class Room:
 
     def loudness(self, name: str) -> float | None:
         """What a simulated microphone reads, in dBFS. None for any other input."""
-        sense = self._floor.senses.get(name)
-        if sense is None or sense.acts_as != "microphone":
+        simulated = self._floor.inputs.get(name)
+        if simulated is None or simulated.acts_as != "microphone":
             return None
-        power = max((sense.power(body.position, body.effort) for body in self._bodies.values()), default=0)
+        power = max(
+            (simulated.power(body.position, body.effort) for body in self._bodies.values()), default=0
+        )
         return min(0, 10 * math.log10(power + 10 ** (QUIET_DBFS / 10)))
 
     def walk(self, now_ms: int, character: str, path: Sequence[Point], pace: Pace) -> None:
-        """From the path's first point, wherever the character was."""
+        """The walk starts at the path's first point, wherever the character was."""
         body = self._catch_up(now_ms, character)
         body.position, body.ahead, body.pace = path[0], deque(path[1:]), pace
-        self._settle([character])
+        self._record_changes([character])
 
     def head_for(self, now_ms: int, character: str, goal: Point, pace: Pace, *, then: bool = False) -> None:
-        """In a straight line, as far as the walls allow: at once or, with `then`, after the way ahead."""
+        """Walk straight towards a goal, as far as the walls allow. With `then`, finish the path first."""
         body = self._catch_up(now_ms, character)
         way = [body.position, *(body.ahead if then else ())]
-        self.walk(now_ms, character, [*way, self._as_far_as(way[-1], self._floor.bounds.nearest(goal))], pace)
+        self.walk(
+            now_ms,
+            character,
+            [*way, self._farthest_reachable(way[-1], self._floor.bounds.nearest(goal))],
+            pace,
+        )
 
     def halt(self, now_ms: int, characters: Iterable[str]) -> None:
         """They stop where they are."""
@@ -147,10 +162,10 @@ class Room:
         for name in walking:
             self._bodies[name].ahead.clear()
             self._bodies[name].pace = None
-        self._settle(walking)
+        self._record_changes(walking)
 
     def place(self, now_ms: int, character: str, zone: str | None) -> None:
-        """Follow the game's word of where someone is. One who is walking corrects it with their next step."""
+        """Move a character to the zone that the game gives. One who is walking keeps their position."""
         self._run_to(now_ms)
         body = self._bodies[character]
         body.zone = zone
@@ -160,23 +175,23 @@ class Room:
         if zone in self._floor.outlines:
             position = self._floor.free_spot(zone, set(self.positions.values()))
         self._bodies[character] = _Body(position, zone)
-        self._end_holds(body.stirs)
+        self._end_holds(body.readings)
 
     def end_holds(self, now_ms: int) -> None:
-        """No device goes on reporting someone whom it no longer senses."""
+        """Make each input stop reporting anyone whom it no longer senses."""
         self._run_to(now_ms)
         self._end_holds(list(self._waiting))
 
     def noise(self, now_ms: int, character: str) -> None:
         body = self._catch_up(now_ms, character)
         body.noisy_until = self._now_ms + NOISE_MS
-        self._settle([character])
+        self._record_changes([character])
 
     def reset(self, now_ms: int) -> None:
-        """Everyone is back at their start, and the devices sense only that."""
+        """Put everyone back at their start, and end all holding and blind times."""
         self._run_to(now_ms)
-        self._bodies = self._at_the_start()
-        places = self._locate(self._given_a_position())
+        self._bodies = self._starting_bodies()
+        places = self._locate(self._characters_with_position())
         self._end_holds(self._devices)
         self._changes += [(self._now_ms, place) for place in places]
 
@@ -189,23 +204,23 @@ class Room:
         changes, self._changes = self._changes, []
         return changes
 
-    def _at_the_start(self) -> dict[str, _Body]:
+    def _starting_bodies(self) -> dict[str, _Body]:
         sheets = self._venue.characters
         return {name: _Body(self._floor.starts[name], sheet.zone) for name, sheet in sheets.items()}
 
-    def _given_a_position(self) -> list[str]:
+    def _characters_with_position(self) -> list[str]:
         return [name for name, sheet in self._venue.characters.items() if sheet.position]
 
-    def _as_far_as(self, start: Point, goal: Point) -> Point:
+    def _farthest_reachable(self, start: Point, goal: Point) -> Point:
         if (wall := first_touch(start, goal, self._floor.walls)) is None:
             return goal
-        short = between(start, wall, 1 - ELBOW_ROOM_M / max(ELBOW_ROOM_M, math.dist(start, wall)))
+        short = between(start, wall, 1 - WALL_GAP_M / max(WALL_GAP_M, math.dist(start, wall)))
         return start if first_touch(start, short, self._floor.walls) else short
 
     def _catch_up(self, now_ms: int, character: str) -> _Body:
         self._run_to(now_ms)
         body = self._bodies[character]
-        body.move_on(self._now_ms)
+        body.step(self._now_ms)
         return body
 
     def _run_to(self, now_ms: int) -> None:
@@ -213,28 +228,28 @@ class Room:
             self._now_ms = due
             moved = [name for name, body in self._bodies.items() if body.due() == due]
             for name in moved:
-                self._bodies[name].move_on(due)
-            self._settle(moved)
+                self._bodies[name].step(due)
+            self._record_changes(moved)
         self._now_ms = max(self._now_ms, now_ms)
 
-    def _settle(self, moved: Sequence[str]) -> None:
+    def _record_changes(self, moved: Sequence[str]) -> None:
         now_ms = self._now_ms
-        touched = {name for name, due in self._waiting.items() if due <= now_ms}
-        touched.update(*(self._bodies[name].stirs for name in moved))
+        affected = {name for name, due in self._waiting.items() if due <= now_ms}
+        affected.update(*(self._bodies[name].readings for name in moved))
         places = self._locate(moved)
-        touched.update(*(self._bodies[name].stirs for name in moved))
-        readings = [self._devices[name].reading for name in sorted(touched) if self._feel(name)]
-        # Whoever crosses a threshold has left the old zone's devices before they meet the new one's.
+        affected.update(*(self._bodies[name].readings for name in moved))
+        readings = [self._devices[name].reading for name in sorted(affected) if self._update_device(name)]
+        # Someone who changes zone leaves the old zone's inputs before the new zone's inputs simulated them.
         self._changes += [(now_ms, reading) for reading in readings if not reading.level]
         self._changes += [(now_ms, place) for place in places]
         self._changes += [(now_ms, reading) for reading in readings if reading.level]
 
     def _locate(self, characters: Iterable[str]) -> list[Place]:
-        """Note what senses each of them now, and give their changes of zone."""
+        """Note the readings that each of them causes now, and return their changes of zone."""
         places = []
         for name in characters:
             body = self._bodies[name]
-            body.stirs = self._stirred_by(body)
+            body.readings = self._readings_caused_by(body)
             if body.zone and (zone := self._floor.zone_at(body.position)) not in (None, body.zone):
                 body.zone = zone
                 places.append(Place(command="place", character=name, zone=zone))
@@ -242,27 +257,28 @@ class Room:
 
     def _end_holds(self, names: Iterable[str]) -> None:
         for name in names:
-            device, reading = self._devices[name], self._felt_by(name) or Reading(name, 0)
+            device, reading = self._devices[name], self._sensed_by(name) or Reading(name, 0)
             if reading != device.reading:
                 self._changes.append((self._now_ms, reading))
             device.reading, device.due = reading, None
             self._waiting.pop(name, None)
 
-    def _felt_by(self, name: str) -> Reading | None:
-        return strongest(body.stirs.get(name) for body in self._bodies.values())
+    def _sensed_by(self, name: str) -> Reading | None:
+        return strongest(body.readings.get(name) for body in self._bodies.values())
 
-    def _stirred_by(self, body: _Body) -> dict[str, Reading]:
+    def _readings_caused_by(self, body: _Body) -> dict[str, Reading]:
+        readings = {}
         spot, effort = body.position, body.effort
-        near = ((name, sense.at(effort)) for name, sense in self._floor.senses.items())
-        return {
-            name: Reading(name, level, int(sense.steps(spot)) * RANGE_STEP_MM if sense.measures else None)
-            for name, sense in near
-            if sense.box.holds(spot) and (level := sense.level(spot, effort))
-        }
+        for name, simulated in self._floor.inputs.items():
+            narrowed = simulated.for_effort(effort)
+            if narrowed.box.contains(spot) and (level := narrowed.level(spot, effort)):
+                distance_mm = int(narrowed.range_steps(spot)) * RANGE_STEP_MM
+                readings[name] = Reading(name, level, distance_mm if narrowed.measures_distance else None)
+        return readings
 
-    def _feel(self, name: str) -> bool:
+    def _update_device(self, name: str) -> bool:
         device = self._devices[name]
-        changed = device.feel(self._now_ms, self._felt_by(name))
+        changed = device.update(self._now_ms, self._sensed_by(name))
         if device.due is None:
             self._waiting.pop(name, None)
         else:
@@ -271,7 +287,7 @@ class Room:
 
 
 def strongest(readings: Iterable[Reading | None]) -> Reading | None:
-    """The loudest, then the nearest."""
+    """The loudest reading. Among equals, the nearest."""
     return min(filter(None, readings), key=lambda each: (-each.level, each.distance_mm or 0), default=None)
 
 

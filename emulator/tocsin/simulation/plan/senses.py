@@ -1,4 +1,4 @@
-"""What a simulated device senses of one body at one spot. Time is the room's business."""
+"""What a simulated input senses of one body at one spot. Holding and blind times are in `room.py`."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -20,15 +20,15 @@ from tocsin.simulation.plan.geometry import (
 from tocsin.venue.plan import Part
 
 RANGE_STEP_MM = 250
-"""Radars' drivers round a distance down to this."""
+"""The radars' drivers round a distance down to a multiple of this."""
 WALL_DB = 20
-"""What each wall takes from a sound."""
+"""How much quieter each wall makes a sound."""
 NEAREST_M = 0.3
 """No foot comes nearer than this to a microphone."""
 
 
 class Effort(NamedTuple):
-    """What a body is doing."""
+    """How fast a body moves, and how loud it is."""
 
     speed: float
     """Metres a second."""
@@ -53,10 +53,10 @@ class Pace(StrEnum):
 _EFFORTS = {Pace.SNEAK: Effort(0.6, -36), Pace.WALK: Effort(1.4, -25), Pace.RUN: Effort(3.5, -14)}
 STILL = Effort(0, -math.inf)
 NOISE_DBFS = -4
-"""A shout, or a dropped crowbar."""
+"""The loudness of a deliberate noise, such as a shout."""
 
 
-class Build(NamedTuple):
+class PartSpec(NamedTuple):
     """How a kind of part behaves, unless the venue says otherwise."""
 
     reach: float
@@ -67,44 +67,44 @@ class Build(NamedTuple):
     blind_ms: int = 0
 
 
-BUILDS: dict[Part, Build] = {
-    "pir": Build(7, 110, "stop", needs_motion=True, hold_ms=2000, blind_ms=3000),
-    "microphone": Build(20, 360, "muffle", needs_motion=False, hold_ms=500),
-    "radar": Build(6, 120, "pass", needs_motion=False, hold_ms=5000),
-    "thermopile": Build(5, 60, "stop", needs_motion=False),
-    "tremor": Build(3, 360, "pass", needs_motion=True, hold_ms=500),
-    "mat": Build(0.5, 360, "stop", needs_motion=False),
-    "sniffer": Build(1.5, 360, "stop", needs_motion=False, hold_ms=5000),
-    "camera": Build(12, 90, "stop", needs_motion=False),
+PART_SPECS: dict[Part, PartSpec] = {
+    "pir": PartSpec(7, 110, "stop", needs_motion=True, hold_ms=2000, blind_ms=3000),
+    "microphone": PartSpec(20, 360, "muffle", needs_motion=False, hold_ms=500),
+    "radar": PartSpec(6, 120, "pass", needs_motion=False, hold_ms=5000),
+    "thermopile": PartSpec(5, 60, "stop", needs_motion=False),
+    "tremor": PartSpec(3, 360, "pass", needs_motion=True, hold_ms=500),
+    "mat": PartSpec(0.5, 360, "stop", needs_motion=False),
+    "sniffer": PartSpec(1.5, 360, "stop", needs_motion=False, hold_ms=5000),
+    "camera": PartSpec(12, 90, "stop", needs_motion=False),
 }
 
 
 @dataclass(frozen=True, eq=False)
-class Sense:
-    """One input as it stands on the plan."""
+class SimulatedInput:
+    """One input at its place on the plan."""
 
     acts_as: Part
-    build: Build
+    spec: PartSpec
     position: Point
     facing: float | None
     area: Polygon | None
     plan_walls: tuple[Wall, ...]
-    measures: bool = False
+    measures_distance: bool = False
     """Whether the real device reports a distance."""
     only_level: int | None = None
-    """A pin has one level to give, however loud the cause."""
+    """Set for a device that has only one active level, however loud the cause is."""
     loud_speed: float = math.inf
     soft_dbfs: float = -45
     loud_dbfs: float = -25
-    _narrowed: dict[Effort, "Sense"] = field(default_factory=dict, init=False, repr=False)
+    _by_effort: dict[Effort, "SimulatedInput"] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def reach(self) -> float:
-        return self.build.reach
+        return self.spec.reach
 
     @property
     def cone(self) -> float:
-        return 360 if self.facing is None else self.build.cone
+        return 360 if self.facing is None else self.spec.cone
 
     @cached_property
     def box(self) -> Box:
@@ -112,55 +112,57 @@ class Sense:
         if self.area:
             return Box.around(self.area)
         half = self.cone / 2
-        turns = [turn for turn in range(0, 360, 90) if abs(self._off_axis(turn)) < half]
+        angles = [angle for angle in range(0, 360, 90) if abs(self._off_axis(angle)) < half]
         ends = [(self.facing or 0) + side for side in (-half, half)]
-        rim = (towards(self.position, turn, self.reach) for turn in turns + ends)
+        rim = (towards(self.position, angle, self.reach) for angle in angles + ends)
         return Box.around([self.position, *rim], margin=0.001)
 
-    def at(self, effort: Effort) -> "Sense":
-        """The same for a body making this effort, with only the reach and the walls that matter."""
+    def for_effort(self, effort: Effort) -> "SimulatedInput":
+        """This input, with a microphone's reach cut to the distance at which it hears this effort."""
         if self.acts_as != "microphone":
             return self
-        if effort not in self._narrowed:
+        if effort not in self._by_effort:
             heard = math.sqrt(max(0, _power(effort.dbfs) / _power(self.soft_dbfs) - NEAREST_M**2))
-            self._narrowed[effort] = replace(self, build=self.build._replace(reach=min(self.reach, heard)))
-        return self._narrowed[effort]
+            self._by_effort[effort] = replace(self, spec=self.spec._replace(reach=min(self.reach, heard)))
+        return self._by_effort[effort]
 
     def level(self, spot: Spot, effort: Effort) -> Any:
-        """0, 1 or 2."""
-        if self.build.needs_motion and not effort.speed:
+        """The level that a body at this spot causes: 0, 1 or 2."""
+        if self.spec.needs_motion and not effort.speed:
             return 0
-        sensed, loud = self._covers(spot), effort.speed >= self.loud_speed
+        sensed = self._covers(spot)
+        loud = effort.speed >= self.loud_speed
         if self.acts_as == "microphone":
             power = self.power(spot, effort)
-            sensed, loud = sensed & (power >= _power(self.soft_dbfs)), power >= _power(self.loud_dbfs)
-        return sensed * (self.only_level or 1 + loud)
+            sensed = sensed & (power >= _power(self.soft_dbfs))
+            loud = power >= _power(self.loud_dbfs)
+        return sensed * (self.only_level or 1 + loud)  # Arithmetic, because these may be arrays.
 
     def power(self, spot: Spot, effort: Effort) -> Any:
-        """Of a sound, where 1 is full scale. It loses 6 dB with each doubling of distance."""
-        power = _power(effort.dbfs) / (self._square(spot) + NEAREST_M**2)
+        """The power of a body's sound here, where 1 is full scale. Twice as far is 6 dB quieter."""
+        power = _power(effort.dbfs) / (self._distance_squared(spot) + NEAREST_M**2)
         return power * _power(-WALL_DB) ** sum(crosses(self.position, spot, wall) for wall in self._walls)
 
-    def steps(self, spot: Spot) -> Any:
-        """The distance, in whole steps of RANGE_STEP_MM once the caller has dropped the fraction."""
-        return self._square(spot) ** 0.5 * (1000 / RANGE_STEP_MM)
+    def range_steps(self, spot: Spot) -> Any:
+        """The distance in steps of RANGE_STEP_MM. The caller drops the fraction."""
+        return self._distance_squared(spot) ** 0.5 * (1000 / RANGE_STEP_MM)
 
     def coverage(self) -> Polygon:
         """The floor that it covers, for drawing. A microphone's is where it hears a sneak."""
         if self.area:
             return self.area
-        reach, half = self.at(Pace.SNEAK.effort).reach, self.cone / 2
-        turns = {self.cone * step / 60 - half for step in range(61)}
+        reach, half = self.for_effort(Pace.SNEAK.effort).reach, self.cone / 2
+        angles = {self.cone * step / 60 - half for step in range(61)}
         for x, y in {corner for wall in self._walls for corner in wall}:
-            turn = self._off_axis(math.degrees(math.atan2(y - self.position[1], x - self.position[0])))
-            turns |= {past for past in (turn - 0.01, turn + 0.01) if abs(past) < half}
-        rim = (towards(self.position, (self.facing or 0) + turn, reach) for turn in sorted(turns))
+            angle = self._off_axis(math.degrees(math.atan2(y - self.position[1], x - self.position[0])))
+            angles |= {past for past in (angle - 0.01, angle + 0.01) if abs(past) < half}
+        rim = (towards(self.position, (self.facing or 0) + angle, reach) for angle in sorted(angles))
         seen = [first_wall(self.position, point, self._walls) or point for point in rim]
         return seen if self.cone == 360 else [self.position, *seen]
 
     @cached_property
     def _walls(self) -> tuple[Wall, ...]:
-        return () if self.build.walls == "pass" else tuple(filter(self.box.touches, self.plan_walls))
+        return () if self.spec.walls == "pass" else tuple(filter(self.box.touches, self.plan_walls))
 
     @cached_property
     def _aim(self) -> tuple[Point, float]:
@@ -170,18 +172,18 @@ class Sense:
     def _covers(self, spot: Spot) -> Any:
         if self.area:
             return inside(self.area, spot)
-        square = self._square(spot)
-        covered = square <= self.reach**2
+        squared = self._distance_squared(spot)
+        covered = squared <= self.reach**2
         if self.cone < 360:
             (x, y), cosine = self._aim
             ahead = (spot[0] - self.position[0]) * x + (spot[1] - self.position[1]) * y
-            covered = covered & (ahead >= cosine * square**0.5)
-        if self.build.walls == "stop":
+            covered = covered & (ahead >= cosine * squared**0.5)
+        if self.spec.walls == "stop":
             for wall in self._walls:
-                covered = covered > crosses(self.position, spot, wall)  # covered, and not crossing
+                covered = covered > crosses(self.position, spot, wall)  # For arrays too, `>` is "and not".
         return covered
 
-    def _square(self, spot: Spot) -> Any:
+    def _distance_squared(self, spot: Spot) -> Any:
         return (spot[0] - self.position[0]) ** 2 + (spot[1] - self.position[1]) ** 2
 
     def _off_axis(self, degrees: float) -> float:

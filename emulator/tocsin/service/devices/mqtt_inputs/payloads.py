@@ -17,12 +17,12 @@ _ON, _OFF = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
 _NO_VALUE = ("nan", "none", "null", "unknown", "unavailable")
 
 
-class Garbled(Exception):
+class BadPayload(Exception):
     """A payload that cannot be read. The message follows the topic's name."""
 
 
-class Absent(Exception):
-    """JSON that is about something else, as most of what shares a Tasmota RESULT topic is."""
+class FieldMissing(Exception):
+    """JSON that is about something else, as most messages on a Tasmota RESULT topic are."""
 
 
 class Sample(NamedTuple):
@@ -31,8 +31,8 @@ class Sample(NamedTuple):
     distance_mm: int | None = None
 
 
-class Reader:
-    """Reads one input's payloads. It keeps nothing, so any thread may call it."""
+class PayloadReader:
+    """Reads one input's payloads. It keeps no state."""
 
     def __init__(self, table: MqttInput) -> None:
         self._table = table
@@ -41,32 +41,32 @@ class Reader:
         self._unit_mm = parse_distance(f"1000{table.distance_unit or 'm'}") / 1000
 
     def sample(self, payload: bytes) -> Sample:
-        """Raises Garbled or Absent."""
+        """Read a payload of the input's main topic. Raises BadPayload or FieldMissing."""
         table = self._table
-        whole = _decoded(payload, table.field)
-        value = _at(whole, table.field)
-        distance_mm = None if table.distance_topic or not table.distance_field else self._distance(whole)
+        document = _decode(payload, table.field)
+        value = _value_at(document, table.field)
+        distance_mm = None if table.distance_topic or not table.distance_field else self._distance(document)
         if table.is_numeric:
             number = _number(value)
             return Sample(self._level_at(number), number, distance_mm)
         return Sample(self._level_of(as_word(value)), None, distance_mm)
 
     def distance(self, payload: bytes) -> int | None:
-        """From a topic of its own. Raises Garbled."""
-        return self._distance(_decoded(payload, self._table.distance_field))
+        """Read a payload of `distance_topic`. Raises BadPayload."""
+        return self._distance(_decode(payload, self._table.distance_field))
 
-    def _distance(self, whole: Any) -> int | None:
+    def _distance(self, document: Any) -> int | None:
         """Radars say 0, nan or nothing when they have no target."""
         try:
-            distance_mm = _number(_at(whole, self._table.distance_field)) * self._unit_mm
-        except (Absent, Garbled):
+            distance_mm = _number(_value_at(document, self._table.distance_field)) * self._unit_mm
+        except (FieldMissing, BadPayload):
             return None
         return round(distance_mm) // STEP_MM * STEP_MM if 0 < distance_mm < FARTHEST_MM else None
 
     def _level_at(self, number: float) -> int:
         table = self._table
-        for level, edge in ((2, table.loud), (1, table.soft)):
-            if edge is not None and (number <= edge if table.below else number >= edge):
+        for level, threshold in ((2, table.loud), (1, table.soft)):
+            if threshold is not None and (number <= threshold if table.below else number >= threshold):
                 return level
         return 0
 
@@ -75,55 +75,57 @@ class Reader:
             return level
         if self._table.on and not self._table.off and word not in _NO_VALUE:
             return 0
-        raise Garbled(f"says {quoted(word)}, which is neither on nor off: set `on`, or `soft` for a number")
+        raise BadPayload(
+            f"says {quoted(word)}, which is neither on nor off: set `on`, or `soft` for a number"
+        )
 
 
 def is_online(payload: bytes) -> bool:
-    """ESPHome says `online`, Tasmota `Online` and Zigbee2MQTT `{"state":"online"}`. Raises Garbled."""
+    """ESPHome says `online`, Tasmota `Online` and Zigbee2MQTT `{"state":"online"}`. Raises BadPayload."""
     field = ("state",) if payload.lstrip().startswith(b"{") else None
     try:
-        word = as_word(_at(_decoded(payload, field), field))
-    except Absent:
-        raise Garbled("sends JSON with no `state`") from None
+        word = as_word(_value_at(_decode(payload, field), field))
+    except FieldMissing:
+        raise BadPayload("sends JSON with no `state`") from None
     if word not in ("online", "offline", *_ON, *_OFF):
-        raise Garbled(f"says {quoted(word)}, which is neither online nor offline")
+        raise BadPayload(f"says {quoted(word)}, which is neither online nor offline")
     return word == "online" or word in _ON
 
 
-def _decoded(payload: bytes, field: Sequence[str] | None) -> Any:
+def _decode(payload: bytes, field: Sequence[str] | None) -> Any:
     if len(payload) > LARGEST_PAYLOAD:
-        raise Garbled(f"sends payloads over the limit of {LARGEST_PAYLOAD // 1024} KiB")
+        raise BadPayload(f"sends payloads over the limit of {LARGEST_PAYLOAD // 1024} KiB")
     try:
         text = payload.decode().removeprefix("\ufeff").strip()
     except UnicodeDecodeError:
-        raise Garbled("sends something that is not UTF-8 text") from None
+        raise BadPayload("sends something that is not UTF-8 text") from None
     if not field and not text.startswith(("{", '"')):
         return text
     try:
-        return json.loads(text)  # which takes NaN, as some devices send for a reading that they lack
+        return json.loads(text)  # It accepts NaN, which some devices send when they have no reading.
     except (ValueError, RecursionError):
-        raise Garbled(f"says {quoted(text)}, which is not JSON") from None
+        raise BadPayload(f"says {quoted(text)}, which is not JSON") from None
 
 
-def _at(value: Any, field: Sequence[str] | None) -> Any:
-    """The plain value at a path, whose keys ignore letter case if they have to."""
+def _value_at(value: Any, field: Sequence[str] | None) -> Any:
+    """The single value at a path. A key with no exact match may differ in letter case."""
     for key in field or ():
         if isinstance(value, list):
             value = {str(index): item for index, item in enumerate(value)}
         if not isinstance(value, dict):
-            raise Garbled(f"says {quoted(value)} where JSON with {quoted(key)} should be: check `field`")
+            raise BadPayload(f"says {quoted(value)} where JSON with {quoted(key)} should be: check `field`")
         found = key if key in value else next((name for name in value if name.lower() == key.lower()), key)
         if value.get(found) is None:
-            raise Absent(f"has no value for {quoted(key)}; {suggest(key, _names(value))}")
+            raise FieldMissing(f"has no value for {quoted(key)}; {suggest(key, _names(value))}")
         value = value[found]
     if isinstance(value, dict | list):
         keys = _names(value) if isinstance(value, dict) else ["0"]
-        raise Garbled(f"sends JSON: `field` must lead to one value, such as {quoted(', '.join(keys))}")
+        raise BadPayload(f"sends JSON: `field` must lead to one value, such as {quoted(', '.join(keys))}")
     return value
 
 
 def _names(table: dict[str, Any]) -> list[str]:
-    """Those that are fit for a message."""
+    """The keys that are short and printable enough to show in a message."""
     return [name for name in table if name.isprintable() and len(name) <= 64][:40]
 
 
@@ -133,4 +135,4 @@ def _number(value: object) -> float:
             return number
     except ValueError:
         pass
-    raise Garbled(f"says {quoted(value)}, which is not a number")
+    raise BadPayload(f"says {quoted(value)}, which is not a number")

@@ -1,4 +1,4 @@
-"""What is examined, and what an examination says."""
+"""The machine that the doctor examines, and the diagnoses that it gives."""
 
 import getpass
 import os
@@ -25,7 +25,7 @@ class Grade(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     grade: Grade
     subject: str
     text: str
@@ -33,7 +33,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Target:
+class Machine:
     """One board of a venue, with the options that its daemon is given."""
 
     venue: Venue
@@ -50,7 +50,7 @@ class Target:
 
     @cached_property
     def running(self) -> bool:
-        """A referee holds its state folder's lock. A node has none, so its command line must tell."""
+        """A referee holds its state folder's lock. A node has none, so we look for its command line."""
         if self.node:
             return any(
                 process.is_tocsin and {"node", self.node} <= {*process.arguments}
@@ -64,8 +64,8 @@ class Target:
         return False
 
 
-def why_barred(device: Path) -> str | None:
-    """Why this user may not use a device that exists, and the cure."""
+def permission_problem(device: Path) -> str | None:
+    """Why this user may not use a device that exists, and how to fix that."""
     if os.access(device, os.R_OK | os.W_OK):
         return None
     user, group = getpass.getuser(), device.group()
