@@ -28,8 +28,8 @@ def test_an_example_loads_and_says_what_it_is(path):
 def test_a_scenario_plays_out(path):
     venue = load_venue(path.with_name("venue.toml"))
     scenario = load_scenario(path, venue)
-    cues = timeline(venue, scenario)
+    actions = timeline(venue, scenario)
     for seed in range(20):
-        happened = list(play(Engine(venue, seed), cues, scenario.ends))
+        happened = list(play(Engine(venue, seed), actions, scenario.ends))
         assert [item for item in happened if isinstance(item, Unmet)] == []
         assert any(isinstance(item, Checked) for item in happened)

@@ -11,7 +11,7 @@ import click
 from installer.instance import Instance, files_of
 from installer.machine import DEPLOY, Machine
 from installer.mosquitto import Mosquitto
-from installer.settings import OURS, Wishes, settings_for, with_our_password
+from installer.settings import OURS, BrokerOptions, settings_for, with_our_password
 from tocsin.cli import common
 from tocsin.cli.commands.node import node_name
 from tocsin.venue import Venue
@@ -37,23 +37,23 @@ def install(
         venue = common.venue_from(venue_file)
         given = Instance(machine, f"{venue.name}.{node_name(node, venue)}" if node else venue.name)
         files = files_of(venue_file)
-        venues[given], settings[given] = venue, settings_for(given, venue, Wishes(broker, login))
+        venues[given], settings[given] = venue, settings_for(given, venue, BrokerOptions(broker, login))
     elif node or broker or login:
         raise click.UsageError("--node, --broker and --login go with a venue file.")
     venues |= {instance: _installed_venue(instance) for instance in settings if instance != given}
 
     _add_user(machine)
-    changed = {given} if given and given.take(files) else set()
+    changed = {given} if given and given.copy_files(files) else set()
     changed |= _save_with_logins(machine, settings, venues)
     others = [old for old in environment.parent.iterdir() if old != environment and not old.is_symlink()]
-    if _put_in_use(machine, environment) or others:
+    if _activate(machine, environment) or others:
         changed |= set(settings)
     failed = [
         instance for instance in settings if not _start(instance, instance == given, instance in changed)
     ]
     for old in others:  # last, so that a run that is cut short leaves the next one a reason to restart
         shutil.rmtree(old)
-    _sum_up(given, failed)
+    _print_summary(given, failed)
 
 
 def _installed_venue(instance: Instance) -> Venue:
@@ -85,7 +85,7 @@ def _save_with_logins(
     return {instance for instance in complete if instance.save(complete[instance])}
 
 
-def _put_in_use(machine: Machine, environment: Path) -> bool:
+def _activate(machine: Machine, environment: Path) -> bool:
     """Returns whether the unit changed."""
     link = environment.with_name("next")
     link.unlink(missing_ok=True)
@@ -103,11 +103,11 @@ def _start(instance: Instance, given: bool, changed: bool) -> bool:
     machine = instance.machine
     if given:
         machine.run("systemctl", "enable", "--quiet", instance.unit)
-        return machine.attempt("systemctl", "restart" if changed else "start", instance.unit)
-    return not changed or machine.attempt("systemctl", "try-restart", instance.unit)
+        return machine.try_run("systemctl", "restart" if changed else "start", instance.unit)
+    return not changed or machine.try_run("systemctl", "try-restart", instance.unit)
 
 
-def _sum_up(given: Instance | None, failed: list[Instance]) -> None:
+def _print_summary(given: Instance | None, failed: list[Instance]) -> None:
     if failed:
         raise click.ClickException(
             "\n".join(

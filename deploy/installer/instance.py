@@ -55,7 +55,7 @@ class Instance:
         text = "".join(f'{key}="{value}"\n' for key, value in sorted(escaped.items()))
         return self.machine.write(self.settings_file, text.encode(), *_FOR_THE_DAEMON)
 
-    def take(self, files: Mapping[Path, Path]) -> bool:
+    def copy_files(self, files: Mapping[Path, Path]) -> bool:
         """Copy them in. What is replaced stays beside it, in case it was edited here."""
         changed = False
         for name, source in files.items():

@@ -21,14 +21,14 @@ class Machine:
     def path(self, absolute: str) -> Path:
         return self.scratch / absolute.lstrip("/") if self.scratch else Path(absolute)
 
-    def attempt(self, *command: str) -> bool:
+    def try_run(self, *command: str) -> bool:
         if self.scratch:
             click.echo(f"+ {shlex.join(command)}")
             return True
         return subprocess.run(command, check=False).returncode == 0
 
     def run(self, *command: str) -> None:
-        if not self.attempt(*command):
+        if not self.try_run(*command):
             raise click.ClickException(f"`{shlex.join(command)}` failed. Mend that, and run this again.")
 
     def write(self, path: Path, content: bytes, mode: int = 0o644, owner: str = "root:root") -> bool:

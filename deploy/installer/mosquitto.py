@@ -87,10 +87,10 @@ def _rules(venue: Venue) -> Iterator[str]:
     reports = {topic for source in sources for _, topic in source.topics()}
     yield f"# {venue.name}"
     yield "user prop"
-    yield from _each("write", reports | _listened_to(links))
+    yield from _topic_rules("write", reports | _listened_to(links))
     yield "user device"
-    yield from _each(
-        "deny", _listened_to(wire for link in links for wire in link.basic_links(venue)) - reports
+    yield from _topic_rules(
+        "deny", _listened_to(basic_link for link in links for basic_link in link.basic_links(venue)) - reports
     )
     for node in venue.nodes:
         yield f"user {venue.name}.{node}"
@@ -103,6 +103,6 @@ def _listened_to(links: Iterable[LinkTable]) -> set[str]:
     return {link.topic for link in links if isinstance(link, Incoming) and link.topic}
 
 
-def _each(access: str, topics: set[str]) -> list[str]:
+def _topic_rules(access: str, topics: set[str]) -> list[str]:
     """A venue may follow another's topics, which are that referee's alone to publish."""
     return [f"topic {access} {topic}" for topic in sorted(topics) if not topic.startswith("tocsin/")]

@@ -23,14 +23,14 @@ _OUR_BROKER = Broker("mqtt")
 
 
 @dataclass(frozen=True)
-class Wishes:
+class BrokerOptions:
     """The command line's. What was wished once holds until something else is."""
 
     broker: Broker | None
     login: str | None
 
 
-def settings_for(instance: Instance, venue: Venue, wishes: Wishes) -> dict[str, str]:
+def settings_for(instance: Instance, venue: Venue, options: BrokerOptions) -> dict[str, str]:
     """Changes nothing yet. Whatever else the settings file holds is kept."""
     settings = instance.settings()
     if instance.node:
@@ -44,18 +44,18 @@ def settings_for(instance: Instance, venue: Venue, wishes: Wishes) -> dict[str, 
             settings.pop("TOCSIN_URL_SECRET", None)
         elif set(venue.http.paths(venue)) - {"/status"}:
             settings.setdefault("TOCSIN_URL_SECRET", secrets.token_urlsafe(24))
-    if settings.pop(OURS, None) or wishes.broker:
+    if settings.pop(OURS, None) or options.broker:
         settings = {
             key: value for key, value in settings.items() if key not in (_BROKER, _USERNAME, _PASSWORD)
         }
-    if wishes.broker:
-        settings[_BROKER] = str(wishes.broker)
-    broker = wishes.broker or (Broker.parse(settings[_BROKER]) if _BROKER in settings else venue.mqtt.broker)
-    if not (wishes.login or _USERNAME in settings) and _is_ours(instance, venue, broker):
+    if options.broker:
+        settings[_BROKER] = str(options.broker)
+    broker = options.broker or (Broker.parse(settings[_BROKER]) if _BROKER in settings else venue.mqtt.broker)
+    if not (options.login or _USERNAME in settings) and _is_ours(instance, venue, broker):
         return settings | {OURS: "yes", _BROKER: str(_OUR_BROKER), _USERNAME: _our_login(instance)}
     if broker.scheme == "embedded":
         raise BadInput("--login is for a broker of your own: give that with --broker.")
-    return settings | _foreign_login(instance, venue, settings, wishes.login)
+    return settings | _foreign_login(instance, venue, settings, options.login)
 
 
 def with_our_password(settings: dict[str, str], mosquitto: Mosquitto) -> dict[str, str]:
@@ -109,11 +109,11 @@ def _our_login(instance: Instance) -> str:
 
 
 def _foreign_login(
-    instance: Instance, venue: Venue, settings: dict[str, str], wished: str | None
+    instance: Instance, venue: Venue, settings: dict[str, str], given_login: str | None
 ) -> dict[str, str]:
-    if not wished and (_PASSWORD in settings or venue.mqtt.password_file):
+    if not given_login and (_PASSWORD in settings or venue.mqtt.password_file):
         return {}
-    login = wished or venue.mqtt.username or (instance.name if instance.node else None)
+    login = given_login or venue.mqtt.username or (instance.name if instance.node else None)
     if login is None:
         return {}
     if sys.stdin.isatty():

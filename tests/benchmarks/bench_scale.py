@@ -99,7 +99,7 @@ def play(state, seconds, readings_a_second, watch=lambda count: None):
             count = number * readings_a_second + within
             at = began + 1000 * count // readings_a_second
             referee.handle(at, Reading(f"i{count % 10}", 1 - count // 10 % 2))
-        referee._recorder._keep_up()
+        referee._recorder._maintain()
         watch((number + 1) * readings_a_second)
         loop.call(*((second, number + 1) if number + 1 < seconds else (loop.stop,)))
 

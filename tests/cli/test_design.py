@@ -157,7 +157,7 @@ def test_a_real_game_replays_across_a_kill_a_stop_an_edit_and_damage(site, mosqu
     for files in games.values():
         recording = Recording(files)
         result = replay(recording)
-        assert (result.replayed, bool(recording.flaws)) == (result.recorded, len(files) == 2)
+        assert (result.replayed, bool(recording.defects)) == (result.recorded, len(files) == 2)
     assert tocsin(f"replay {games[1][1]}").stderr.splitlines()[0].count(".jsonl") == 2
 
 

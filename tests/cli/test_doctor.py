@@ -18,7 +18,7 @@ from support.network.brokers import Mosquitto
 from support.waiting import free_port, program
 from tocsin.service.doctor import disk, pins, serial_ports
 from tocsin.service.doctor.diagnosis import Machine, permission_problem
-from tocsin.service.journal.files import claim
+from tocsin.service.journal.files import try_lock
 from tocsin.venue.loading import parse_venue
 from tocsin_bridge.gpio.pins import Board
 
@@ -187,7 +187,7 @@ def test_pins_are_asked_about_and_never_claimed(tmp_path, monkeypatch):
     assert found["outputs.siren"].startswith("fault: GPIO27 is held by another program")
     assert found["outputs.lamp"] == "ok: GPIO22 is free"
 
-    lock = claim(tmp_path / "state")
+    lock = try_lock(tmp_path / "state")
     assert findings(pins, PINS, tmp_path)["outputs.siren"] == "ok: GPIO27 is in the daemon's hands"
     os.close(lock)
 

@@ -9,75 +9,77 @@ import pytest
 from support.browser.chromium import chromium
 from support.games import hall, venue_of
 from support.recordings import record, step
-from tocsin.simulation.debrief import findings
-from tocsin.simulation.debrief.lanes import Timeline
+from tocsin.simulation.debrief import highlights
+from tocsin.simulation.debrief.history import LoudInterval
+from tocsin.simulation.debrief.history_builder import read_histories
 from tocsin.simulation.debrief.page import debrief_page, season_page
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.debrief.season import season_of
-from tocsin.simulation.debrief.sheet import game_sheet, season_sheet
-from tocsin.simulation.debrief.story import LoudInterval
-from tocsin.simulation.debrief.telling import stories
+from tocsin.simulation.debrief.spreadsheet import game_csv, season_csv
+from tocsin.simulation.debrief.suspicion_chart import SuspicionChart
 
 SURE = hall('dice = "fixed"')
 NASTY = '=1+1;@A1 <img src=x> "é" {{ 7 }}'
 
 
 @pytest.fixture
-def told(tmp_path):
-    def told(text, *steps, until="2min"):
-        *_, story = stories(Recording([record(tmp_path, venue_of(text), list(steps), until=until)]))
-        return story
+def history_of(tmp_path):
+    def history_of(text, *steps, until="2min"):
+        *_, history = read_histories(Recording([record(tmp_path, venue_of(text), list(steps), until=until)]))
+        return history
 
-    return told
+    return history_of
 
 
-def test_the_timeline_draws_suspicion_as_the_engine_had_it(told):
-    timeline = Timeline(
-        told(hall('dice = "fixed"\nstrikes = 2\ncalm_after = "20s"'), step("5s"), step("55s"))
+def test_the_timeline_draws_suspicion_as_the_engine_had_it(history_of):
+    chart = SuspicionChart(
+        history_of(hall('dice = "fixed"\nstrikes = 2\ncalm_after = "20s"'), step("5s"), step("55s"))
     )
-    (lane,) = timeline.lanes()
-    assert (timeline.ticks[0], timeline.ticks[-1]) == (0, 60_000)
-    assert lane.outline == "0,100 8.33,100 8.33,50 25,100 91.67,100 91.67,0 100,0 100,100"
-    assert [(band.state, band.x) for band in lane.bands] == [("alarm", 91.67)]
+    (row,) = chart.rows()
+    assert (chart.ticks[0], chart.ticks[-1]) == (0, 60_000)
+    assert row.outline == "0,100 8.33,100 8.33,50 25,100 91.67,100 91.67,0 100,0 100,100"
+    assert [(band.state, band.x) for band in row.bands] == [("alarm", 91.67)]
 
 
-def test_the_timeline_leaves_out_a_night_of_waiting(told):
-    ticks = Timeline(told(SURE, step("720min"), step("750min"), until="900min")).ticks
+def test_the_timeline_leaves_out_a_night_of_waiting(history_of):
+    ticks = SuspicionChart(history_of(SURE, step("720min"), step("750min"), until="900min")).ticks
     assert ticks[-1] - ticks[0] <= 3_600_000
 
 
-def test_the_loudest_moment_is_the_longest_that_counted(told):
-    story = told(
+def test_the_loudest_moment_is_the_longest_that_counted(history_of):
+    history = history_of(
         SURE,
         step("1s", level=2),
         step("10s", "bypass", input="pir", for_="20s"),
         step("11s", level=2, for_="9s"),
         step("40s", level=2, for_="3s"),
     )
-    assert story.loudest == LoudInterval("pir", 40_000, 2999)
+    assert history.loudest == LoudInterval("pir", 40_000, 2999)
 
 
-def test_only_the_gear_that_counted_is_credited(told):
+def test_only_the_gear_that_counted_is_credited(history_of):
     ada = '[characters.ada]\ngear = ["heat-shield-typical", "heat-shield-good", "quiet-boots-good"]'
-    (use,) = findings.gear_used(told(hall('dice = "fixed"', more=ada, kind="heat"), step("1s")))
+    (use,) = highlights.gear_used(history_of(hall('dice = "fixed"', more=ada, kind="heat"), step("1s")))
     assert (use.gear, use.checks, use.unseen) == ("heat-shield-good", 1, 1)
 
 
-def test_setting_up_is_no_override(told):
-    story = told(SURE, step("0s", "difficulty", preset="expert"), step("1s"), step("2s", "mute", for_="8s"))
-    assert [(each.command, findings.details(story, each)) for each in story.overrides] == [
+def test_setting_up_is_no_override(history_of):
+    history = history_of(
+        SURE, step("0s", "difficulty", preset="expert"), step("1s"), step("2s", "mute", for_="8s")
+    )
+    assert [(each.command, highlights.format_fields(history, each)) for each in history.overrides] == [
         ("mute", "for 8 s")
     ]
-    assert story.difficulties == ["expert"]
+    assert history.difficulties == ["expert"]
 
 
-def test_the_reset_that_ends_a_game_is_no_part_of_it(told):
-    story = told(SURE, step("1s", "mute"), step("20s", "reset"), step("25s"), step("40s", "reset"))
-    assert (story.last_play_ms, story.overrides, story.flaws) == (5000, [], [])
+def test_the_reset_that_ends_a_game_is_no_part_of_it(history_of):
+    history = history_of(SURE, step("1s", "mute"), step("20s", "reset"), step("25s"), step("40s", "reset"))
+    assert (history.last_play_ms, history.overrides, history.defects) == (5000, [], [])
 
 
-def test_noise_before_the_game_or_after_it_is_not_its_loudest_moment(told):
-    story = told(
+def test_noise_before_the_game_or_after_it_is_not_its_loudest_moment(history_of):
+    history = history_of(
         hall('dice = "fixed"\nstart = "disarmed"'),
         step("1s", level=2, for_="9s"),
         step("20s", "arm"),
@@ -85,7 +87,7 @@ def test_noise_before_the_game_or_after_it_is_not_its_loudest_moment(told):
         step("40s", "disarm"),
         step("50s", level=2, for_="9s"),
     )
-    assert story.loudest == LoudInterval("pir", 5000, 1999)
+    assert history.loudest == LoudInterval("pir", 5000, 1999)
 
 
 @pytest.fixture
@@ -98,21 +100,21 @@ def labelled(tmp_path):
 
 @pytest.mark.parametrize("separator", ",;")
 def test_no_label_becomes_a_formula(labelled, separator):
-    (story,) = stories(Recording([labelled]))
-    for sheet in (game_sheet(story), season_sheet(season_of([[labelled]]))):
+    (history,) = read_histories(Recording([labelled]))
+    for sheet in (game_csv(history), season_csv(season_of([[labelled]]))):
         cells = [cell for row in csv.reader(io.StringIO(sheet), delimiter=separator) for cell in row]
         assert any("é" in cell for cell in cells)
         assert not [cell for cell in cells if re.match(r"\s*[-=+@]", cell)]
 
 
 def test_in_a_browser_labels_stay_text_and_nothing_is_fetched(labelled, tmp_path):
-    pages = debrief_page([labelled]), season_page(season_of([[labelled]]))
+    templates = debrief_page([labelled]), season_page(season_of([[labelled]]))
     with chromium() as browser:
         tab = browser.new_page()
         tab.set_viewport_size({"width": 360, "height": 700})
         requests = []
         tab.on("request", lambda request: requests.append(request.url))
-        for page in pages:
+        for page in templates:
             tab.set_content(page)
             assert tab.inner_text("h1") == NASTY
             assert tab.locator("img, script").count() == 0

@@ -79,7 +79,7 @@ def test_what_the_other_venue_lacks_is_left_out(journal):
 def test_a_journal_saved_by_notepad_is_read(journal):
     recording = copy_of(journal, b"\xef\xbb\xbf" + journal.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
     assert replay(recording).replayed == replay(Recording([journal])).recorded
-    assert recording.flaws == []
+    assert recording.defects == []
 
 
 @pytest.mark.parametrize(
@@ -98,8 +98,8 @@ def test_a_damaged_journal_is_read_up_to_the_line_named(journal, damage):
     recording = copy_of(journal, b"".join([*lines[:8], damage + b"\n", *lines[8:]]))
     result = replay(recording)
     assert result.replayed == result.recorded != []
-    assert len(recording.flaws) == 1
-    assert "up to line 9" in recording.flaws[0]
+    assert len(recording.defects) == 1
+    assert "up to line 9" in recording.defects[0]
 
 
 def test_a_snapshot_with_impossible_suspicion_is_damage(journal):
@@ -170,7 +170,7 @@ def test_a_real_game_with_a_link_and_a_screen_replays_exactly_across_a_kill(site
 
     recording = Recording(games_in(site.state)[1])
     result = replay(recording)
-    assert (result.replayed, recording.flaws) == (result.recorded, [])
+    assert (result.replayed, recording.defects) == (result.recorded, [])
     assert "screen" in {each.get("type") for each in records_in(site.state)}
     assert {"limit", "undone"} <= {event.type for event in result.replayed}
 
@@ -179,8 +179,8 @@ def test_a_real_game_with_a_link_and_a_screen_replays_exactly_across_a_kill(site
 @given(st.data())
 def test_a_journal_cut_at_any_byte_opens(journal, data):
     whole = journal.read_bytes()
-    opening = len(b"".join(whole.splitlines(keepends=True)[:2]))
-    recording = copy_of(journal, whole[: data.draw(st.integers(opening, len(whole)))])
+    checkpoint = len(b"".join(whole.splitlines(keepends=True)[:2]))
+    recording = copy_of(journal, whole[: data.draw(st.integers(checkpoint, len(whole)))])
     assert replay(recording).discrepancies() == []
     assert "Debrief" in debrief_page(recording.files)
 

@@ -22,7 +22,7 @@ from tocsin.engine.storage.records import Position, Snapshot, line
 from tocsin.service.console.jobs import process as errand_process
 from tocsin.service.journal.archive import games_in
 from tocsin.simulation.debrief.recording import Recording
-from tocsin.simulation.debrief.results import GameVerdict, WatcherTally, game_result
+from tocsin.simulation.debrief.results import GameOutcome, WatcherTally, game_result
 from tocsin.simulation.debrief.season import season_of
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -158,22 +158,22 @@ def test_a_gap_is_never_a_pass(play, tmp_path, damage, first, stamp):
 
 
 @pytest.mark.parametrize(
-    ("kept", "lost", "verdict"),
+    ("kept", "lost", "outcome"),
     [
-        ([step("1s", "arm")], [step("5s")], GameVerdict.CAUGHT),
-        ([step("1s")], [step("5s", "undo")], GameVerdict.NOT_WHOLE),
+        ([step("1s", "arm")], [step("5s")], GameOutcome.CAUGHT),
+        ([step("1s")], [step("5s", "undo")], GameOutcome.NOT_WHOLE),
     ],
 )
-def test_the_snapshot_after_a_gap_says_which_alarms_stood(play, kept, lost, verdict):
+def test_the_snapshot_after_a_gap_says_which_alarms_stood(play, kept, lost, outcome):
     path = play(SURE, *kept, *lost, until="7s")
-    opening, *entries = Recording([path])
-    engine = opening.engine()
+    checkpoint, *entries = Recording([path])
+    engine = checkpoint.engine()
     for entry in entries:
         engine.handle(entry.step.at, entry.message)
     before = path.read_bytes().partition(b'{"kind":"step","at":5000')[0]
     start = before.splitlines(keepends=True)[0]
     path.write_bytes(before + start + line(Snapshot(len(before), Position(1, 0), engine.snapshot())))
-    assert game_result([path]).verdict is verdict
+    assert game_result([path]).outcome is outcome
 
 
 def test_bypasses_and_overruled_alarms_are_counted_as_a_game_master_would(play, tmp_path):
@@ -256,23 +256,23 @@ def test_the_seasons_figures_are_the_sum_of_its_debriefs(tmp_path_factory, comma
     state = tmp_path_factory.mktemp("state")
     steps = [{"at": f"{3 * place}s", **each} for place, each in enumerate([{"command": "arm"}, *commands])]
     record(state, venue_of(FIVE_ZONES.replace('dice = "fixed"', f'pending_for = "{pending_for}"')), steps)
-    pages = [report(state, "--game", number) for number in games_in(state)]
-    pages = [page for page in pages if stamps(page) != ["Not yet played"]]
+    templates = [report(state, "--game", number) for number in games_in(state)]
+    templates = [page for page in templates if stamps(page) != ["Not yet played"]]
     season = report(state, "--all")
 
-    def total(caption, *pages):
-        found = (each for page in pages for each in figures(page).items())
+    def total(caption, *templates):
+        found = (each for page in templates for each in figures(page).items())
         return sum(int(value) for name, value in found if re.fullmatch(caption, name))
 
     for caption in ("alarms?( that stood)?", "alarms? overruled"):
-        assert total(caption, season) == total(caption, *pages)
-    given = [stamp for page in pages for stamp in stamps(page)]
+        assert total(caption, season) == total(caption, *templates)
+    given = [stamp for page in templates for stamp in stamps(page)]
     assert re.findall(r'<td class="wide"><b[^>]*>(.*?)</b>', season) == given[::-1]
     kinds = Counter(stamp.split()[0] for stamp in given)
     if decided := kinds["Got"] + kinds["Caught"]:
         assert f"pass rate: {kinds['Got']} of {decided}" in figures(season)
     for column, caption in (("detections", "detections?"), ("near_misses", "near miss(es)?")):
-        assert sum(int(row[column]) for row in rows(state, "--all")) == total(caption, *pages)
+        assert sum(int(row[column]) for row in rows(state, "--all")) == total(caption, *templates)
 
     undone = {event["alarm"] for event in events_in(state, "undone")}
     results = season_of(games_in(state).values()).results
@@ -294,7 +294,7 @@ def test_journals_of_format_1_open_whole():
 
 def test_a_game_of_format_1_that_opens_in_an_alarm_needs_no_other_file(tmp_path):
     result = game_result([Path(shutil.copy(next(FORMAT_1.glob("games/000003-*")), tmp_path))])
-    assert (result.stamp, result.flaws) == ("Caught at 0:00", ())
+    assert (result.stamp, result.defects) == ("Caught at 0:00", ())
 
 
 def test_the_consoles_errands_give_what_the_debriefs_do(play, tmp_path):

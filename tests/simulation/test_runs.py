@@ -48,7 +48,7 @@ def test_a_seed_gives_the_same_tally_however_the_runs_are_shared_out(monkeypatch
     venue = venue_of(hall(more=ADA))
     alone = tally_of(venue, 600, rounds=3)
     monkeypatch.setattr(runs, "cores", lambda: 3)
-    monkeypatch.setattr(runs, "_WORTH_A_POOL_S", 0)
+    monkeypatch.setattr(runs, "_LEAST_WORK_FOR_POOL_S", 0)
     monkeypatch.setattr(runs, "_BATCH_S", 0.005)
     assert tally_of(venue, 600, rounds=3, jobs=3) == alone
     assert tally_of(venue, 600, rounds=3, seed=2) != alone

@@ -42,7 +42,7 @@ def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
     stop_on_signals(loop)
     with ExitStack() as parts:
         login = Login.of(venue.mqtt, options.broker)
-        if (lock := journal.claim(options.state)) is not None:
+        if (lock := journal.try_lock(options.state)) is not None:
             parts.callback(os.close, lock)
         embedded = None
         if options.broker.scheme == "embedded":

@@ -24,7 +24,7 @@ _UNNOTICED = Foregone(EVADED, "a dry run")
 
 
 def odds_by_round(
-    venue: Venue, cues: Iterable[TimedAction], until_ms: int, *, suspicious: bool = False
+    venue: Venue, actions: Iterable[TimedAction], until_ms: int, *, suspicious: bool = False
 ) -> dict[str, list[Fraction]]:
     """For each watcher that rolls, its odds at the worst moment of each round. No preset is applied."""
     game = replace(venue.game, difficulty="normal")
@@ -32,7 +32,9 @@ def odds_by_round(
     engine = Engine(replace(venue, game=game, difficulty={}), seed=0)
     worst: dict[str, dict[int, Fraction]] = defaultdict(dict)
 
-    def note(name: str, real: _Contests, present: tuple[Intruder, ...], scene: Scene) -> Contest | None:
+    def record_odds(
+        name: str, real: _Contests, present: tuple[Intruder, ...], scene: Scene
+    ) -> Contest | None:
         if (contest := real(present, scene._replace(suspicious=suspicious))) is None:
             return None
         record = engine.rounds.records[name]
@@ -41,7 +43,7 @@ def odds_by_round(
         return contest._replace(check=_UNNOTICED)
 
     for name, watcher in engine.rounds.watchers.items():
-        vars(watcher)["contest"] = partial(note, name, watcher.contest)
-    for _ in play(engine, cues, until_ms):
+        vars(watcher)["contest"] = partial(record_odds, name, watcher.contest)
+    for _ in play(engine, actions, until_ms):
         pass
     return {name: list(odds.values()) for name, odds in worst.items()}

@@ -25,12 +25,12 @@ class ExpectationChecker:
     def __init__(self) -> None:
         self._alarms: Counter[str | None] = Counter()
 
-    def hear(self, updates: Iterable[Update]) -> None:
+    def count_alarms(self, updates: Iterable[Update]) -> None:
         for item in updates:
             if isinstance(item, Alarm):
                 self._alarms.update((item.zone, None))
 
-    def examine(self, engine: Engine, cue: TimedAction, expected: Expectation) -> Unmet | None:
+    def check(self, engine: Engine, timed: TimedAction, expected: Expectation) -> Unmet | None:
         zone, alarms = expected.zone, self._alarms[expected.zone]
         state = engine.zones.records[zone].state if zone else engine.zones.worst()
         subject, output = zone or "the venue", expected.output and engine.venue.find_output(expected.output)
@@ -42,15 +42,17 @@ class ExpectationChecker:
             wrong = f"have raised {expected.alarms} alarms, and it has raised {alarms}"
         else:
             return None
-        return Unmet(f"step {cue.step + 1}, at {readable_duration(cue.at)}: expected {subject} to {wrong}")
+        return Unmet(
+            f"step {timed.step + 1}, at {readable_duration(timed.at)}: expected {subject} to {wrong}"
+        )
 
 
-def play(engine: Engine, cues: Iterable[TimedAction], until_ms: int) -> Iterator[Update | Unmet]:
-    examiner = ExpectationChecker()
-    for cue in cues:
-        updates = engine.handle(cue.at, Tick() if isinstance(cue.action, Expectation) else cue.action)
-        examiner.hear(updates)
+def play(engine: Engine, actions: Iterable[TimedAction], until_ms: int) -> Iterator[Update | Unmet]:
+    checker = ExpectationChecker()
+    for timed in actions:
+        updates = engine.handle(timed.at, Tick() if isinstance(timed.action, Expectation) else timed.action)
+        checker.count_alarms(updates)
         yield from updates
-        if isinstance(cue.action, Expectation) and (unmet := examiner.examine(engine, cue, cue.action)):
+        if isinstance(timed.action, Expectation) and (unmet := checker.check(engine, timed, timed.action)):
             yield unmet
     yield from engine.handle(until_ms, Tick())

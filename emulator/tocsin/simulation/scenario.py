@@ -71,7 +71,7 @@ class WalkStep(Timed):
     def character(self) -> str:
         return self.walk
 
-    def direct(self, room: Room, now_ms: int) -> None:
+    def apply_to(self, room: Room, now_ms: int) -> None:
         room.walk(now_ms, self.walk, self.path, self.pace)
 
     def problems(self, venue: Venue) -> Iterator[Problem]:
@@ -92,7 +92,7 @@ class NoiseStep(Timed):
     def character(self) -> str:
         return self.noise
 
-    def direct(self, room: Room, now_ms: int) -> None:
+    def apply_to(self, room: Room, now_ms: int) -> None:
         room.noise(now_ms, self.noise)
 
 
@@ -105,7 +105,7 @@ class CommandStep(Timed):
     def ends(self) -> int:
         return self.at + (getattr(self.command, "for_ms", None) or 0)
 
-    def direct(self, room: Room, now_ms: int) -> None:
+    def apply_to(self, room: Room, now_ms: int) -> None:
         match self.command:
             case Reset():
                 room.reset(now_ms)
@@ -156,7 +156,7 @@ _STEPS: dict[str, type[Step]] = {
 }
 
 
-def _step(given: Any, scope: Scope | None) -> Step:
+def _read_step(given: Any, scope: Scope | None) -> Step:
     keys = set(map(normalise, given)) if isinstance(given, dict) else set()
     if "command" in keys:  # first, since a command may have an `input`
         timing = {key: value for key, value in given.items() if normalise(key) == "at"}
@@ -173,7 +173,7 @@ class Scenario(Table):
 
     until: Duration | None = None
     """By default, when the last step has ended."""
-    steps: Annotated[tuple[Annotated[Step, ReadBy(_step)], ...], Meta(max_length=MOST_STEPS)] = field(
+    steps: Annotated[tuple[Annotated[Step, ReadBy(_read_step)], ...], Meta(max_length=MOST_STEPS)] = field(
         default=(), name="step"
     )
     """The steps, in any order."""

@@ -20,53 +20,53 @@ class TimedAction(NamedTuple):
 
 def timeline(venue: Venue, scenario: Scenario, *, walks: bool = True) -> list[TimedAction]:
     """With `walks` false, `scenario.moves` are left for the caller to play in a room of its own."""
-    cues: list[TimedAction] = []
+    actions: list[TimedAction] = []
     by_input: dict[str, list[tuple[int, InputStep]]] = defaultdict(list)
     for index, step in enumerate(scenario.steps):
         match step:
             case InputStep():
                 by_input[step.input].append((index, step))
             case CommandStep():
-                cues.append(TimedAction(step.at, index, step.command))
+                actions.append(TimedAction(step.at, index, step.command))
             case ExpectStep():
-                cues.append(TimedAction(step.at, index, step.expect))
+                actions.append(TimedAction(step.at, index, step.expect))
     for name, steps in by_input.items():
-        cues += _readings(name, steps)
+        actions += _readings(name, steps)
     if walks and scenario.moves:
-        cues = list(_together(cues, _walked(venue, scenario)))
+        actions = list(_merge_readings(actions, _room_actions(venue, scenario)))
     ends = scenario.ends
-    return sorted((cue for cue in cues if cue.at <= ends), key=lambda cue: (cue.at, cue.step))
+    return sorted((timed for timed in actions if timed.at <= ends), key=lambda timed: (timed.at, timed.step))
 
 
-def _walked(venue: Venue, scenario: Scenario) -> Iterator[TimedAction]:
+def _room_actions(venue: Venue, scenario: Scenario) -> Iterator[TimedAction]:
     """What the room makes of the moves. Each cue counts as part of the latest one."""
     room, latest = Room(venue), 0
     for index, step in sorted(enumerate(scenario.steps), key=lambda each: each[1].at):
         if isinstance(step, Move):
             yield from (TimedAction(at, latest, change) for at, change in room.advance(step.at - 1))
-            step.direct(room, step.at)
+            step.apply_to(room, step.at)
             latest = index
         elif isinstance(step, CommandStep) and isinstance(step.command, Reset | Place):
             latest = min(latest, index - 1)
             yield from (TimedAction(at, latest, change) for at, change in room.advance(step.at))
-            step.direct(room, step.at)
+            step.apply_to(room, step.at)
             # The devices change before the command, or it would be followed by a check of a stranger.
             for at, change in room.advance(step.at):
                 yield TimedAction(at, latest if isinstance(change, Reading) else index, change)
     yield from (TimedAction(at, latest, change) for at, change in room.advance(scenario.ends))
 
 
-def _together(scripted: Iterable[TimedAction], walked: Iterable[TimedAction]) -> Iterator[TimedAction]:
+def _merge_readings(scripted: Iterable[TimedAction], walked: Iterable[TimedAction]) -> Iterator[TimedAction]:
     """An input that both a step and a walker set reads whichever is stronger."""
     latest: dict[str, dict[int, Reading]] = defaultdict(dict)
-    both = [(cue, source) for source, cues in enumerate((scripted, walked)) for cue in cues]
-    for cue, source in sorted(both, key=lambda each: each[0][:2]):
-        if isinstance(cue.action, Reading):
-            held = latest[cue.action.input]
-            held[source] = cue.action
-            yield cue._replace(action=strongest(held.values()) or cue.action)
+    both = [(timed, source) for source, actions in enumerate((scripted, walked)) for timed in actions]
+    for timed, source in sorted(both, key=lambda each: each[0][:2]):
+        if isinstance(timed.action, Reading):
+            held = latest[timed.action.input]
+            held[source] = timed.action
+            yield timed._replace(action=strongest(held.values()) or timed.action)
         else:
-            yield cue
+            yield timed
 
 
 def _readings(name: str, steps: list[tuple[int, InputStep]]) -> Iterator[TimedAction]:

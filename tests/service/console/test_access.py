@@ -12,7 +12,7 @@ from starlette.requests import Request
 from support.consoles import BANK, TOKEN
 from support.daemons import tocsin
 from support.waiting import wait_for
-from tocsin.cli.greeting import greet
+from tocsin.cli.console_address import print_console_address
 from tocsin.service.console.web import guesses
 from tocsin.service.console.web.access import Access
 from tocsin.service.errors import CannotRun
@@ -105,7 +105,7 @@ def test_a_generated_token_stays_out_of_a_log_and_outlives_a_restart(unstarted, 
 
 def test_a_terminal_gets_the_link_and_on_the_network_a_qr_code(capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    greet(Access(Address("0.0.0.0"), TOKEN))
+    print_console_address(Access(Address("0.0.0.0"), TOKEN))
     shown = capsys.readouterr().err
     assert re.search(rf"Console: http://(.+):8470/\?token={TOKEN}", shown)[1] not in ("0.0.0.0", "127.0.0.1")
     assert "█" in shown

@@ -11,7 +11,7 @@ import pytest
 from support.rooms import LATCHED, Room
 from support.waiting import wait_for
 from tocsin.service.journal import files as journal
-from tocsin.service.journal.archive import games_in, games_with, latest_game
+from tocsin.service.journal.archive import games_containing, games_in, latest_game
 
 WAITING = (0, False, None)
 bad_disks = pytest.mark.parametrize("bad_disk", [Room.full_disk, Room.read_only_disk])
@@ -65,7 +65,7 @@ def test_journals_of_format_1_are_grouped_into_their_games(tmp_path, request):
     shutil.copytree(request.path.with_name("format-1-games"), tmp_path / "games")
     assert numbers_in(tmp_path) == {1: [1], 2: [2, 3], 4: [4], 5: [5], 6: [6, 7], 8: [8, 9]}
     games = games_in(tmp_path)
-    assert (latest_game(tmp_path), games_with(games[2][1:])) == (games[8], [games[2]])
+    assert (latest_game(tmp_path), games_containing(games[2][1:])) == (games[8], [games[2]])
     games[2][1].unlink()  # that release deleted these first
     games[4][0].unlink()
     assert numbers_in(tmp_path) == {1: [1], 2: [2], 5: [5], 6: [6, 7], 8: [8, 9]}

@@ -172,14 +172,14 @@ def test_outputs_are_what_the_game_says_and_debriefs_what_was_published(site, mo
 
         def whole_games_agree():
             published = machine.published_games()
-            return all(alarms in published for result, alarms in recorded() if alarms and not result.flaws)
+            return all(alarms in published for result, alarms in recorded() if alarms and not result.defects)
 
         wait_for(whole_games_agree, "each whole debrief to have the alarms that were published")
         results, published = recorded(), machine.published_games()
     for result, alarms in results:
-        assert (result.verdict == "caught") == bool(alarms)
-        assert not (result.flaws and result.verdict == "got_through")
+        assert (result.outcome == "caught") == bool(alarms)
+        assert not (result.defects and result.outcome == "got_through")
     # Only a disk fault may lose an alarm, and then some record must say that it is not whole.
-    flawed = [result for result, _ in results if result.flaws]
+    flawed = [result for result, _ in results if result.defects]
     assert machine.disk_has_failed or not flawed
     assert flawed or [alarms for _, alarms in results if alarms] == published

@@ -102,11 +102,15 @@ def odds(
     route = None
     if path or safest:
         route = _route(venue, party, path or safest, Pace(pace), suspicious, search=bool(safest))
-        click.echo(json.dumps(_spelt_route(route)) if as_json else _told(route))
+        click.echo(json.dumps(_route_to_dict(route)) if as_json else _format_route(route))
     elif as_json or not map_file:
         chosen = {who.name for who in party}
         found = [each for each in pairings(venue, suspicious=suspicious) if each.character in chosen]
-        click.echo(json.dumps([_spelt(pairing) for pairing in found]) if as_json else _table(found))
+        click.echo(
+            json.dumps([_pairing_to_dict(pairing) for pairing in found])
+            if as_json
+            else _format_pairings(found)
+        )
     if map_file:
         for line in _draw(map_file, venue, party, Pace(pace), cells, suspicious, route):
             click.echo(line, err=as_json)
@@ -148,21 +152,21 @@ def _draw(
     from tocsin.simulation.maps.chart import draw_chart
     from tocsin.simulation.maps.drawing import draw_map
     from tocsin.simulation.maps.heat import HeatMap
-    from tocsin.simulation.maps.plots import picture
+    from tocsin.simulation.maps.plots import render
     from tocsin.simulation.plan.floor import floor_of
 
     if floor_of(venue).inputs:
         heat = HeatMap(venue, party, pace, cells, suspicious=suspicious)
         draw = partial(draw_map, heat, route.path, _summary(route)) if route else partial(draw_map, heat)
-        said = [f"Drew the map in {file}.", *heat.notes()]
+        notes = [f"Drew the map in {file}.", *heat.notes()]
     else:
         draw = partial(draw_chart, venue, party, suspicious=suspicious)
-        said = [f"No input has a position, so {file} shows the odds against distance."]
+        notes = [f"No input has a position, so {file} shows the odds against distance."]
     try:
-        file.write_bytes(picture(draw, file.suffix.lower()[1:]))
+        file.write_bytes(render(draw, file.suffix.lower()[1:]))
     except OSError as error:
         raise common.BadInput(f"{file} cannot be written: {error.strerror}") from None
-    return said
+    return notes
 
 
 def _summary(route: "Route") -> str:
@@ -171,7 +175,7 @@ def _summary(route: "Route") -> str:
     return f"{percent(route.unseen)} unseen over {route.metres:.1f} m, in {route.seconds:.0f} s"
 
 
-def _told(route: "Route") -> str:
+def _format_route(route: "Route") -> str:
     from tocsin.schema.units import percent
     from tocsin.simulation.plan.floor import format_point
 
@@ -188,7 +192,7 @@ def _told(route: "Route") -> str:
     return "\n".join(lines)
 
 
-def _spelt_route(route: "Route") -> dict[str, object]:
+def _route_to_dict(route: "Route") -> dict[str, object]:
     return {
         "path": route.path,
         "pace": route.pace,
@@ -204,7 +208,7 @@ def _spelt_route(route: "Route") -> dict[str, object]:
     }
 
 
-def _spelt(pairing: "Pairing") -> dict[str, object]:
+def _pairing_to_dict(pairing: "Pairing") -> dict[str, object]:
     return {
         "watcher": pairing.watcher,
         "character": pairing.character,
@@ -214,7 +218,7 @@ def _spelt(pairing: "Pairing") -> dict[str, object]:
     }
 
 
-def _table(found: "list[Pairing]") -> str:
+def _format_pairings(found: "list[Pairing]") -> str:
     from tocsin.schema.units import percent
 
     def cell(pairing: "Pairing") -> str:

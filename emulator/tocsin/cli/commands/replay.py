@@ -6,37 +6,37 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tocsin.cli import common, games, names
+from tocsin.cli import common, journal_sources, names
 
 if TYPE_CHECKING:
     from tocsin.engine.events import Event
-    from tocsin.simulation.debrief.replay import Change, Replay, WhatIf
+    from tocsin.simulation.debrief.replay import ReplayResult, VerdictPair, WhatIf
 
 
 @click.command()
-@click.argument("source", metavar="JOURNAL|VENUE", type=games.SOURCE)
+@click.argument("source", metavar="JOURNAL|VENUE", type=journal_sources.SOURCE)
 @click.option(
     "--venue", "other_file", metavar="FILE", type=common.FILE, help="Play it under this venue file."
 )
 @click.option("--difficulty", metavar="PRESET", help="Play all of it at this difficulty.")
-@games.game_option
+@journal_sources.game_option
 @common.state_option
 def replay(
     source: Path, other_file: Path | None, difficulty: str | None, number: int | None, state: Path | None
 ) -> None:
     """Play a recorded game again, as it was or under other rules."""
-    from tocsin.cli.lines import echo, line_for
+    from tocsin.cli.event_printer import echo, format_event
     from tocsin.simulation.debrief import replay as replaying
     from tocsin.simulation.debrief.recording import Recording
     from tocsin.simulation.figures import counted
 
-    (files,) = games.games_from([source], state, number)
+    (files,) = journal_sources.games_from([source], state, number)
     recording = Recording(files)
     with common.bad_files():
         what_if = _what_if(files, source, other_file, difficulty)
         click.echo(f"Replaying {', '.join(map(str, files))}", err=True)
         result = replaying.replay(recording, what_if)
-    verdicts = counted(sum(isinstance(event, replaying.Verdict) for event in result.recorded), "verdict")
+    verdicts = counted(sum(isinstance(event, replaying.VerdictEvent) for event in result.recorded), "verdict")
     wrong = [] if what_if else result.discrepancies()
     if what_if:
         changes = _lines(result.changes()) or ["No verdict would have changed."]
@@ -44,10 +44,10 @@ def replay(
     elif wrong:
         echo("\n".join(_lines(wrong)))
     else:
-        echo("\n".join([*map(line_for, result.replayed), "", f"The same as recorded: {verdicts}."]))
-    games.warn(recording.flaws)
+        echo("\n".join([*map(format_event, result.replayed), "", f"The same as recorded: {verdicts}."]))
+    journal_sources.warn(recording.defects)
     if result.left_out:
-        games.warn(
+        journal_sources.warn(
             [f"left out {counted(result.left_out, 'message')} about things that the venue does not have"]
         )
     if wrong:
@@ -60,7 +60,7 @@ def replay(
 def _what_if(
     files: tuple[Path, ...], source: Path, other_file: Path | None, difficulty: str | None
 ) -> "WhatIf | None":
-    from tocsin.simulation.debrief.recording import Opening, Recording
+    from tocsin.simulation.debrief.recording import Checkpoint, Recording
     from tocsin.simulation.debrief.replay import WhatIf
 
     venue = common.venue_from(other_file) if other_file else None
@@ -68,28 +68,28 @@ def _what_if(
         return WhatIf(venue) if venue else None
     if venue:
         return WhatIf(venue, names.preset(venue, difficulty))
-    opening = next(iter(Recording(files)))
-    assert isinstance(opening, Opening)
+    checkpoint = next(iter(Recording(files)))
+    assert isinstance(checkpoint, Checkpoint)
     try:
-        return WhatIf(None, names.preset(opening.venue, difficulty))
+        return WhatIf(None, names.preset(checkpoint.venue, difficulty))
     except common.BadInput as error:
         today = source if source.suffix.lower() == ".toml" else "FILE"
         hint = f"Those are the presets that the game had. For today's, add --venue {today}"
         raise common.BadInput(f"{error.message}\n{hint}") from None
 
 
-def _lines(changes: "list[Change]") -> list[str]:
-    from tocsin.cli.lines import line_for
+def _lines(changes: "list[VerdictPair]") -> list[str]:
+    from tocsin.cli.event_printer import format_event
 
     return [
-        f"{click.style(word, bold=True)} {line_for(verdict)}"
+        f"{click.style(word, bold=True)} {format_event(verdict)}"
         for change in changes
         for word, verdict in zip(("was", "now"), change, strict=True)
         if verdict
     ]
 
 
-def _totals(result: "Replay") -> Iterator[str]:
+def _totals(result: "ReplayResult") -> Iterator[str]:
     was, now = _counts(result.recorded), _counts(result.replayed)
     yield click.style(f"{'':18}{'was':>8}{'now':>8}", bold=True)
     for name in was:

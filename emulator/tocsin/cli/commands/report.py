@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tocsin.cli import common, games
+from tocsin.cli import common, journal_sources
 
 
 def _report_file(_context: click.Context, _option: click.Parameter, given: Path | None) -> Path | None:
@@ -15,7 +15,7 @@ def _report_file(_context: click.Context, _option: click.Parameter, given: Path 
 
 
 @click.command()
-@click.argument("sources", metavar="JOURNAL|VENUE...", type=games.SOURCE, nargs=-1, required=True)
+@click.argument("sources", metavar="JOURNAL|VENUE...", type=journal_sources.SOURCE, nargs=-1, required=True)
 @click.option(
     "--out",
     "-o",
@@ -26,7 +26,7 @@ def _report_file(_context: click.Context, _option: click.Parameter, given: Path 
 )
 @click.option("--csv", "as_csv", is_flag=True, help="A spreadsheet, in place of the page.")
 @click.option("--all", "every", is_flag=True, help="Sum up all of a venue's games.")
-@games.game_option
+@journal_sources.game_option
 @common.state_option
 def report(
     sources: tuple[Path, ...],
@@ -37,10 +37,10 @@ def report(
     state: Path | None,
 ) -> None:
     """Write the debrief of a game, or a summary of many."""
-    from tocsin.simulation.debrief import page, sheet
+    from tocsin.simulation.debrief import page, spreadsheet
+    from tocsin.simulation.debrief.history_builder import read_histories
     from tocsin.simulation.debrief.recording import Recording
     from tocsin.simulation.debrief.season import season_of
-    from tocsin.simulation.debrief.telling import stories
     from tocsin.simulation.figures import counted
 
     if every and number is not None:
@@ -48,24 +48,27 @@ def report(
     if out and as_csv and out.suffix.lower() != ".csv":
         raise click.UsageError(f"--csv needs a name that ends in .csv, not {out}")
     as_csv = as_csv or (out is not None and out.suffix.lower() == ".csv")
-    found = games.games_from(sources, state, number, every=every)
+    found = journal_sources.games_from(sources, state, number, every=every)
     if every or len(found) > 1:
         season = season_of(found)
-        games.warn(season.flaws)
+        journal_sources.warn(season.defects)
         if not season.results:
             raise common.BadInput("there is nothing to sum up: no game here was armed or played.")
-        name, text = "games", (sheet.season_sheet if as_csv else page.season_page)(season)
+        name, text = "games", (spreadsheet.season_csv if as_csv else page.season_page)(season)
         summary = f"Passed: {len(season.passed)} of {counted(len(season.decided), 'game')}."
         if undecided := len(season.results) - len(season.decided):
             summary += f" Not counted: {counted(undecided, 'game')} with no result."
         click.echo(summary, err=True)
     else:
         with common.bad_files():
-            told = list(stories(Recording(found[0])))
-        for story in told:
-            games.warn(story.flaws)
-            click.echo(f"The game of {story.time:%Y-%m-%d %H:%M}, from {found[0][0]}.", err=True)
-        name, text = f"debrief-{told[0].name}", (sheet.game_sheet if as_csv else page.game_page)(*told)
+            histories = list(read_histories(Recording(found[0])))
+        for history in histories:
+            journal_sources.warn(history.defects)
+            click.echo(f"The game of {history.time:%Y-%m-%d %H:%M}, from {found[0][0]}.", err=True)
+        name, text = (
+            f"debrief-{histories[0].name}",
+            (spreadsheet.game_csv if as_csv else page.game_page)(*histories),
+        )
     if out is None and sys.stdout.isatty():
         out = Path(f"{name}.{'csv' if as_csv else 'html'}")
     _deliver(text.encode(), out)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tocsin.cli import common
-from tocsin.cli.greeting import greet
+from tocsin.cli.console_address import print_console_address
 
 if TYPE_CHECKING:
     from tocsin.service.console.web.access import Access
@@ -86,7 +86,7 @@ def _standing_down() -> Iterator[None]:
 def serve(
     venue: "Venue", options: "Options", for_ms: int | None, started: Callable[[], object] | None = None
 ) -> None:
-    from tocsin.cli.lines import Printer
+    from tocsin.cli.event_printer import EventPrinter
     from tocsin.service.daemon import build_daemon
     from tocsin.service.runtime.loop import Timer
 
@@ -94,7 +94,7 @@ def serve(
     with (
         common.failed_runs(),
         _standing_down(),
-        closing(Printer()) as printer,
+        closing(EventPrinter()) as printer,
         build_daemon(venue, options) as daemon,
     ):
         daemon.referee.listen("terminal", lambda result: printer.show(result.updates))
@@ -102,7 +102,7 @@ def serve(
         click.echo(f"{venue.name} runs{' on mock devices' * options.mock}. Ctrl-C stops it.", err=True)
         click.echo(f"MQTT: tocsin/{venue.name}/# at {broker}", err=True)
         if options.console:
-            greet(options.console)
+            print_console_address(options.console)
         if started:
             started()
         if for_ms is not None:

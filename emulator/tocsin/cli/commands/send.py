@@ -51,9 +51,9 @@ def send(
 
 
 def _keys() -> dict[str, list[str]]:
-    from tocsin.venue.commands import Command
+    from tocsin.venue.commands import AnyCommand
 
-    union, one_of = get_args(Command)
+    union, one_of = get_args(AnyCommand)
     return {
         command: [key for key in model.__struct_encode_fields__ if key not in ("command", "ref")]
         for command, model in one_of.choices(union).items()

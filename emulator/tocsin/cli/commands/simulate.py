@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tocsin.cli import common, names, trials
+from tocsin.cli import common, many_runs, names
 
 if TYPE_CHECKING:
     from tocsin.simulation.balancing.runs import Tally
@@ -28,7 +28,7 @@ def _runs(_context: click.Context, _option: click.Parameter, given: int | None) 
 
 @click.command()
 @common.venue_argument
-@trials.scenario_argument
+@many_runs.scenario_argument
 @click.option(
     "--runs",
     metavar="N",
@@ -38,7 +38,7 @@ def _runs(_context: click.Context, _option: click.Parameter, given: int | None) 
 )
 @names.difficulty_option
 @common.seed_option
-@trials.jobs_option
+@many_runs.jobs_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON: events one a line, or the rate of --runs.")
 def simulate(
     venue_file: Path,
@@ -50,22 +50,26 @@ def simulate(
     as_json: bool,
 ) -> None:
     """Play a scenario in virtual time, with no broker or hardware."""
-    from tocsin.cli.lines import echo
+    from tocsin.cli.event_printer import echo
     from tocsin.simulation.balancing.runs import Batch, starting_at
     from tocsin.simulation.scenario import ExpectStep
 
     venue = common.venue_from(venue_file)
     scenario = common.scenario_from(scenario_file, venue)
     difficulty = names.preset(venue, difficulty)
-    seed = trials.seed_or_fresh(seed)
+    seed = many_runs.seed_or_fresh(seed)
     if runs is None:
         _play_once(starting_at(venue, difficulty), scenario, seed, as_json)
         return
     if any(isinstance(step, ExpectStep) for step in scenario.steps):
         click.echo("With --runs, `expect` steps are not checked.", err=True)
-    with trials.running(venue, scenario, seed, jobs, runs) as runner:
+    with many_runs.running(venue, scenario, seed, jobs, runs) as runner:
         (tally,) = runner.tally([Batch(range(runs), difficulty)])
-    echo(json.dumps(_spelt(tally) | {"seed": seed}) if as_json else "\n".join(_told(tally, venue)))
+    echo(
+        json.dumps(_tally_to_dict(tally) | {"seed": seed})
+        if as_json
+        else "\n".join(_format_tally(tally, venue))
+    )
 
 
 def _play_once(venue: "Venue", scenario: "Scenario", seed: int, as_json: bool) -> None:
@@ -73,7 +77,7 @@ def _play_once(venue: "Venue", scenario: "Scenario", seed: int, as_json: bool) -
 
     import msgspec
 
-    from tocsin.cli.lines import echo, line_for
+    from tocsin.cli.event_printer import echo, format_event
     from tocsin.engine import Engine
     from tocsin.engine.events import Event, iso_time
     from tocsin.simulation.play import Unmet, play
@@ -89,12 +93,12 @@ def _play_once(venue: "Venue", scenario: "Scenario", seed: int, as_json: bool) -
             time = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=item.game_ms)
             click.echo(msgspec.json.encode(item.to_dict(iso_time(time))))
         elif isinstance(item, Event):
-            echo(line_for(item))
+            echo(format_event(item))
     if unmet:
         raise click.ClickException(f"{unmet} of the scenario's expectations failed.")
 
 
-def _spelt(tally: "Tally") -> dict[str, Any]:
+def _tally_to_dict(tally: "Tally") -> dict[str, Any]:
     from tocsin.simulation.figures import interval
 
     low, high = interval(tally.alarms, tally.runs)
@@ -112,10 +116,10 @@ def _spelt(tally: "Tally") -> dict[str, Any]:
     }
 
 
-def _told(tally: "Tally", venue: "Venue") -> Iterator[str]:
+def _format_tally(tally: "Tally", venue: "Venue") -> Iterator[str]:
     from tocsin.simulation.figures import rate, stopwatch
 
-    yield f"Alarm in       {trials.rate_line(tally.alarms, tally.runs)}"
+    yield f"Alarm in       {many_runs.format_rate(tally.alarms, tally.runs)}"
     yield f"Gets through   {rate(tally.pass_rate)}"
     if tally.alarms:
         _, early, median, late, _ = (stopwatch(tally.time_to_alarm(share)) for share in _SHARES.values())

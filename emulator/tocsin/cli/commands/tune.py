@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tocsin.cli import common, names, trials
+from tocsin.cli import common, many_runs, names
 
 if TYPE_CHECKING:
-    from tocsin.simulation.balancing.parameters import Kind
+    from tocsin.simulation.balancing.parameters import ParameterKind
     from tocsin.simulation.balancing.runs import Tally
     from tocsin.simulation.balancing.tuning import Tuning
     from tocsin.simulation.scenario import Scenario
     from tocsin.venue import Venue
 
-KINDS: "tuple[Kind, ...]" = ("ratings", "tl", "strikes")
+KINDS: "tuple[ParameterKind, ...]" = ("ratings", "tl", "strikes")
 
 
 def _rate(_context: click.Context, _option: click.Parameter, given: str) -> float:
@@ -29,7 +29,7 @@ def _rate(_context: click.Context, _option: click.Parameter, given: str) -> floa
 
 @click.command()
 @common.venue_argument
-@trials.scenario_argument
+@many_runs.scenario_argument
 @click.option(
     "--target",
     metavar="RATE",
@@ -48,12 +48,12 @@ def _rate(_context: click.Context, _option: click.Parameter, given: str) -> floa
 @click.option("--replace", is_flag=True, help="Let --write replace a preset of the same name.")
 @names.difficulty_option
 @common.seed_option
-@trials.jobs_option
+@many_runs.jobs_option
 def tune(
     venue_file: Path,
     scenario_file: Path,
     target: float,
-    kinds: "tuple[Kind, ...]",
+    kinds: "tuple[ParameterKind, ...]",
     name: str | None,
     replace: bool,
     difficulty: str | None,
@@ -63,7 +63,7 @@ def tune(
     """Find the smallest change of ratings, TL or strikes that gives a pass rate."""
     import tomlkit
 
-    from tocsin.simulation.balancing.tuning import Finding, Tuner
+    from tocsin.simulation.balancing.tuning import Tuner, TuningOutcome
     from tocsin.venue.editing import edit_venue
 
     venue = common.venue_from(venue_file)
@@ -71,11 +71,11 @@ def tune(
     difficulty = names.preset(venue, difficulty)
     _keeps_one_difficulty(scenario)
     name = None if name is None else _preset_name(venue, name, replace)
-    with trials.running(venue, scenario, trials.seed_or_fresh(seed), jobs) as runner:
+    with many_runs.running(venue, scenario, many_runs.seed_or_fresh(seed), jobs) as runner:
         tuning = Tuner(runner, target, difficulty, kinds or KINDS).tune()
 
     _show(tuning, venue, difficulty)
-    if tuning.finding is not Finding.REACHED:
+    if tuning.outcome is not TuningOutcome.REACHED:
         raise click.ClickException(_why_not(tuning, target) + " Nothing was written." * bool(name))
     tables = tuning.preset.changes()
     if tuning.steps:
@@ -127,45 +127,45 @@ def _adding(venue_file: Path, name: str, tables: dict[str, Any]) -> dict[tuple[s
 
 
 def _show(tuning: "Tuning", venue: "Venue", difficulty: str) -> None:
-    from tocsin.cli.lines import echo
+    from tocsin.cli.event_printer import echo
     from tocsin.engine.detection.watchers import venue_at
-    from tocsin.simulation.balancing.parameters import differences
-    from tocsin.simulation.balancing.tuning import Finding
+    from tocsin.simulation.balancing.parameters import changed_values
+    from tocsin.simulation.balancing.tuning import TuningOutcome
     from tocsin.simulation.figures import counted
 
     def passes(tally: "Tally") -> str:
         if venue.game.dice == "fixed":
             return f"{'never' if tally.alarms else 'always'} gets through"
-        return f"gets through in {trials.rate_line(tally.runs - tally.alarms, tally.runs)}"
+        return f"gets through in {many_runs.format_rate(tally.runs - tally.alarms, tally.runs)}"
 
     echo(f"Now the party {passes(tuning.before)}.")
-    if tuning.steps and tuning.finding is not Finding.OUT_OF_REACH:
-        reached = tuning.finding is Finding.REACHED
+    if tuning.steps and tuning.outcome is not TuningOutcome.OUT_OF_REACH:
+        reached = tuning.outcome is TuningOutcome.REACHED
         echo(
             f"\n{'The smallest' if reached else 'The nearest'} change found, {counted(tuning.steps, 'step')}:"
         )
-        rows = list(differences(venue_at(venue, difficulty), venue.with_preset(tuning.preset)))
+        rows = list(changed_values(venue_at(venue, difficulty), venue.with_preset(tuning.preset)))
         width = max((len(table) for table, *_ in rows), default=0)
         for table, key, was, now in rows:
             echo(f"  {table:{width}}  {key:10}  {was} -> {click.style(now, bold=True)}")
         echo(f"\nThen{', on fresh dice,' * (venue.game.dice != 'fixed')} it {passes(tuning.after)}.")
-    elif tuning.finding is Finding.REACHED:
+    elif tuning.outcome is TuningOutcome.REACHED:
         echo("That is on target: nothing needs to change.")
 
 
 def _why_not(tuning: "Tuning", target: float) -> str:
     from tocsin.simulation.balancing.search import TOLERANCE
-    from tocsin.simulation.balancing.tuning import Finding
+    from tocsin.simulation.balancing.tuning import TuningOutcome
     from tocsin.simulation.figures import rate
 
     nearest, opening = tuning.after.pass_rate, f"{target * 100:g}% cannot be reached"
-    match tuning.finding:
-        case Finding.FIXED_DICE:
+    match tuning.outcome:
+        case TuningOutcome.FIXED_DICE:
             return (
                 f"{opening}: with fixed dice, a scenario gets through always or never. "
                 'Ask for 0% or 100%, or set dice = "rolled" under [game].'
             )
-        case Finding.OUT_OF_REACH:
+        case TuningOutcome.OUT_OF_REACH:
             end = "easiest" if nearest < target else "hardest"
             return (
                 f"{opening}: with all that may change at its {end}, the party gets through "

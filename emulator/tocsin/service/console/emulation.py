@@ -208,7 +208,7 @@ class Emulation:
         while self._script and self._script[0][0] <= now:
             match self._script.popleft():
                 case at_ms, WalkStep() | CommandStep() as step:
-                    step.direct(self._room, at_ms)
+                    step.apply_to(self._room, at_ms)
                 case at_ms, NoiseStep() as step:
                     self._shout(at_ms, step.noise)
         return now

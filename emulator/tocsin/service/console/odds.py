@@ -12,7 +12,7 @@ from tocsin.service.console.jobs.runner import Errands
 from tocsin.service.console.view import Json
 from tocsin.service.console.web.guard import answer
 from tocsin.service.runtime.referee import Referee
-from tocsin.simulation.maps.standing import standing_of
+from tocsin.simulation.maps.situation import situation_of
 from tocsin.simulation.plan.senses import Pace
 
 Ask = Callable[[Callable[[], Json]], Awaitable[Json]]
@@ -24,7 +24,7 @@ async def odds_map(request: Request, referee: Referee, ask: Ask, errands: Errand
 
     def standing() -> Json:
         referee.catch_up()
-        return {"standing": msgspec.to_builtins(standing_of(referee.engine))}
+        return {"standing": msgspec.to_builtins(situation_of(referee.engine))}
 
     character, pace = request.query_params.get("character"), request.query_params.get("pace", Pace.SNEAK)
     if character not in (None, *referee.venue.characters) or pace not in list(Pace):

@@ -61,7 +61,7 @@ class Feed:
             log.warning("`%s` has stopped the scenario. Its other steps are not played.", command)
 
     def _handle_result(self, result: StepResult) -> None:
-        self._checker.hear(result.updates)
+        self._checker.count_alarms(result.updates)
         if not self.stand_in.is_sending:
             for update in result.updates:
                 if isinstance(update, Accepted) and update.command in STOPPING_COMMANDS:
@@ -99,6 +99,6 @@ class Feed:
 
     def _check_expectation(self, timed: TimedAction, expected: Expectation) -> None:
         self._referee.catch_up()
-        if unmet := self._checker.examine(self._referee.engine, timed, expected):
+        if unmet := self._checker.check(self._referee.engine, timed, expected):
             self.unmet += 1
             log.error("%s", unmet.reason)

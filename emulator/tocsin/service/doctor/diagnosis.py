@@ -57,7 +57,7 @@ class Machine:
                 for process in processes(self.root)
             )
         try:
-            if os.access(self.state / "lock", os.F_OK) and (lock := journal.claim(self.state)) is not None:
+            if os.access(self.state / "lock", os.F_OK) and (lock := journal.try_lock(self.state)) is not None:
                 os.close(lock)
         except CannotRun:
             return True

@@ -19,7 +19,7 @@ _BEGUN = re.compile(
 def games_in(state: Path) -> dict[int, tuple[Path, ...]]:
     """Each game's files, by the game's number, oldest first."""
     games: dict[int, tuple[Path, ...]] = {}
-    for game, _, path in with_games(journals_in(state).items()):
+    for game, _, path in number_games(journals_in(state).items()):
         games[game] = (*games.get(game, ()), path)
     return games
 
@@ -30,26 +30,26 @@ def latest_game(state: Path) -> tuple[Path, ...]:
     return next((game for game in reversed(games) if any(map(_has_begun, game))), games[-1] if games else ())
 
 
-def games_with(files: Sequence[Path]) -> list[tuple[Path, ...]]:
+def games_containing(files: Sequence[Path]) -> list[tuple[Path, ...]]:
     """The whole game of each file, once. A file that is not in a state folder stands alone."""
     paths = [path.resolve() for path in files]
     states = {path.parent.parent for path in paths if path.parent.name == "games"}
-    whole = {path: game for state in states for game in games_in(state).values() for path in game}
-    return list(dict.fromkeys(whole.get(path, (path,)) for path in paths))
+    valid_size = {path: game for state in states for game in games_in(state).values() for path in game}
+    return list(dict.fromkeys(valid_size.get(path, (path,)) for path in paths))
 
 
-def with_games(files: Iterable[tuple[int, Path]]) -> Iterator[tuple[int, int, Path]]:
+def number_games(files: Iterable[tuple[int, Path]]) -> Iterator[tuple[int, int, Path]]:
     """Put its game's number before each numbered file. It reads a file only when asked for it."""
     game, previous = 0, None
     for number, path in files:
-        goes_on = is_continued(path)  # all that can be said of a file that cannot be read
+        continues = is_continued(path)  # all that can be said of a file that cannot be read
         recorded = None
-        with suppress(OSError, ValueError, BadRecord), contents_of(path) as data:
+        with suppress(OSError, ValueError, BadRecord), mapped_file(path) as data:
             if isinstance(start := read_record(data.readline()), Start):
                 recorded = start.game
                 if recorded is None and previous:
-                    goes_on = _goes_on_in_format_1(data, path, previous)
-        game = recorded or (game if previous and goes_on else number)
+                    continues = _continues_in_format_1(data, path, previous)
+        game = recorded or (game if previous and continues else number)
         previous = path
         yield game, number, path
 
@@ -58,7 +58,7 @@ def is_continued(path: Path) -> bool:
     return path.stem.endswith(CONTINUED)
 
 
-def _goes_on_in_format_1(data: mmap.mmap, path: Path, previous: Path) -> bool:
+def _continues_in_format_1(data: mmap.mmap, path: Path, previous: Path) -> bool:
     """Format 1 has no game numbers. It began a file at a reset, at a feed, past a size and after damage."""
     if not isinstance(snapshot := read_record(data.readline()), Snapshot) or _ends_with_a_reset(previous):
         return False
@@ -73,7 +73,7 @@ def _goes_on_in_format_1(data: mmap.mmap, path: Path, previous: Path) -> bool:
 
 def _ends_with_a_reset(path: Path) -> bool:
     last: Record | None = None
-    with suppress(OSError, ValueError, BadRecord), contents_of(path) as data:
+    with suppress(OSError, ValueError, BadRecord), mapped_file(path) as data:
         data.seek(data.rfind(_STEP_LINE) + 1)
         last = read_record(data.readline())
     return isinstance(last, Step) and last.is_reset
@@ -81,7 +81,7 @@ def _ends_with_a_reset(path: Path) -> bool:
 
 def _has_begun(path: Path) -> bool:
     try:
-        with contents_of(path) as data:
+        with mapped_file(path) as data:
             return _BEGUN.search(data) is not None
     except ValueError:
         return False
@@ -90,7 +90,7 @@ def _has_begun(path: Path) -> bool:
 
 
 @contextmanager
-def contents_of(path: Path) -> Iterator[mmap.mmap]:
+def mapped_file(path: Path) -> Iterator[mmap.mmap]:
     """Raises ValueError if the file is empty."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         yield data

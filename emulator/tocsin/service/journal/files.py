@@ -35,7 +35,7 @@ def journals_in(state: Path) -> dict[int, Path]:
     return dict(sorted((int(number[1]), path) for number, path in numbered if number))
 
 
-def claim(state: Path) -> int | None:
+def try_lock(state: Path) -> int | None:
     """Lock a state folder for as long as the descriptor is open. None if the disk does not allow it."""
     try:
         state.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -68,21 +68,26 @@ class JournalFile(NamedTuple):
 
 
 class Journal:
-    """Never raises for a bad disk: it calls `failed` with the reason, and is not `working` until reopened."""
+    """The journal files of one state folder.
+
+    A disk error is never raised. It goes to `report_fault`, and `working` is then false until `open`
+    succeeds.
+    """
 
     def __init__(
         self,
         state: Path,
         files: dict[int, Path],
-        failed: Callable[[str], object],
-        opened: Callable[[JournalFile], object],
+        report_fault: Callable[[str], object],
+        on_opened: Callable[[JournalFile], object],
     ) -> None:
-        """It adds its new files to `files`. Another thread calls `opened` once each is safe on the disk."""
-        self._state, self._files, self._failed, self._opened = state, files, failed, opened
+        """New files are added to `files`. The sync thread calls `on_opened` once each is safely on the disk.
+        """
+        self._state, self._files, self._report_fault, self._on_opened = state, files, report_fault, on_opened
         self._file: int | None = None
         self._waiting: deque[tuple[JournalFile, bytes]] = deque()
         self._to_sync: SimpleQueue[tuple[JournalFile, bool] | None] = SimpleQueue()
-        self._syncer = threading.Thread(target=self._keep_synced, name="journal", daemon=True)
+        self._syncer = threading.Thread(target=self._sync_files, name="journal", daemon=True)
         self._syncer.start()
         self.path: Path | None = None
         self.synced = True
@@ -98,13 +103,13 @@ class Journal:
     def end(self) -> Position:
         return Position(self._number, self.size)
 
-    def go_on_in(self, path: Path, end: Position, game: int) -> None:
+    def resume_file(self, path: Path, end: Position, game: int) -> None:
         """Append to a game's file from the next `open`, which cuts off whatever is past `end`."""
         self.path, (self._number, self.size), self.game = path, end, game
 
-    def turn(self, *, continued: bool = False) -> None:
+    def start_next_file(self, *, continued: bool = False) -> None:
         """Use a new file from the next `open`: for a new game, or for one that cannot go on in its file."""
-        self._let_go()
+        self._close_file()
         self._number = self._highest = self._highest + 1
         self.game, self.size = self.game if continued else self._number, 0
         label = f"{datetime.now(UTC):%Y%m%d-%H%M}{CONTINUED if continued else ''}"
@@ -112,15 +117,15 @@ class Journal:
 
     def open(self, lines: bytes) -> None:
         """Write the files that have waited for the disk, and then these lines to the present file."""
-        present = self._present()
+        current = self._current()
         try:
             while self._waiting:
                 self._create(*self._waiting[0])
                 self._to_sync.put((self._waiting.popleft()[0], True))
             if not self.size:
-                self._create(present, lines)
+                self._create(current, lines)
                 self.size, lines = len(lines), b""
-            self._file = os.open(present.path, _APPEND)
+            self._file = os.open(current.path, _APPEND)
             if os.fstat(self._file).st_size > self.size:
                 os.ftruncate(self._file, self.size)
         except OSError as error:
@@ -129,12 +134,13 @@ class Journal:
             self._fail(error)
         self.append(lines)
         if self.working:
-            self._to_sync.put((present, True))
+            self._to_sync.put((current, True))
 
     def write_later(self, lines: bytes) -> None:
-        """Keep the whole of the present file, which is new, until an `open` works. Call `turn` next."""
+        """Keep all lines of the current, new file until `open` succeeds. Call `start_next_file` after this.
+        """
         if len(self._waiting) < MOST_FILES_WAITING:
-            self._waiting.append((self._present(), lines))
+            self._waiting.append((self._current(), lines))
 
     def append(self, lines: bytes) -> None:
         if self._file is None:
@@ -152,7 +158,7 @@ class Journal:
 
     def sync_soon(self) -> None:
         if self.working and self._to_sync.qsize() < MOST_FILES_WAITING:
-            self._to_sync.put((self._present(), False))
+            self._to_sync.put((self._current(), False))
 
     def events_from(
         self, start: Position, end: Position
@@ -174,11 +180,11 @@ class Journal:
         return events, Position(number + 1, 0)
 
     def close(self) -> None:
-        self._let_go()
+        self._close_file()
         self._to_sync.put(None)
         self._syncer.join(timeout=5)
 
-    def _present(self) -> JournalFile:
+    def _current(self) -> JournalFile:
         assert self.path is not None
         return JournalFile(self._number, self.path, self.game)
 
@@ -194,21 +200,21 @@ class Journal:
             draft.unlink(missing_ok=True)
         self._files[file.number] = file.path
 
-    def _let_go(self) -> None:
+    def _close_file(self) -> None:
         if (descriptor := self._file) is not None:
             self._file = None
             with contextlib.suppress(OSError):  # the sync reports it
                 os.close(descriptor)
-            self._to_sync.put((self._present(), False))
+            self._to_sync.put((self._current(), False))
 
     def _fail(self, error: OSError) -> None:
-        self._let_go()
-        self._failed(self._reason(error))
+        self._close_file()
+        self._report_fault(self._reason(error))
 
     def _reason(self, error: OSError) -> str:
         return f"cannot write to {self._state} ({error.strerror}); play goes on unrecorded"
 
-    def _keep_synced(self) -> None:
+    def _sync_files(self) -> None:
         """It is given names, not descriptors, so that a slow disk leaves none waiting."""
         while job := self._to_sync.get():
             file, is_new = job
@@ -218,11 +224,11 @@ class Journal:
                     _sync(file.path.parent, os.O_RDONLY)
             except OSError as error:
                 self.synced = False
-                self._failed(self._reason(error))
+                self._report_fault(self._reason(error))
             else:
                 self.synced = True
             if is_new:
-                self._opened(file)
+                self._on_opened(file)
 
 
 def _sync(path: Path, flags: int) -> None:

@@ -11,32 +11,32 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
-Mark = Literal["unrecorded", "unrecorded-reset"]
-_MARKS: tuple[Mark, ...] = ("unrecorded", "unrecorded-reset")
+Marker = Literal["unrecorded", "unrecorded-reset"]
+_MARKERS: tuple[Marker, ...] = ("unrecorded", "unrecorded-reset")
 _IN_MEMORY = Path("/dev/shm")
 """Unlike a service's own /tmp and /run, it lasts when the service stops."""
 
 
-class OutageMarks:
+class OutageMarkers:
     def __init__(self, state: Path) -> None:
-        self._places = {mark: [state / mark] for mark in _MARKS}
+        self._places = {marker: [state / marker] for marker in _MARKERS}
         if sys.platform == "linux":
             name = sha256(bytes(state.resolve())).hexdigest()[:32]
-            for mark, places in self._places.items():
-                places.append(_IN_MEMORY / f"tocsin-{name}-{mark}")
-        self.marks = {mark for mark, places in self._places.items() if any(map(_is_ours, places))}
+            for marker, places in self._places.items():
+                places.append(_IN_MEMORY / f"tocsin-{name}-{marker}")
+        self.markers = {marker for marker, places in self._places.items() if any(map(_is_ours, places))}
 
-    def add(self, mark: Mark) -> None:
-        if mark not in self.marks:
-            self.marks.add(mark)
-            for path in self._places[mark]:
+    def add(self, marker: Marker) -> None:
+        if marker not in self.markers:
+            self.markers.add(marker)
+            for path in self._places[marker]:
                 with suppress(OSError):
                     path.touch(0o600, exist_ok=False)
                     return
 
     def clear(self) -> None:
-        while self.marks:
-            for path in self._places[self.marks.pop()]:
+        while self.markers:
+            for path in self._places[self.markers.pop()]:
                 with suppress(OSError):
                     path.unlink()
 

@@ -7,13 +7,13 @@ from itertools import takewhile
 from pathlib import Path
 
 from tocsin.service.journal import files as journal
-from tocsin.service.journal.archive import with_games
+from tocsin.service.journal.archive import number_games
 from tocsin.service.journal.files import JournalFile
 
 log = logging.getLogger(__name__)
 
 
-def is_endless(game: int, number: int) -> bool:
+def is_too_long(game: int, number: int) -> bool:
     """Whether a game would fill more than half of the space with this file, and so loses its middle."""
     return (number - game + 1) * journal.LARGEST_FILE > journal.LARGEST_TOTAL // 2
 
@@ -28,26 +28,26 @@ class Pruner:
         self._sizes: OrderedDict[int, int] = OrderedDict()
         self._total = 0
 
-    def prune(self, present: JournalFile) -> None:
+    def prune(self, current: JournalFile) -> None:
         """Make room for a file that has just been opened. Call it from one thread only."""
         for number in self._unmeasured:
-            if number < present.number:
+            if number < current.number:
                 self._sizes[number] = _size_of(self._files[number])
                 self._total += self._sizes[number]
-        self._unmeasured = sorted({present.number, *(n for n in self._unmeasured if n > present.number)})
+        self._unmeasured = sorted({current.number, *(n for n in self._unmeasured if n > current.number)})
         try:
-            if is_endless(present.game, present.number):
-                middle = [n for n in self._sizes if n > present.game and is_endless(n - 1, present.number)]
+            if is_too_long(current.game, current.number):
+                middle = [n for n in self._sizes if n > current.game and is_too_long(n - 1, current.number)]
                 self._delete(middle, "from the middle of a game that has outgrown its space")
             while self._total + journal.LARGEST_FILE > journal.LARGEST_TOTAL and (
-                oldest := self._oldest_game(before=present.game)
+                oldest := self._oldest_game(before=current.game)
             ):
                 self._delete(oldest, f"to keep the journals under {journal.LARGEST_TOTAL // 2**20} MiB")
         except OSError as error:  # the next new file tries again
             log.warning("cannot delete %s: %s", error.filename, error.strerror)
 
     def _oldest_game(self, before: int) -> list[int]:
-        files = with_games((n, self._files[n]) for n in takewhile(lambda n: n < before, self._sizes))
+        files = number_games((n, self._files[n]) for n in takewhile(lambda n: n < before, self._sizes))
         if (first := next(files, None)) is None:
             return []
         return [first[1], *(number for _, number, _ in takewhile(lambda file: file[0] == first[0], files))]

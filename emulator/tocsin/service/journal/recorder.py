@@ -19,8 +19,8 @@ from tocsin.engine.storage.records import FORMAT, Delivered, End, Snapshot, Star
 from tocsin.service.journal import files as journal
 from tocsin.service.journal.downtime import boot_id
 from tocsin.service.journal.files import Journal, journals_in
-from tocsin.service.journal.outage import OutageMarks
-from tocsin.service.journal.pruning import Pruner, is_endless
+from tocsin.service.journal.outage import OutageMarkers
+from tocsin.service.journal.pruning import Pruner, is_too_long
 from tocsin.service.journal.recovery import LastGame, recover
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import Outbox
@@ -52,46 +52,53 @@ class Recorder:
         seed: int | None,
         *,
         fresh: bool,
-        trouble: Callable[[str | None], object],
-        tick: Callable[[], object],
+        report_fault: Callable[[str | None], object],
+        request_tick: Callable[[], object],
     ) -> None:
-        """Takes up the last game in `state`, unless told to start a `fresh` one.
+        """Recover the last game in `state`, unless `fresh` asks for a new one.
 
-        `trouble` shows the journal's fault, from any thread. `tick` asks for a step with only the time in it.
+        `report_fault` shows or clears the journal's fault, and any thread may call it. `request_tick` asks
+        the referee for a step that holds only the time.
         """
-        self._venue, self._state, self._fresh, self._trouble, self._tick = venue, state, fresh, trouble, tick
-        self._upkeep, self._next_tick = Timer(loop, self._keep_up), Timer(loop, tick)
+        self._venue, self._state, self._fresh, self._report_fault, self._request_tick = (
+            venue,
+            state,
+            fresh,
+            report_fault,
+            request_tick,
+        )
+        self._maintenance, self._next_tick = Timer(loop, self._maintain), Timer(loop, request_tick)
         self._start_at = self._snapshot_due = self._active_at = 0
         self._started = self._gap = self._sync_due = self._after_reset = False
         self._unwritten_step = b""
         self._unwritten_state: dict[str, Any] | None = None
         """The game after its latest step, if the disk has missed part of it."""
 
-        self._found, self._outage = recover(state, venue), OutageMarks(state)
-        files, last = journals_in(state), self._found.game
-        self.journal = Journal(state, files, trouble, Pruner(files).prune)
+        self._recovered, self._outage = recover(state, venue), OutageMarkers(state)
+        files, last = journals_in(state), self._recovered.game
+        self.journal = Journal(state, files, report_fault, Pruner(files).prune)
         self.outbox = Outbox(loop, connection, self.journal, f"tocsin/{venue.name}")
         if last and not fresh:
             self.engine = last.engine
         else:
             self.engine = Engine(venue, secrets.randbits(63) if seed is None else seed)
         if last:
-            self.journal.go_on_in(last.path, last.end, last.number)
+            self.journal.resume_file(last.path, last.end, last.number)
             self.outbox.owe(last.delivered, last.end)
 
     def begin(self) -> Started:
         """The run's first message. Nothing is written before it, so a failed start cannot hide a reboot."""
-        self._started, last, damage = True, self._found.game, self._found.damage
+        self._started, last, damage = True, self._recovered.game, self._recovered.damage
         for each in damage:
             log.warning("%s", each)
-            self._trouble(str(each))
-        lost = bool(damage or (last and (last.torn or self._outage.marks)))
+            self._report_fault(str(each))
+        lost = bool(damage or (last and (last.torn or self._outage.markers)))
         if lost:
             log.warning("the record of the last game is not whole")
-        if last is None or not self._take_up(last, lost=lost):
-            self.journal.turn()
+        if last is None or not self._resume_or_end(last, lost=lost):
+            self.journal.start_next_file()
             self._gap = lost and not self._fresh
-        pause = self._interruption(last, lost=lost)
+        pause = self._pause_reason(last, lost=lost)
         self._open(pause)
         if last and not (self.journal.working or last.stopped or self._fresh):
             pause = "lost_record"  # the last run may have played on after this disk failed
@@ -112,14 +119,14 @@ class Recorder:
         """Once a written step has been published."""
         if ended_a_game or (self._after_reset and self._gap):  # what was lost may have been a game
             self._end_game("reset")
-            self.journal.turn()
+            self.journal.start_next_file()
             self._open()
             if not self.journal.working:
                 self._outage.add("unrecorded")
                 self._outage.add("unrecorded-reset")
         elif not self.journal.working and self.engine.state.begun:
             self._unwritten_state = self.engine.snapshot()
-        self._upkeep.within(SYNC_AFTER_MS)
+        self._maintenance.within(SYNC_AFTER_MS)
 
     def close(self, *, crashed: bool) -> None:
         """A crash may have left the game half changed, and then the last snapshot is the sounder."""
@@ -130,9 +137,9 @@ class Recorder:
             self.journal.append(self._snapshot(self.engine.snapshot()))
         self.journal.close()
 
-    def _take_up(self, last: LastGame, *, lost: bool) -> bool:
+    def _resume_or_end(self, last: LastGame, *, lost: bool) -> bool:
         """Go on with the last game or, if it is over, end its record. Says whether it goes on."""
-        damaged = any(each.path == last.path for each in self._found.damage)
+        damaged = any(each.path == last.path for each in self._recovered.damage)
         if not last.was_reset:
             # A power cut takes the last second of play, and a reboot takes the marks of a read-only disk.
             cut_off = last.seen.was_before_a_reboot() and not last.stopped and last.start.game is not None
@@ -140,10 +147,10 @@ class Recorder:
                 cut_off and last.engine.state.begun and last.engine.zones.worst() is not ZoneState.DISARMED
             )
         self._gap = last.start.gap or damaged or (lost and not last.was_reset)
-        reset_unrecorded = self._found.next_game_lost or "unrecorded-reset" in self._outage.marks
+        reset_unrecorded = self._recovered.next_game_lost or "unrecorded-reset" in self._outage.markers
         if not (self._fresh or last.has_end or last.was_reset or reset_unrecorded):
             if damaged:
-                self.journal.turn(continued=True)
+                self.journal.start_next_file(continued=True)
             return True
         if not last.has_end:
             if damaged or self._gap != last.start.gap:
@@ -155,7 +162,7 @@ class Recorder:
             last.engine.handle(last.engine.state.now_ms, Reset(command="reset"))
         return False
 
-    def _interruption(self, last: LastGame | None, *, lost: bool) -> Interruption | None:
+    def _pause_reason(self, last: LastGame | None, *, lost: bool) -> Interruption | None:
         if lost and not self._fresh:
             return "lost_record"
         if last is None or self._fresh:
@@ -177,24 +184,24 @@ class Recorder:
                 last = recover(self._state, self._venue).game
                 state = (last.engine if last else self.engine).snapshot()
             if self.journal.size:
-                self.journal.turn(continued=True)
-            self.journal.write_later(self._opening(state) + self._unwritten_step + end)
+                self.journal.start_next_file(continued=True)
+            self.journal.write_later(self._header(state) + self._unwritten_step + end)
         self._gap, self._unwritten_state = False, None
 
-    def _keep_up(self) -> None:
+    def _maintain(self) -> None:
         """About once a second while anything happens, and never in a room that waits for a game."""
         if not self.journal.working:
             self._open()
             if not self.journal.working:
-                self._upkeep.after(RETRY_DISK_AFTER_MS)
+                self._maintenance.after(RETRY_DISK_AFTER_MS)
                 return
         if self.journal.synced:
-            self._trouble(None)
+            self._report_fault(None)
         else:
-            self._upkeep.within(RETRY_DISK_AFTER_MS)
-        self._keep_time()
+            self._maintenance.within(RETRY_DISK_AFTER_MS)
+        self._record_time()
         if self.journal.size > journal.LARGEST_FILE:
-            self.journal.turn(continued=True)
+            self.journal.start_next_file(continued=True)
             self._open()
         elif self.journal.size > self._snapshot_due:
             self.journal.append(self._snapshot(self.engine.snapshot()))
@@ -203,28 +210,30 @@ class Recorder:
             self._sync_due = False
             self.journal.sync_soon()
 
-    def _keep_time(self) -> None:
+    def _record_time(self) -> None:
         """Journal the time, so that a kill costs the clocks little and never looks like a long stop."""
         state = self.engine.state
         self._next_tick.cancel()
         counts_down = any(not key.startswith(f"{TimerKind.STUCK}/") for key in state.real_timers)
         if counts_down or (state.game_timers and not state.paused):
             self._sync_due = True
-            self._tick()
+            self._request_tick()
         elif state.begun or (state.paused and any(output.on for output in state.outputs.values())):
             idle = state.paused or state.now_ms - self._active_at > IDLE_AFTER_MS
             self._next_tick.after((SLOW_TICK_EVERY_MS if idle else TICK_EVERY_MS) - SYNC_AFTER_MS)
 
     def _open(self, pause: Interruption | None = None) -> None:
-        self._gap |= self._unwritten_state is not None or is_endless(self.journal.game, self.journal.end.file)
-        self.journal.open(self._opening(self.engine.snapshot(), pause))
+        self._gap |= self._unwritten_state is not None or is_too_long(
+            self.journal.game, self.journal.end.file
+        )
+        self.journal.open(self._header(self.engine.snapshot(), pause))
         if self.journal.working:
             self._unwritten_state = None
             self._outage.clear()
-            while self._found.damage:
-                self._found.damage.pop().set_aside()
+            while self._recovered.damage:
+                self._recovered.damage.pop().set_aside()
 
-    def _opening(self, state: dict[str, Any], pause: Interruption | None = None) -> bytes:
+    def _header(self, state: dict[str, Any], pause: Interruption | None = None) -> bytes:
         self._start_at, venue = self.journal.size, self._venue
         start = Start(
             FORMAT,
@@ -248,5 +257,5 @@ class Recorder:
     def _write_delivered(self) -> None:
         delivered = self.outbox.delivered()
         if delivered != self.journal.end and self.outbox.connected:  # coming up is a step, which comes here
-            self._upkeep.within(SYNC_AFTER_MS)
+            self._maintenance.within(SYNC_AFTER_MS)
         self.journal.append(line(Delivered(delivered, wall_time(), uptime_ms())))

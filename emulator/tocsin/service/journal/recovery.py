@@ -28,7 +28,7 @@ from tocsin.engine.storage.records import (
     read_record,
 )
 from tocsin.service.errors import CannotRun
-from tocsin.service.journal.archive import contents_of, is_continued, with_games
+from tocsin.service.journal.archive import is_continued, mapped_file, number_games
 from tocsin.service.journal.downtime import LastSeen
 from tocsin.service.journal.files import journals_in
 from tocsin.venue import BadFile, Venue
@@ -38,12 +38,12 @@ _TIMERS_TRIED = 100
 
 class Damage(NamedTuple):
     path: Path
-    whole: int | None
+    valid_size: int | None
     """The length of the sound part of the file. None if it cannot be opened, and so is left alone."""
     reason: str
 
     def __str__(self) -> str:
-        if self.whole is None:
+        if self.valid_size is None:
             return f"{self.path.name} cannot be read ({self.reason})"
         return f"{self.path.name} is damaged ({self.reason}); it is kept as {self.path.name}.damaged"
 
@@ -51,10 +51,10 @@ class Damage(NamedTuple):
         """Keep the file as it is under another name, and leave its sound part to the game."""
         aside = self.path.with_name(f"{self.path.name}.damaged")
         with contextlib.suppress(OSError):  # then it stays as it is, and whoever reads it finds the damage
-            if self.whole:
+            if self.valid_size:
                 shutil.copy(self.path, aside)
-                os.truncate(self.path, self.whole)
-            elif self.whole == 0:
+                os.truncate(self.path, self.valid_size)
+            elif self.valid_size == 0:
                 self.path.rename(aside)
 
 
@@ -103,7 +103,7 @@ def recover(state: Path, venue: Venue) -> Recovered:
             found.damage.append(Damage(path, game.end.offset if game else 0, damage))
         if game:
             game.number = game.start.game or next(
-                each for each, file, _ in with_games(files.items()) if file == number
+                each for each, file, _ in number_games(files.items()) if file == number
             )
             found.game = game
             break
@@ -115,19 +115,19 @@ def _read(number: int, path: Path, venue: Venue) -> tuple[LastGame | None, str |
     """The game if the file has one, and any damage."""
     if not path.stat().st_size:
         return None, "it is empty"
-    with contents_of(path) as data:
-        whole = before = data.rfind(b"\n") + 1  # a power cut may have torn the last line
+    with mapped_file(path) as data:
+        valid_size = before = data.rfind(b"\n") + 1  # a power cut may have torn the last line
         damage = None
         with contextlib.suppress(DamagedRecord):
             read_record(data.readline())  # for its NewerFormat: later records would look like damage
-        while (before := data.rfind(SNAPSHOT_LINE, 0, min(before, whole))) >= 0:
+        while (before := data.rfind(SNAPSHOT_LINE, 0, min(before, valid_size))) >= 0:
             try:
-                game = _restore(data, before + 1, venue, path, Position(number, whole))
+                game = _restore(data, before + 1, venue, path, Position(number, valid_size))
             except DamagedRecord as error:
-                whole, damage = before + 1, f"at byte {before + 1}, {error}"
+                valid_size, damage = before + 1, f"at byte {before + 1}, {error}"
                 continue
-            damage = _catch_up(game, data) or damage
-            game.torn = len(data) > whole
+            damage = _replay_steps(game, data) or damage
+            game.torn = len(data) > valid_size
             if game.engine.venue is not venue:
                 game.engine = Engine.restore(venue, game.engine.snapshot())
             return game, damage
@@ -154,14 +154,14 @@ def _restore(data: mmap.mmap, offset: int, venue: Venue, path: Path, end: Positi
             played = start.read_venue()
     try:
         if snapshot.checksum is None:
-            _try_out(played, snapshot.state)
+            _validate_snapshot(played, snapshot.state)
         engine = Engine.restore(played, snapshot.state)
     except Exception as error:  # whatever it is, it would come again at every start
         raise DamagedRecord(f"its snapshot makes no sense: {error!r}") from None
     return LastGame(engine, start, snapshot.delivered, seen, path, end, pause=pause)
 
 
-def _try_out(venue: Venue, snapshot: dict[str, Any]) -> None:
+def _validate_snapshot(venue: Venue, snapshot: dict[str, Any]) -> None:
     """With no checksum, the test of a snapshot is whether a copy of its game can be played on."""
     if unknown := snapshot.keys() - State.__struct_fields__:
         raise KeyError(*unknown)
@@ -173,7 +173,7 @@ def _try_out(venue: Venue, snapshot: dict[str, Any]) -> None:
             engine.handle(deadline, Tick())
 
 
-def _catch_up(game: LastGame, data: mmap.mmap) -> str | None:
+def _replay_steps(game: LastGame, data: mmap.mmap) -> str | None:
     """Play the steps after the snapshot. If it meets damage, it moves the game's end and says what it is."""
     engine = game.engine
     while (offset := data.tell()) < game.end.offset:

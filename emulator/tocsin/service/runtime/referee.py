@@ -69,8 +69,8 @@ class Referee:
             state,
             seed,
             fresh=fresh,
-            trouble=partial(self.report_fault, "journal"),
-            tick=lambda: self.submit(Tick()),
+            report_fault=partial(self.report_fault, "journal"),
+            request_tick=lambda: self.submit(Tick()),
         )
         self.engine, self.journal, self.outbox = recorder.engine, recorder.journal, recorder.outbox
         self._offset = 0

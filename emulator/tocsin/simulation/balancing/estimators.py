@@ -12,34 +12,34 @@ from tocsin.simulation.balancing.runs import Batch, Runner, Tally
 from tocsin.simulation.dry_run import odds_by_round
 from tocsin.venue.game.difficulty import Preset
 
-RUNS_BY_CARE = (range(200), range(200, 800), range(800, 3200))
+RUNS_BY_PRECISION = (range(200), range(200, 800), range(800, 3200))
 CONFIRMING_RUNS = 6400
 
 
 class Precision(IntEnum):
-    ROUGH = 0
-    FAIR = 1
-    CLOSE = 2
+    LOW = 0
+    MEDIUM = 1
+    HIGH = 2
 
 
-Gauge = Callable[[Sequence[Setting], Precision], list[float]]
+Estimator = Callable[[Sequence[Setting], Precision], list[float]]
 """Gives each setting's pass rate."""
 
 
-class Trials:
+class SimulatedRates:
     """Plays games. All settings meet the same dice, so a few hundred runs tell them apart."""
 
     def __init__(self, runner: Runner, preset_at: Callable[[Setting], Preset]) -> None:
         self._runner, self._preset_at = runner, preset_at
         self._fixed = runner.venue.game.dice == "fixed"
         self._played: dict[tuple[Setting, range], Tally] = {}
-        self._next_fresh = RUNS_BY_CARE[-1].stop
+        self._next_fresh = RUNS_BY_PRECISION[-1].stop
 
-    def rates(self, settings: Sequence[Setting], care: Precision) -> list[float]:
-        return [tally.pass_rate for tally in self.tallies(settings, care)]
+    def rates(self, settings: Sequence[Setting], precision: Precision) -> list[float]:
+        return [tally.pass_rate for tally in self.tallies(settings, precision)]
 
-    def tallies(self, settings: Sequence[Setting], care: Precision) -> list[Tally]:
-        parts = [range(1)] if self._fixed else RUNS_BY_CARE[: care + 1]
+    def tallies(self, settings: Sequence[Setting], precision: Precision) -> list[Tally]:
+        parts = [range(1)] if self._fixed else RUNS_BY_PRECISION[: precision + 1]
         new = [key for key in product(dict.fromkeys(settings), parts) if key not in self._played]
         self._played.update(zip(new, self._runner.tally([self._batch(*key) for key in new]), strict=True))
         tallies = [Tally() for _ in settings]
@@ -56,7 +56,7 @@ class Trials:
         return Batch(runs, "tuned", self._preset_at(setting))
 
 
-class Reckoning:
+class CalculatedRates:
     """Works the rate out from one dry run, as the odds that no zone uses up its strikes.
 
     That is all there is to a heist past sensors. It is only near the mark where one roll changes
@@ -67,22 +67,22 @@ class Reckoning:
         self._runner, self._preset_at = runner, preset_at
         self._rates: dict[Setting, float] = {}
 
-    def rates(self, settings: Sequence[Setting], _care: Precision) -> list[float]:
+    def rates(self, settings: Sequence[Setting], _precision: Precision) -> list[float]:
         return [self.rate(setting) for setting in settings]
 
     def rate(self, setting: Setting) -> float:
         if setting not in self._rates:
             venue = self._runner.venue.with_preset(self._preset_at(setting))
             by_zone: defaultdict[str, list[Fraction]] = defaultdict(list)
-            for name, odds in odds_by_round(venue, self._runner.cues, self._runner.ends_ms).items():
+            for name, odds in odds_by_round(venue, self._runner.actions, self._runner.ends_ms).items():
                 by_zone[venue.watchers[name].zone] += odds
             self._rates[setting] = math.prod(
-                _fewer_than(venue.zones[zone].strikes, odds) for zone, odds in by_zone.items()
+                _odds_of_fewer_than(venue.zones[zone].strikes, odds) for zone, odds in by_zone.items()
             )
         return self._rates[setting]
 
 
-def _fewer_than(strikes: int, odds: Iterable[Fraction]) -> float:
+def _odds_of_fewer_than(strikes: int, odds: Iterable[Fraction]) -> float:
     """The chance of so few detections, in rounds with these odds."""
     exactly = [1.0] + [0.0] * (strikes - 1)
     for seen in map(float, odds):

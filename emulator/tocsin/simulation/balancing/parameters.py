@@ -15,13 +15,13 @@ from tocsin.venue.game.difficulty import Preset, Ratings
 from tocsin.venue.game.watchers import Sensor
 
 MOST_EXTRA_STRIKES = 10
-Kind = Literal["ratings", "tl", "strikes"]
+ParameterKind = Literal["ratings", "tl", "strikes"]
 Setting = tuple[int, ...]
 """How many steps each dial is turned. Upwards is easier for the party."""
 
 
 @dataclass(frozen=True)
-class Dial:
+class Parameter:
     sensor: str | None
     key: str
     """In the preset, or in its ratings for the sensor."""
@@ -32,49 +32,49 @@ class Dial:
     def value(self, steps: int) -> int:
         return self.start + (steps if self.easiest > self.hardest else -steps)
 
-    def within_reach(self, steps: int) -> int:
+    def clamp(self, steps: int) -> int:
         return max(-abs(self.hardest - self.start), min(steps, abs(self.easiest - self.start)))
 
 
-def dials_of(
-    venue: Venue, base: Preset, cues: Iterable[TimedAction], kinds: Collection[Kind]
-) -> Iterator[Dial]:
+def parameters_of(
+    venue: Venue, base: Preset, actions: Iterable[TimedAction], kinds: Collection[ParameterKind]
+) -> Iterator[Parameter]:
     """Ratings stay within the game's own grades. Sensors that the scenario never stirs are left alone."""
-    stirred = {cue.action.input for cue in cues if isinstance(cue.action, Reading | Trip)}
+    used_inputs = {timed.action.input for timed in actions if isinstance(timed.action, Reading | Trip)}
     for name, sensor in venue.sensors.items():
-        if stirred.isdisjoint(sensor.inputs):
+        if used_inputs.isdisjoint(sensor.inputs):
             continue
         given = base.ratings_of(name)
         if "ratings" in kinds:
             for key, grades in (("awareness", AWARENESS_GRADES), ("perception", PERCEPTION_GRADES)):
                 start = given.get(key, getattr(sensor, key))
-                yield Dial(name, key, start, max(start, *grades.values()), min(start, 1))
+                yield Parameter(name, key, start, max(start, *grades.values()), min(start, 1))
         if "tl" in kinds and isinstance(sensor, Sensor):
             start = given.get("tl", sensor.tl_in(venue))
             if sensor.kind.falloff if sensor.falloff is None else sensor.falloff:  # all that TL does to odds
-                yield Dial(name, "tl", start, max(start, venue.game.tl), sensor.kind.from_tl)
+                yield Parameter(name, "tl", start, max(start, venue.game.tl), sensor.kind.from_tl)
     if "strikes" in kinds:
         most = max(base.strikes or zone.strikes for zone in venue.zones.values())
         start = base.extra_strikes
-        yield Dial(None, "extra_strikes", start, min(start, 1 - most), max(start, MOST_EXTRA_STRIKES))
+        yield Parameter(None, "extra_strikes", start, min(start, 1 - most), max(start, MOST_EXTRA_STRIKES))
 
 
-def size(setting: Setting) -> int:
+def step_count(setting: Setting) -> int:
     return sum(map(abs, setting))
 
 
-def turned(base: Preset, dials: Iterable[Dial], setting: Setting) -> Preset:
+def preset_with(base: Preset, parameters: Iterable[Parameter], setting: Setting) -> Preset:
     changes: dict[str, Any] = {"sensors": dict(base.sensors)}
-    for dial, steps in zip(dials, setting, strict=True):
-        if steps and dial.sensor is None:
-            changes[dial.key] = dial.value(steps)
+    for parameter, steps in zip(parameters, setting, strict=True):
+        if steps and parameter.sensor is None:
+            changes[parameter.key] = parameter.value(steps)
         elif steps:
-            ratings = changes["sensors"].get(dial.sensor) or Ratings()
-            changes["sensors"][dial.sensor] = replace(ratings, **{dial.key: dial.value(steps)})
+            ratings = changes["sensors"].get(parameter.sensor) or Ratings()
+            changes["sensors"][parameter.sensor] = replace(ratings, **{parameter.key: parameter.value(steps)})
     return replace(base, **changes)
 
 
-def differences(before: Venue, after: Venue) -> Iterator[tuple[str, str, int, int]]:
+def changed_values(before: Venue, after: Venue) -> Iterator[tuple[str, str, int, int]]:
     """Each table and key that differs, with its two values."""
     for name, old in before.sensors.items():
         new = after.sensors[name]

@@ -35,10 +35,10 @@ MOST_JOBS = 61
 """What Windows allows in one pool."""
 _PROBE_RUNS = 5
 _BATCH_S = 0.1
-_WORTH_A_POOL_S = 1.0
+_LEAST_WORK_FOR_POOL_S = 1.0
 
 
-class Caught(NamedTuple):
+class FirstAlarm(NamedTuple):
     """A run's first alarm."""
 
     at_ms: int
@@ -48,18 +48,18 @@ class Caught(NamedTuple):
 @dataclass
 class Tally:
     runs: int = 0
-    caught: Counter[Caught] = field(default_factory=Counter)
+    first_alarms: Counter[FirstAlarm] = field(default_factory=Counter)
     examples: dict[str | None, int] = field(default_factory=dict)
     """By watcher: the seed of the first game in which it raised the alarm."""
 
     def add(self, later: "Tally") -> None:
         self.runs += later.runs
-        self.caught.update(later.caught)
+        self.first_alarms.update(later.first_alarms)
         self.examples = later.examples | self.examples
 
     @property
     def alarms(self) -> int:
-        return self.caught.total()
+        return self.first_alarms.total()
 
     @property
     def alarm_rate(self) -> float:
@@ -72,14 +72,14 @@ class Tally:
     def by_watcher(self) -> list[tuple[str | None, int]]:
         """The commonest first."""
         counts: Counter[str | None] = Counter()
-        for caught, count in self.caught.items():
-            counts[caught.watcher] += count
+        for alarm, count in self.first_alarms.items():
+            counts[alarm.watcher] += count
         return sorted(counts.items(), key=lambda each: (-each[1], each[0] or ""))
 
     def time_to_alarm(self, share: float) -> int:
         """By when this share of the alarms had been raised."""
-        moments = sorted(self.caught, key=lambda caught: caught.at_ms)
-        so_far, wanted = accumulate(self.caught[moment] for moment in moments), share * self.alarms
+        moments = sorted(self.first_alarms, key=lambda alarm: alarm.at_ms)
+        so_far, wanted = accumulate(self.first_alarms[moment] for moment in moments), share * self.alarms
         return next(moment.at_ms for moment, count in zip(moments, so_far, strict=True) if count >= wanted)
 
 
@@ -114,7 +114,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Heist:
+class _ScriptedGame:
     venue: Venue
     script: list[tuple[int, Message]]
     seed: int
@@ -124,16 +124,16 @@ class _Heist:
         venue = _without_harmless_outputs(venue)
         for run in batch.runs:
             seed = (self.seed * MOST_RUNS + run) % 2**64
-            if caught := self._first_alarm(Engine(venue, seed)):
-                tally.caught[caught] += 1
-                tally.examples.setdefault(caught.watcher, seed)
+            if alarm := self._first_alarm(Engine(venue, seed)):
+                tally.first_alarms[alarm] += 1
+                tally.examples.setdefault(alarm.watcher, seed)
         return tally
 
-    def _first_alarm(self, engine: Engine) -> Caught | None:
+    def _first_alarm(self, engine: Engine) -> FirstAlarm | None:
         for at, message in chain(self.script, _while_pending(engine)):
             for item in engine.handle(at, message):
                 if type(item) is Alarm:
-                    return Caught(item.game_ms, item.watcher)
+                    return FirstAlarm(item.game_ms, item.watcher)
         return None
 
 
@@ -153,15 +153,15 @@ class Runner:
         seed: int,
         *,
         jobs: int | None = None,
-        played: Callable[[int], object] = lambda _: None,
+        report_progress: Callable[[int], object] = lambda _: None,
     ) -> None:
-        """`played` is told of each few runs as they finish."""
+        """`report_progress` is told of each few runs as they finish."""
         self.venue, self.ends_ms = venue, scenario.ends
-        self.cues = timeline(venue, scenario)
-        script = [(at, action) for at, _, action in self.cues if not isinstance(action, Expectation)]
-        self._heist = _Heist(venue, [*script, (scenario.ends, Tick())], seed)
-        self._packed = pickle.dumps((dict(venue.source), self._heist.script, seed))
-        self._jobs, self._played = min(jobs or MOST_JOBS, cores()), played
+        self.actions = timeline(venue, scenario)
+        script = [(at, action) for at, _, action in self.actions if not isinstance(action, Expectation)]
+        self._game = _ScriptedGame(venue, [*script, (scenario.ends, Tick())], seed)
+        self._packed = pickle.dumps((dict(venue.source), self._game.script, seed))
+        self._jobs, self._report_progress = min(jobs or MOST_JOBS, cores()), report_progress
         self._pool: ProcessPoolExecutor | None = None
         self._run_s: float | None = None
 
@@ -169,16 +169,16 @@ class Runner:
         if self._run_s is None:
             self._run_s = self._time_a_run()
         size = max(1, int(_BATCH_S / self._run_s))
-        owners, parts = [], []
+        batch_indexes, parts = [], []
         for index, batch in enumerate(batches):
             for first in range(0, len(batch.runs), size):
-                owners.append(index)
+                batch_indexes.append(index)
                 parts.append(batch._replace(runs=batch.runs[first : first + size]))
         tallies = [Tally() for _ in batches]
         takes_s = self._run_s * sum(len(batch.runs) for batch in batches)
-        for index, tally in zip(owners, self._play(parts, takes_s), strict=True):
+        for index, tally in zip(batch_indexes, self._play(parts, takes_s), strict=True):
             tallies[index].add(tally)
-            self._played(tally.runs)
+            self._report_progress(tally.runs)
         return tallies
 
     def close(self) -> None:
@@ -191,7 +191,7 @@ class Runner:
         for run in range(_PROBE_RUNS):
             began = perf_counter()
             engine = Engine(self.venue, run)
-            for at, message in self._heist.script:
+            for at, message in self._game.script:
                 engine.handle(at, message)
             times.append(perf_counter() - began)
             if sum(times) > _BATCH_S:
@@ -199,15 +199,15 @@ class Runner:
         return min(times)
 
     def _play(self, parts: list[Batch], takes_s: float) -> Iterator[Tally]:
-        if self._pool is None and self._jobs > 1 and takes_s > _WORTH_A_POOL_S:
+        if self._pool is None and self._jobs > 1 and takes_s > _LEAST_WORK_FOR_POOL_S:
             # The one start method that every system has, and that is safe beside a progress bar's thread.
-            self._pool = ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn"), _join_pool)
+            self._pool = ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn"), _start_worker)
         if self._pool is None:
-            return map(self._heist.tally, parts)
+            return map(self._game.tally, parts)
         return self._pool.map(_tally_packed, [self._packed] * len(parts), parts)
 
 
-def _join_pool() -> None:
+def _start_worker() -> None:
     """Ctrl-C is the parent's to answer, and a worker must not outlive a parent that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -224,6 +224,6 @@ def _tally_packed(packed: bytes, batch: Batch) -> Tally:
 
 
 @lru_cache(maxsize=1)
-def _unpacked(packed: bytes) -> _Heist:
+def _unpacked(packed: bytes) -> _ScriptedGame:
     tables, script, seed = pickle.loads(packed)
-    return _Heist(parse_venue(tables), script, seed)
+    return _ScriptedGame(parse_venue(tables), script, seed)

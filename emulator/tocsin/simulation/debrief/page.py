@@ -9,14 +9,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tocsin.engine.events import Checked, Found, Undone
 from tocsin.rules.check import Outcome
 from tocsin.schema.units import percent, readable_duration
-from tocsin.simulation.debrief import findings
+from tocsin.simulation.debrief import highlights
 from tocsin.simulation.debrief.alarms import alarms_in
-from tocsin.simulation.debrief.lanes import Timeline
+from tocsin.simulation.debrief.history import GameHistory
+from tocsin.simulation.debrief.history_builder import read_histories
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.debrief.results import result_of
 from tocsin.simulation.debrief.season import Season
-from tocsin.simulation.debrief.story import Story
-from tocsin.simulation.debrief.telling import stories
+from tocsin.simulation.debrief.suspicion_chart import SuspicionChart
 from tocsin.simulation.figures import counted, interval, stopwatch
 
 MOST_ROWS = 200
@@ -24,28 +24,28 @@ MOST_ROWS = 200
 
 def debrief_page(files: Sequence[Path]) -> str:
     """For the journals of one game. Raises BadFile if none of it can be read."""
-    return game_page(*stories(Recording(files)))
+    return game_page(*read_histories(Recording(files)))
 
 
-def game_page(*games: Story) -> str:
+def game_page(*games: GameHistory) -> str:
     """A journal of format 1 can hold several games, and then the page has a debrief of each."""
-    return _render("debriefs.html", venue=games[0].venue, debriefs=[_debrief(story) for story in games])
+    return _render("debriefs.html", venue=games[0].venue, debriefs=[_debrief(history) for history in games])
 
 
-def _debrief(story: Story) -> str:
+def _debrief(history: GameHistory) -> str:
     return _render(
         "game.html",
-        story=story,
-        result=result_of(story),
-        timeline=Timeline(story),
-        checks=len(story.told(Checked)),
-        alarms=alarms_in(story.events),
-        vetoed=[undone for undone in story.told(Undone) if not undone.alarm],
-        detections=findings.checks(story, Outcome.DETECTED),
-        near_misses=findings.checks(story, Outcome.NEAR_MISS),
-        gear=findings.gear_used(story),
-        finds=story.told(Found),
-        faults=findings.faults(story),
+        history=history,
+        result=result_of(history),
+        chart=SuspicionChart(history),
+        checks=len(history.events_of(Checked)),
+        alarms=alarms_in(history.events),
+        vetoed=[undone for undone in history.events_of(Undone) if not undone.alarm],
+        detections=highlights.checks(history, Outcome.DETECTED),
+        near_misses=highlights.checks(history, Outcome.NEAR_MISS),
+        gear=highlights.gear_used(history),
+        finds=history.events_of(Found),
+        faults=highlights.faults(history),
     )
 
 
@@ -54,20 +54,22 @@ def season_page(season: Season) -> str:
 
 
 def _render(template: str, **values: object) -> str:
-    return _pages().get_template(template).render(values)
+    return _templates().get_template(template).render(values)
 
 
 @cache
-def _pages() -> Environment:
-    pages = Environment(
+def _templates() -> Environment:
+    templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(
+    templates.filters.update(
         counted=counted, percent=percent, stopwatch=stopwatch, readable_duration=readable_duration
     )
-    pages.globals.update(MOST_ROWS=MOST_ROWS, details=findings.details, fault_reason=findings.fault_reason)
-    return pages
+    templates.globals.update(
+        MOST_ROWS=MOST_ROWS, format_fields=highlights.format_fields, fault_reason=highlights.fault_reason
+    )
+    return templates

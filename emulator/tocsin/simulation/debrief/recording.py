@@ -27,7 +27,7 @@ _EVENTS = {kind.type: kind for kind in get_args(AnyEvent)}
 
 
 @dataclass(frozen=True)
-class Opening:
+class Checkpoint:
     """The game as the daemon took it up: at its start, after a restart, or in a new file."""
 
     venue: Venue
@@ -49,7 +49,7 @@ class Opening:
         return format_one.handle(engine, at, message) if self.format == 1 else engine.handle(at, message)
 
 
-class Entry(NamedTuple):
+class RecordedStep(NamedTuple):
     step: Step
     message: Message
     events: list[Event]
@@ -63,11 +63,11 @@ def lines_of(path: Path) -> Iterator[bytes]:
 
 
 class Recording:
-    """Opens with an `Opening`. Raises BadFile if no file has one."""
+    """Opens with an `Checkpoint`. Raises BadFile if no file has one."""
 
     def __init__(self, files: Sequence[Path]) -> None:
         self.files = files
-        self.flaws: list[str] = []
+        self.defects: list[str] = []
         """What is damaged or missing in the part read so far."""
         self._venue: Venue | None = None
         self._tables: object = None
@@ -75,19 +75,19 @@ class Recording:
         self._gap_noted = False
         """Whether this game has a flaw already. The daemon marks one gap in several ways."""
 
-    def __iter__(self) -> Iterator[Opening | Entry | End]:
+    def __iter__(self) -> Iterator[Checkpoint | RecordedStep | End]:
         for path in self.files:
             try:
                 yield from self._read(path)
             except OSError as error:
-                self.flaws.append(f"{path.name} cannot be read: {error.strerror}")
+                self.defects.append(f"{path.name} cannot be read: {error.strerror}")
             if (damaged := path.with_name(f"{path.name}.damaged")).exists():
                 self._note_gap(f"part of the game was lost to damage, and is kept in {damaged.name}")
         if self._last_event is None:
-            flaws = self.flaws or ["it holds no game"]
-            raise BadFile(self.files[0], [Problem((), flaw) for flaw in flaws])
+            defects = self.defects or ["it holds no game"]
+            raise BadFile(self.files[0], [Problem((), defect) for defect in defects])
 
-    def _read(self, path: Path) -> Iterator[Opening | Entry | End]:
+    def _read(self, path: Path) -> Iterator[Checkpoint | RecordedStep | End]:
         start: Start | None = None
         venue: Venue | None = None
         for number, line in enumerate(lines_of(path), 1):
@@ -96,7 +96,7 @@ class Recording:
             try:
                 match read_record(line.removeprefix(BOM_UTF8)):
                     case Step() as step if venue and not start:
-                        yield self._entry(step, venue, path)
+                        yield self._recorded_step(step, venue, path)
                     case End() as end if venue and not start:
                         yield end
                     case Step() | End():
@@ -104,18 +104,18 @@ class Recording:
                     case Start() as start:
                         venue = self._venue_of(start)
                     case Snapshot() as snapshot if start and venue:
-                        yield self._opening(start, snapshot, venue, path, number)
+                        yield self._checkpoint(start, snapshot, venue, path, number)
                         start = None
             except BadRecord as error:
                 torn = number > 1 and not line.endswith(b"\n")
                 why = "it is cut short" if torn else error
-                self.flaws.append(f"{path.name} is read only up to line {number}: {why}")
+                self.defects.append(f"{path.name} is read only up to line {number}: {why}")
                 self._gap_noted = True
                 return
 
-    def _note_gap(self, flaw: str) -> None:
+    def _note_gap(self, defect: str) -> None:
         if not self._gap_noted:
-            self.flaws.append(flaw)
+            self.defects.append(defect)
         self._gap_noted = True
 
     def _venue_of(self, start: Start) -> Venue:
@@ -128,26 +128,28 @@ class Recording:
                 self._venue = replace(self._venue, recorded_outputs={})
         return self._venue
 
-    def _opening(self, start: Start, snapshot: Snapshot, venue: Venue, path: Path, number: int) -> Opening:
+    def _checkpoint(
+        self, start: Start, snapshot: Snapshot, venue: Venue, path: Path, number: int
+    ) -> Checkpoint:
         try:
-            engine, time = Engine.restore(venue, snapshot.state), _moment(start.time)
+            engine, time = Engine.restore(venue, snapshot.state), _parse_time(start.time)
             if not all(0 <= engine.zones.suspicion(zone) <= FULL_SUSPICION for zone in venue.zones):
                 raise ValueError
         except (ValueError, ArithmeticError):
             raise DamagedRecord("its snapshot, or the time of its start, makes no sense") from None
         state = engine.state
-        last_event, events = f"{state.run}-{state.events}", _standing_in(state)
+        last_event, events = f"{state.run}-{state.events}", _alarms_in_snapshot(state)
         if self._last_event is None and start.format == 1 and state.played and state.game_ms == 0:
             missing, events = False, _since_the_reset(path, last_event) or events
         else:
             missing = state.begun if self._last_event is None else last_event != self._last_event
         if missing or (start.gap and not self._gap_noted):
-            self.flaws.append(f"part of the game is missing before line {number} of {path.name}")
+            self.defects.append(f"part of the game is missing before line {number} of {path.name}")
             self._gap_noted = True
         self._last_event = last_event
-        return Opening(venue, snapshot.state, time, start.format, missing, state, events)
+        return Checkpoint(venue, snapshot.state, time, start.format, missing, state, events)
 
-    def _entry(self, step: Step, venue: Venue, path: Path) -> Entry:
+    def _recorded_step(self, step: Step, venue: Venue, path: Path) -> RecordedStep:
         message, (events, time) = step.message(venue), _events_of(step)
         if any(not 0 <= ms <= LONGEST_GAME_MS for ms in (step.at, *(event.game_ms for event in events))):
             raise DamagedRecord("its time makes no sense")
@@ -159,18 +161,18 @@ class Recording:
             self._note_gap(f"part of the game was lost before a restart in {path.name}")
         elif any(map(is_reset, events)):
             self._gap_noted = False
-        return Entry(step, message, events, time)
+        return RecordedStep(step, message, events, time)
 
 
 def _events_of(step: Step) -> tuple[list[Event], datetime | None]:
     try:
         events = [msgspec.convert(event, _EVENTS[event["type"]]) for event in step.events]
-        return events, _moment(step.events[0]["time"]) if events else None
+        return events, _parse_time(step.events[0]["time"]) if events else None
     except (KeyError, TypeError, ValueError, OverflowError):
         raise DamagedRecord("one of its events makes no sense") from None
 
 
-def _standing_in(state: State) -> list[Event]:
+def _alarms_in_snapshot(state: State) -> list[Event]:
     """The alarms that a snapshot remembers, as the events that they were."""
     alarms: list[Event] = [
         Alarm(
@@ -190,5 +192,5 @@ def _since_the_reset(path: Path, last_event: str) -> list[Event]:
     return list(dropwhile(lambda event: not is_reset(event), events))
 
 
-def _moment(text: str) -> datetime:
+def _parse_time(text: str) -> datetime:
     return datetime.fromisoformat(text).astimezone()

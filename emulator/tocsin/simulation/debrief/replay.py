@@ -23,11 +23,11 @@ from tocsin.engine.messages import Message, Tick
 from tocsin.engine.state import Cause
 from tocsin.engine.storage.records import DamagedRecord, End
 from tocsin.rules.check import Outcome
-from tocsin.simulation.debrief.recording import Entry, Opening, Recording
+from tocsin.simulation.debrief.recording import Checkpoint, RecordedStep, Recording
 from tocsin.venue import Venue
 from tocsin.venue.commands import Difficulty, Undo, Veto
 
-Verdict = Checked | Alarm | Undone | Found | Searched | Watched
+VerdictEvent = Checked | Alarm | Undone | Found | Searched | Watched
 
 
 @dataclass(frozen=True)
@@ -37,34 +37,34 @@ class WhatIf:
     """Held for the whole game, whatever the game master switched to."""
 
 
-class Change(NamedTuple):
-    was: Verdict | None
-    now: Verdict | None
+class VerdictPair(NamedTuple):
+    was: VerdictEvent | None
+    now: VerdictEvent | None
 
 
 @dataclass
-class Replay:
+class ReplayResult:
     recorded: list[Event] = field(default_factory=list)
     replayed: list[Event] = field(default_factory=list)
     left_out: int = 0
     """Messages that name something which the other venue does not have."""
 
-    def discrepancies(self) -> list[Change]:
+    def discrepancies(self) -> list[VerdictPair]:
         """Verdicts that differ in anything but wording."""
-        return [change for change in self._pairs() if _substance(change.was) != _substance(change.now)]
+        return [pair for pair in self._pairs() if _without_wording(pair.was) != _without_wording(pair.now)]
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[VerdictPair]:
         """Verdicts with another result. A check that is evaded is as good as none."""
-        return [change for change in self._pairs() if _result(change.was) != _result(change.now)]
+        return [pair for pair in self._pairs() if _result(pair.was) != _result(pair.now)]
 
-    def _pairs(self) -> Iterator[Change]:
+    def _pairs(self) -> Iterator[VerdictPair]:
         was, now = _by_occasion(self.recorded), _by_occasion(self.replayed)
         for occasion in sorted(was | now, key=lambda occasion: occasion[:2]):
-            yield from map(Change._make, zip_longest(was[occasion], now[occasion]))
+            yield from map(VerdictPair._make, zip_longest(was[occasion], now[occasion]))
 
 
-def replay(recording: Recording, what_if: WhatIf | None = None) -> Replay:
-    result, engine = Replay(), None
+def replay(recording: Recording, what_if: WhatIf | None = None) -> ReplayResult:
+    result, engine = ReplayResult(), None
     sounded: dict[str | None, int] = {}  # when each recorded alarm sounded, by its id
     # The latest step's events wait here. If the last step is a reset, most of them are the next game's.
     recorded: list[Event] = []
@@ -74,9 +74,9 @@ def replay(recording: Recording, what_if: WhatIf | None = None) -> Replay:
             continue
         result.recorded += recorded
         result.replayed += replayed
-        if isinstance(item, Opening):
+        if isinstance(item, Checkpoint):
             recorded = replayed = [] if engine else [event for event in item.events if not is_reset(event)]
-            opening, engine = item, _taken_up(item, what_if, engine)
+            checkpoint, engine = item, _restore_engine(item, what_if, engine)
         else:
             assert engine is not None
             recorded, message, updates = item.events, item.message, []
@@ -88,8 +88,8 @@ def replay(recording: Recording, what_if: WhatIf | None = None) -> Replay:
                     result.left_out += 1
                 if isinstance(message, Veto | Undo) and message.alarm:
                     updates = engine.handle(item.step.at, Tick())  # an alarm may be due
-                    message = _aimed_anew(message, recorded, sounded, engine)
-            updates += opening.handle(engine, item.step.at, message)
+                    message = _with_replayed_ids(message, recorded, sounded, engine)
+            updates += checkpoint.handle(engine, item.step.at, message)
             replayed = [each for each in updates if isinstance(each, Event)]
         sounded |= {event.id: event.game_ms for event in item.events if isinstance(event, Alarm)}
     result.recorded += takewhile(lambda event: not is_reset(event), recorded)
@@ -97,15 +97,15 @@ def replay(recording: Recording, what_if: WhatIf | None = None) -> Replay:
     return result
 
 
-def _message_under(what_if: WhatIf, entry: Entry) -> Message:
+def _message_under(what_if: WhatIf, recorded: RecordedStep) -> Message:
     """Raises DamagedRecord if it names something that the other venue does not have."""
-    if what_if.difficulty and isinstance(entry.message, Difficulty):
+    if what_if.difficulty and isinstance(recorded.message, Difficulty):
         return Tick()
-    return entry.step.message(what_if.venue) if what_if.venue else entry.message
+    return recorded.step.message(what_if.venue) if what_if.venue else recorded.message
 
 
-def _aimed_anew(
-    order: Veto | Undo, recorded: list[Event], sounded: dict[str | None, int], engine: Engine
+def _with_replayed_ids(
+    command: Veto | Undo, recorded: list[Event], sounded: dict[str | None, int], engine: Engine
 ) -> Message:
     """The other game has other ids. In each zone, its alarm that is nearest in time is the one meant."""
     meant: list[Cause] = []
@@ -122,41 +122,41 @@ def _aimed_anew(
     if not (ids := tuple(filter(None, (cause.alarm or cause.pending for cause in meant)))):
         return Tick()
     if any(cause.alarm for cause in meant):  # it may have sounded there before the veto came
-        return Undo(command="undo", ref=order.ref, zone=order.zone, alarm=ids)
-    return replace(order, alarm=ids)
+        return Undo(command="undo", ref=command.ref, zone=command.zone, alarm=ids)
+    return replace(command, alarm=ids)
 
 
-def _taken_up(opening: Opening, what_if: WhatIf | None, before: Engine | None) -> Engine:
+def _restore_engine(checkpoint: Checkpoint, what_if: WhatIf | None, before: Engine | None) -> Engine:
     if what_if is None:
-        return opening.engine()
+        return checkpoint.engine()
     # Later snapshots hold what really happened, so the other game goes on from its own state.
-    venue, snapshot = what_if.venue or opening.venue, before.snapshot() if before else opening.snapshot
-    if opening.format == 1:
-        venue = replace(venue, recorded_outputs=opening.venue.output_rules)
+    venue, snapshot = what_if.venue or checkpoint.venue, before.snapshot() if before else checkpoint.snapshot
+    if checkpoint.format == 1:
+        venue = replace(venue, recorded_outputs=checkpoint.venue.output_rules)
     if what_if.difficulty:
         snapshot = snapshot | {"difficulty": what_if.difficulty}
-    elif not before and venue.game.difficulty != opening.venue.game.difficulty:
+    elif not before and venue.game.difficulty != checkpoint.venue.game.difficulty:
         snapshot = snapshot | {"difficulty": venue.game.difficulty}
     return Engine.restore(venue, snapshot)
 
 
-def _by_occasion(events: Iterable[Event]) -> defaultdict[tuple[Any, ...], list[Verdict]]:
-    found: defaultdict[tuple[Any, ...], list[Verdict]] = defaultdict(list)
+def _by_occasion(events: Iterable[Event]) -> defaultdict[tuple[Any, ...], list[VerdictEvent]]:
+    found: defaultdict[tuple[Any, ...], list[VerdictEvent]] = defaultdict(list)
     resets = 0  # each starts the game's clock again
     for event in events:
         resets += is_reset(event)
-        if isinstance(event, Verdict):
+        if isinstance(event, VerdictEvent):
             subject = event.object if isinstance(event, Found | Searched) else event.watcher
             kind = Found.type if isinstance(event, Searched) else event.type
             found[resets, event.game_ms, kind, event.zone, subject].append(event)
     return found
 
 
-def _substance(verdict: Verdict | None) -> dict[str, Any] | None:
+def _without_wording(verdict: VerdictEvent | None) -> dict[str, Any] | None:
     return None if verdict is None else asdict(verdict) | {"id": None, "reason": None}
 
 
-def _result(verdict: Verdict | None) -> str | None:
+def _result(verdict: VerdictEvent | None) -> str | None:
     if isinstance(verdict, Checked):
         return None if verdict.outcome is Outcome.EVADED else verdict.outcome
     return None if verdict is None or isinstance(verdict, Searched) else verdict.type

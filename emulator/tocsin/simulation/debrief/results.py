@@ -10,14 +10,14 @@ from typing import NamedTuple
 from tocsin.engine.events import Undone
 from tocsin.rules.check import Outcome
 from tocsin.simulation.debrief.alarms import alarms_in
-from tocsin.simulation.debrief.findings import checks
+from tocsin.simulation.debrief.highlights import checks
+from tocsin.simulation.debrief.history import GameHistory
+from tocsin.simulation.debrief.history_builder import read_histories
 from tocsin.simulation.debrief.recording import Recording
-from tocsin.simulation.debrief.story import Story
-from tocsin.simulation.debrief.telling import stories
 from tocsin.simulation.figures import stopwatch
 
 
-class GameVerdict(StrEnum):
+class GameOutcome(StrEnum):
     CAUGHT = "caught"
     GOT_THROUGH = "got_through"
     NOT_FINISHED = "not_finished"
@@ -50,7 +50,7 @@ class WatcherTally(NamedTuple):
     """Games in which it was bypassed, or all of its inputs were."""
 
 
-class Result(NamedTuple):
+class GameResult(NamedTuple):
     game: str
     """The name of its first journal."""
     venue: str
@@ -60,14 +60,14 @@ class Result(NamedTuple):
     difficulty: str
     """The labels of its `presets`."""
     presets: tuple[str, ...]
-    verdict: GameVerdict
+    outcome: GameOutcome
     alarms: tuple[StandingAlarm, ...]
     detections: int
     near_misses: int
     overrides: int
     watchers: dict[tuple[str, str | None], WatcherTally]
     """By the names of the venue and of the watcher, which is None for a `trigger`."""
-    flaws: tuple[str, ...]
+    defects: tuple[str, ...]
 
     @property
     def caught_at_ms(self) -> int | None:
@@ -81,64 +81,64 @@ class Result(NamedTuple):
     def stamp(self) -> str:
         """Such as `Caught at 0:36`."""
         at_ms = self.caught_at_ms
-        return self.verdict.words if at_ms is None else f"{self.verdict.words} at {stopwatch(at_ms)}"
+        return self.outcome.words if at_ms is None else f"{self.outcome.words} at {stopwatch(at_ms)}"
 
 
-def game_result(files: Sequence[Path]) -> Result:
+def game_result(files: Sequence[Path]) -> GameResult:
     """For the journals of one game. Raises BadFile if none of it can be read."""
     return game_results(files)[-1]
 
 
-def game_results(files: Sequence[Path]) -> list[Result]:
+def game_results(files: Sequence[Path]) -> list[GameResult]:
     """As `game_result`, but of every game in them: a journal of format 1 can hold several."""
-    return [result_of(story) for story in stories(Recording(files), traced=False)]
+    return [result_of(history) for history in read_histories(Recording(files), traced=False)]
 
 
-def result_of(story: Story) -> Result:
-    alarms = alarms_in(story.events)
+def result_of(history: GameHistory) -> GameResult:
+    alarms = alarms_in(history.events)
     standing = tuple(
-        StandingAlarm(tuple(ids), alarm.first.game_ms, story.label("watchers", alarm.first.watcher))
+        StandingAlarm(tuple(ids), alarm.first.game_ms, history.label("watchers", alarm.first.watcher))
         for alarm in alarms
         if (ids := alarm.standing_ids)
     )
-    vetoed = Counter(undone.watcher for undone in story.told(Undone) if undone.alarm is None)
+    vetoed = Counter(undone.watcher for undone in history.events_of(Undone) if undone.alarm is None)
     raised = vetoed + Counter(alarm.first.watcher for alarm in alarms)
     overruled = vetoed + Counter(alarm.first.watcher for alarm in alarms if not alarm.standing_ids)
-    bypassed = _bypassed(story)
-    return Result(
-        story.name,
-        story.venue.label or story.venue.name,
-        story.time,
-        ", ".join(story.label("presets", name) for name in story.difficulties),
-        tuple(story.difficulties),
-        GameVerdict.CAUGHT if standing else _verdict_with_no_alarm(story),
+    bypassed = _bypassed(history)
+    return GameResult(
+        history.name,
+        history.venue.label or history.venue.name,
+        history.time,
+        ", ".join(history.label("presets", name) for name in history.difficulties),
+        tuple(history.difficulties),
+        GameOutcome.CAUGHT if standing else _outcome_with_no_alarm(history),
         standing,
-        len(checks(story, Outcome.DETECTED)),
-        len(checks(story, Outcome.NEAR_MISS)),
-        len(story.overrides),
+        len(checks(history, Outcome.DETECTED)),
+        len(checks(history, Outcome.NEAR_MISS)),
+        len(history.overrides),
         {
-            (story.venue.name, name): WatcherTally(
-                story.label("watchers", name), raised[name], overruled[name], int(name in bypassed)
+            (history.venue.name, name): WatcherTally(
+                history.label("watchers", name), raised[name], overruled[name], int(name in bypassed)
             )
             for name in [*raised, *bypassed]
         },
-        tuple(story.flaws),
+        tuple(history.defects),
     )
 
 
-def _verdict_with_no_alarm(story: Story) -> GameVerdict:
-    if story.flaws:
-        return GameVerdict.NOT_WHOLE
-    if not story.begun:
-        return GameVerdict.NOT_PLAYED
-    return GameVerdict.NOT_FINISHED if story.unfinished else GameVerdict.GOT_THROUGH
+def _outcome_with_no_alarm(history: GameHistory) -> GameOutcome:
+    if history.defects:
+        return GameOutcome.NOT_WHOLE
+    if not history.begun:
+        return GameOutcome.NOT_PLAYED
+    return GameOutcome.NOT_FINISHED if history.unfinished else GameOutcome.GOT_THROUGH
 
 
-def _bypassed(story: Story) -> list[str]:
+def _bypassed(history: GameHistory) -> list[str]:
     bypasses = [
-        each.fields for each in story.overrides if each.command == "bypass" and each.fields.get("on", True)
+        each.fields for each in history.overrides if each.command == "bypass" and each.fields.get("on", True)
     ]
     inputs = {fields.get("input") for fields in bypasses}
     named = [fields["watcher"] for fields in bypasses if fields.get("watcher")]
-    watchers = story.venue.watchers.items()
+    watchers = history.venue.watchers.items()
     return named + [name for name, table in watchers if table.inputs and inputs.issuperset(table.inputs)]

@@ -5,28 +5,28 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tocsin.simulation.debrief.results import GameVerdict, Result, WatcherTally, game_results
+from tocsin.simulation.debrief.results import GameOutcome, GameResult, WatcherTally, game_results
 from tocsin.venue import BadFile
 
 
 @dataclass
 class Season:
-    results: list[Result] = field(default_factory=list)
-    flaws: list[str] = field(default_factory=list)
+    results: list[GameResult] = field(default_factory=list)
+    defects: list[str] = field(default_factory=list)
 
     @property
     def venues(self) -> list[str]:
         return list(dict.fromkeys(result.venue for result in self.results))
 
     @property
-    def decided(self) -> list[Result]:
+    def decided(self) -> list[GameResult]:
         """The games that the pass rate counts."""
-        verdicts = GameVerdict.CAUGHT, GameVerdict.GOT_THROUGH
-        return [result for result in self.results if result.verdict in verdicts]
+        outcomes = GameOutcome.CAUGHT, GameOutcome.GOT_THROUGH
+        return [result for result in self.results if result.outcome in outcomes]
 
     @property
-    def passed(self) -> list[Result]:
-        return [result for result in self.results if result.verdict is GameVerdict.GOT_THROUGH]
+    def passed(self) -> list[GameResult]:
+        return [result for result in self.results if result.outcome is GameOutcome.GOT_THROUGH]
 
     def by_difficulty(self) -> dict[str, tuple[int, int]]:
         """Games passed, and decided."""
@@ -55,8 +55,8 @@ def season_of(games: Iterable[Sequence[Path]]) -> Season:
         try:
             results = game_results(files)
         except BadFile as error:
-            season.flaws.append(f"{files[0].name} is left out ({error.problems[0]})")
+            season.defects.append(f"{files[0].name} is left out ({error.problems[0]})")
             continue
-        season.results += [result for result in results if result.verdict is not GameVerdict.NOT_PLAYED]
-        season.flaws += [flaw for result in results for flaw in result.flaws]
+        season.results += [result for result in results if result.outcome is not GameOutcome.NOT_PLAYED]
+        season.defects += [defect for result in results for defect in result.defects]
     return season

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tocsin.engine import Engine
 from tocsin.engine.events import Event, LevelChanged, SuspicionChanged, Update
-from tocsin.simulation.debrief.story import LoudInterval, Story
+from tocsin.simulation.debrief.history import GameHistory, LoudInterval
 
 LOUD = 2
 
@@ -16,23 +16,23 @@ class Tracer:
 
     def __init__(self) -> None:
         self._suspicion: defaultdict[str, list[SuspicionChanged]] = defaultdict(list)
-        self._dins: list[LoudInterval] = []
+        self._intervals: list[LoudInterval] = []
         self._loud: dict[str, int | None] = {}
         """The inputs that are loud, and since when that has counted."""
         self._now = 0
         self._differs = False
 
-    def take_up(self, engine: Engine) -> None:
+    def resume(self, engine: Engine) -> None:
         self._now = now = engine.state.game_ms
         for name, record in engine.zones.records.items():
             self._suspicion[name].append(
                 SuspicionChanged(name, engine.zones.suspicion(name), now, record.calm_at)
             )
         for name in self._loud.keys() - engine.venue.inputs.keys():
-            self._hush(name)
+            self._end_interval(name)
             del self._loud[name]
 
-    def hear(self, recorded: list[Event], updates: list[Update], engine: Engine) -> None:
+    def handle_events(self, recorded: list[Event], updates: list[Update], engine: Engine) -> None:
         self._now = engine.state.game_ms
         replayed = []
         for item in updates:
@@ -43,38 +43,38 @@ class Tracer:
             elif isinstance(item, Event):
                 replayed.append(item.type)
         self._differs |= replayed != [event.type for event in recorded]
-        self._listen(engine)
+        self._update_intervals(engine)
 
-    def add_to(self, story: Story, begins_ms: int, over_ms: int | None) -> None:
+    def add_to(self, history: GameHistory, begins_ms: int, over_ms: int | None) -> None:
         """Nothing counts before the game `begins`, or once it is `over`."""
         for name in self._loud:
-            self._hush(name)
-        story.replays_differently = self._differs
+            self._end_interval(name)
+        history.replays_differently = self._differs
         for zone, changes in self._suspicion.items():
-            story.suspicion[zone] = [
+            history.suspicion[zone] = [
                 replace(change, game_ms=since, calm_at=change.calm_at and change.calm_at - begins_ms)
                 for change in changes
-                if (since := change.game_ms - begins_ms) <= story.last_play_ms
+                if (since := change.game_ms - begins_ms) <= history.last_play_ms
             ]
-        dins = []
-        for name, since, lasted_ms in self._dins:
+        intervals = []
+        for name, since, lasted_ms in self._intervals:
             until = since + lasted_ms if over_ms is None else min(since + lasted_ms, over_ms)
             if until >= (since := max(since, begins_ms)):
-                dins.append(LoudInterval(name, since - begins_ms, until - since))
-        story.loudest = max(dins, key=lambda din: din.lasted_ms, default=None)
+                intervals.append(LoudInterval(name, since - begins_ms, until - since))
+        history.loudest = max(intervals, key=lambda interval: interval.lasted_ms, default=None)
 
-    def _listen(self, engine: Engine) -> None:
+    def _update_intervals(self, engine: Engine) -> None:
         """A hint, the siren, a pause or a walk test is not the players' noise."""
         state, inputs = engine.state, engine.inputs
         for name, since in list(self._loud.items()):
             if inputs.stimulus(name)[0] != LOUD or state.paused or state.walk_test:
-                self._hush(name)
+                self._end_interval(name)
             elif since is None:
                 self._loud[name] = state.game_ms
             if inputs.level(name) != LOUD:
                 del self._loud[name]
 
-    def _hush(self, name: str) -> None:
+    def _end_interval(self, name: str) -> None:
         since, self._loud[name] = self._loud[name], None
         if since is not None:
-            self._dins.append(LoudInterval(name, since, self._now - since))
+            self._intervals.append(LoudInterval(name, since, self._now - since))

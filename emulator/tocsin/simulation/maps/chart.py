@@ -10,8 +10,8 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from tocsin.engine.detection.watchers import Scene, Watcher, watchers_of
 from tocsin.engine.roster import Intruder
-from tocsin.simulation.maps.heat import minds_distance
-from tocsin.simulation.maps.plots import ACCENT, FAINT, INK, MUTED, heading, sheet, who_is
+from tocsin.simulation.maps.heat import depends_on_distance
+from tocsin.simulation.maps.plots import ACCENT, FAINT, INK, MUTED, add_heading, format_party, new_figure
 from tocsin.venue import Venue
 
 MOST_PANELS = 24
@@ -25,9 +25,9 @@ def draw_chart(venue: Venue, party: tuple[Intruder, ...], *, suspicious: bool = 
     columns = 2 if len(shown) == 4 else min(3, len(shown))
     rows = math.ceil(len(shown) / columns)
     height = 1.9 + (3.6 if columns == 1 else 2.6) * rows
-    figure = sheet(10, height)
-    about = f"Odds of detection in a round for {who_is(party)}, by distance"
-    heading(figure, venue.label or venue.name, about + ", in suspicious zones" * suspicious, 0.6)
+    figure = new_figure(10, height)
+    about = f"Odds of detection in a round for {format_party(party)}, by distance"
+    add_heading(figure, venue.label or venue.name, about + ", in suspicious zones" * suspicious, 0.6)
     edges = {"left": 0.1, "right": 0.95, "top": 1 - 1.45 / height, "bottom": 1.05 / height}
     panels = figure.add_gridspec(rows, columns, hspace=0.42, wspace=0.3, **edges)
     for place, watcher in enumerate(shown):
@@ -60,7 +60,9 @@ def _draw_panel(
     unmeasured = "at the distance that is used when no input measures one"
     axes.scatter([set_mm / 1000] * 2, marked, s=24, color=INK, zorder=3, clip_on=False, label=unmeasured)
     title = textwrap.fill(watcher.label, 22, max_lines=1, placeholder="...")
-    axes.set_title(title + " (any range)" * (not minds_distance(watcher, party)), loc="left", fontsize=10)
+    axes.set_title(
+        title + " (any range)" * (not depends_on_distance(watcher, party)), loc="left", fontsize=10
+    )
     axes.set(xlim=(0, far_mm / 1000), ylim=(-0.04, 1.04))
     axes.xaxis.set_major_formatter(EngFormatter("m"))
     axes.locator_params(nbins=4)

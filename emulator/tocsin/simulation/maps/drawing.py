@@ -17,7 +17,16 @@ from matplotlib.transforms import Bbox
 
 from tocsin.schema.units import percent
 from tocsin.simulation.maps.heat import HeatMap
-from tocsin.simulation.maps.plots import ACCENT, FAINT, INK, MUTED, PAPER, heading, sheet, who_is
+from tocsin.simulation.maps.plots import (
+    ACCENT,
+    FAINT,
+    INK,
+    MUTED,
+    PAPER,
+    add_heading,
+    format_party,
+    new_figure,
+)
 from tocsin.simulation.plan.geometry import Box, Point, between, inside, towards
 
 BLIND = "#16222e"
@@ -27,7 +36,7 @@ MOST_LABELS = 40
 
 # Inches. The plan keeps its shape, and the page is cut to fit around it.
 _PAGE_WIDTH, _SIDE, _ABOVE, _BELOW, _TALLEST, _LINE = 10, 0.6, 1.05, 1.15, 8, 0.19
-_PILL = {"boxstyle": "round,pad=0.35", "facecolor": PAPER, "alpha": 0.72, "linewidth": 0}
+_LABEL_BOX = {"boxstyle": "round,pad=0.35", "facecolor": PAPER, "alpha": 0.72, "linewidth": 0}
 
 
 def draw_map(heat: HeatMap, route: Sequence[Point] = (), caption: str = "") -> Figure:
@@ -38,14 +47,14 @@ def draw_map(heat: HeatMap, route: Sequence[Point] = (), caption: str = "") -> F
     notes = [line for note in heat.notes() for line in textwrap.wrap(note, 135)]
     scale = min((_PAGE_WIDTH - 2 * _SIDE) / box.width, _TALLEST / box.height)
     width, height, foot = box.width * scale, box.height * scale, _LINE * len(notes)
-    figure = sheet(_PAGE_WIDTH, _ABOVE + height + _BELOW + foot)
+    figure = new_figure(_PAGE_WIDTH, _ABOVE + height + _BELOW + foot)
     axes = _axes(figure, (_PAGE_WIDTH - width) / 2, _BELOW + foot, width, height)
     axes.set(xlim=(box.left, box.right), ylim=(box.bottom, box.top))
     axes.spines[:].set_visible(False)
 
     venue, blind = heat.venue, heat.blind.sum() / max(1, heat.indoors.sum())
-    about = f"Odds of detection in a round for {who_is(heat.party)}, at a {heat.pace}"
-    heading(figure, venue.label or venue.name, about + ", in suspicious zones" * heat.suspicious, _SIDE)
+    about = f"Odds of detection in a round for {format_party(heat.party)}, at a {heat.pace}"
+    add_heading(figure, venue.label or venue.name, about + ", in suspicious zones" * heat.suspicious, _SIDE)
     _draw_floor(axes, heat)
     labels = _Labels(axes, box)
     labels.avoid_lines(heat.floor.walls)
@@ -116,7 +125,7 @@ def _draw_devices(axes: Axes, heat: HeatMap, labels: "_Labels") -> None:
         labels.keep_clear([point], 9)
     if len(senses) > MOST_LABELS:
         return
-    standing = {sense.position: sense for sense in senses.values()}  # inputs in one place share a label
+    sense_at = {sense.position: sense for sense in senses.values()}  # inputs in one place share a label
     captions: dict[Point, dict[str, None]] = {}
     for layer in heat.layers():
         label = textwrap.fill(textwrap.fill(layer.watcher.label, 36, max_lines=1, placeholder="..."), 18)
@@ -124,7 +133,7 @@ def _draw_devices(axes: Axes, heat: HeatMap, labels: "_Labels") -> None:
         for name in filter(senses.__contains__, layer.watcher.inputs):
             captions.setdefault(senses[name].position, {})[f"{label}\n{odds}"] = None
     for position, caption in captions.items():
-        facing, zone = standing[position].facing, heat.floor.zone_at(position)
+        facing, zone = sense_at[position].facing, heat.floor.zone_at(position)
         turns = [(270 if facing is None else facing) + turn for turn in (0, 25, -25, 50, -50, 90, -90, 180)]
         around = (towards(position, turn, far * labels.em) for far in range(2, 12) for turn in turns)
         spots = [position, *(spot for spot in around if zone in (None, heat.floor.zone_at(spot)))]
@@ -174,7 +183,7 @@ class _Labels:
             self.keep_clear((between(start, end, step / count) for step in range(count + 1)), 4)
 
     def write(self, words: str, spots: Sequence[Point], **style: Any) -> None:
-        text = self._axes.text(*spots[0], words, ha="center", va="center", bbox=_PILL, zorder=7, **style)
+        text = self._axes.text(*spots[0], words, ha="center", va="center", bbox=_LABEL_BOX, zorder=7, **style)
         first, to_pixels = text.get_window_extent().padded(8), self._axes.transData.transform
         taken, page = np.reshape([box.get_points() for box in self._taken], (-1, 4)), self._axes.bbox
 

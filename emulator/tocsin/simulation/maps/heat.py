@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from tocsin.engine.detection.watchers import Scene, Watcher, watchers_of
 from tocsin.engine.roster import STRANGER, Intruder, intruder
-from tocsin.simulation.maps.standing import Stance, Standing
+from tocsin.simulation.maps.situation import GameSituation, WatcherSituation
 from tocsin.simulation.plan.floor import floor_of, party_of
 from tocsin.simulation.plan.geometry import Box, Point, Spot, inside
 from tocsin.simulation.plan.senses import RANGE_STEP_MM, Pace, SimulatedInput
@@ -68,21 +68,21 @@ class Layer:
     """Where one of its inputs would give a level."""
 
 
-class _Sums(NamedTuple):
+class _Totals(NamedTuple):
     odds: Odds
     sensed: NDArray[np.bool_]
-    straying: list[str]
+    cross_zone: list[str]
     """The watchers that sense into another zone."""
 
 
-def minds_distance(watcher: Watcher, party: Sequence[Intruder]) -> bool:
+def depends_on_distance(watcher: Watcher, party: Sequence[Intruder]) -> bool:
     return any(watcher.check(who, Scene(1, 0)) != watcher.check(who, Scene(1, 10**12)) for who in party)
 
 
 class HeatMap:
     """For a party that moves as one.
 
-    With no `standing` it is alone, in a new game. With one, everybody else stays where they are.
+    With no `situation` it is alone, in a new game. With one, everybody else stays where they are.
     """
 
     def __init__(
@@ -93,17 +93,19 @@ class HeatMap:
         cells: int,
         *,
         suspicious: bool = False,
-        standing: Standing | None = None,
+        situation: GameSituation | None = None,
     ) -> None:
         self.venue, self.party, self.pace, self.suspicious = venue, party, pace, suspicious
-        self._stances = {name: Stance(table.inputs, suspicious) for name, table in venue.watchers.items()}
+        self._watcher_situations = {
+            name: WatcherSituation(table.inputs, suspicious) for name, table in venue.watchers.items()
+        }
         self._zone_of = {who.name: who.sheet.zone for who in party}
         self._others: list[Intruder] = []
-        if standing:
-            others = (each for each in standing.characters.items() if each[0] not in self._zone_of)
+        if situation:
+            others = (each for each in situation.characters.items() if each[0] not in self._zone_of)
             self._others = [intruder(venue, name, record) for name, record in others]
-            self._stances = standing.watchers
-            self._zone_of.update(standing.zones.items())
+            self._watcher_situations = situation.watchers
+            self._zone_of.update(situation.zones.items())
         self._checked_instead: dict[str, dict[str, None]] = {}
         """By the label of someone outside the party: the watchers that would check them, in order."""
         self.floor = floor_of(venue)
@@ -116,25 +118,25 @@ class HeatMap:
         self.indoors: NDArray[np.bool_] = (self._zones != NOWHERE) | (not self.floor.enclosed)
 
     @cached_property
-    def _sums(self) -> _Sums:
-        unseen, sensed, straying = np.ones(self.grid.shape), np.zeros(self.grid.shape, bool), []
+    def _totals(self) -> _Totals:
+        unseen, sensed, cross_zone = np.ones(self.grid.shape), np.zeros(self.grid.shape, bool), []
         for layer in self.layers():
             unseen[layer.window] *= 1 - layer.odds  # watchers roll independently
             sensed[layer.window] |= layer.sensed
             zones, own = self._zones[layer.window], self._zone_numbers.get(layer.watcher.zone)
             if (layer.sensed & (zones != NOWHERE) & (zones != own)).any():
-                straying.append(layer.watcher.label)
-        return _Sums(1 - unseen, sensed, straying)
+                cross_zone.append(layer.watcher.label)
+        return _Totals(1 - unseen, sensed, cross_zone)
 
     @property
     def odds(self) -> Odds:
         """That at least one watcher detects the party."""
-        return self._sums.odds
+        return self._totals.odds
 
     @property
     def blind(self) -> NDArray[np.bool_]:
         """The floor on which no input would give a level."""
-        return self.indoors & ~self._sums.sensed
+        return self.indoors & ~self._totals.sensed
 
     def layers(self) -> Iterator[Layer]:
         """One at a time, so that memory does not grow with the number of watchers."""
@@ -152,7 +154,7 @@ class HeatMap:
         """What the map knows of distance, and what it leaves out."""
         measured, fixed = [], []
         for name, watcher in watchers_of(self.venue).items():
-            if minds_distance(watcher, self.party):
+            if depends_on_distance(watcher, self.party):
                 measures = {sense.measures_distance for sense in self._senses_of(watcher)}
                 measured += [watcher.label] * (True in measures)
                 fixed += [f"{watcher.label} at {self.venue.watchers[name].distance / 1000:g} m"] * (
@@ -165,19 +167,19 @@ class HeatMap:
         }
         if all(self._zone_of.values()):
             groups["Sensing into another zone, and taking the party there for a stranger"] = (
-                self._sums.straying
+                self._totals.cross_zone
             )
-        return [f"{heading}: {_some(names)}." for heading, names in groups.items() if names]
+        return [f"{heading}: {_format_names(names)}." for heading, names in groups.items() if names]
 
     def checked_instead(self) -> dict[str, list[str]]:
         """Those outside the party whose odds the map shows, each with the watchers that check them."""
-        _ = self._sums
+        _ = self._totals
         return {who: list(watchers) for who, watchers in self._checked_instead.items()}
 
     def _senses_of(self, watcher: Watcher) -> list[SimulatedInput]:
         return [
             self.floor.inputs[name].for_effort(self.pace.effort)
-            for name in self._stances[watcher.name].inputs
+            for name in self._watcher_situations[watcher.name].inputs
             if name in self.floor.inputs
         ]
 
@@ -188,7 +190,7 @@ class HeatMap:
         spots, zones = self.grid.spots(window), self._zones[window]
         odds, strongest = np.zeros(zones.shape), np.zeros(zones.shape, np.int64)
         # 0 outside every outline, 1 in another zone and 2 in its own, as in `_parties`.
-        whereabouts = (zones != NOWHERE).astype(np.int64) + (zones == self._zone_numbers.get(watcher.zone))
+        location = (zones != NOWHERE).astype(np.int64) + (zones == self._zone_numbers.get(watcher.zone))
         for sense in senses:
             level = np.broadcast_to(sense.level(spots, self.pace.effort), zones.shape)
             steps = sense.range_steps(spots).astype(np.int64) * (level > 0) if sense.measures_distance else 0
@@ -198,23 +200,23 @@ class HeatMap:
                 else self.venue.watchers[watcher.name].distance
             )
             strength = level * _FARTHEST_MM - distance_mm  # the loudest input counts, then the nearest
-            meetings = (steps * 3 + level) * 3 + whereabouts
-            np.copyto(odds, self._odds_of(watcher, sense, meetings), where=strength > strongest)
+            cases = (steps * 3 + level) * 3 + location
+            np.copyto(odds, self._odds_of(watcher, sense, cases), where=strength > strongest)
             np.maximum(strongest, strength, out=strongest)
         return Layer(watcher, window, odds, strongest > 0)
 
-    def _odds_of(self, watcher: Watcher, sense: SimulatedInput, meetings: NDArray[np.int64]) -> Odds:
-        counts, parties = np.bincount(meetings.ravel()), self._parties(watcher.zone)
-        odds, stance = np.zeros(len(counts)), self._stances[watcher.name]
-        for meeting in np.flatnonzero(counts).tolist():
-            steps, level, whereabouts = meeting // 9, meeting // 3 % 3, meeting % 3
+    def _odds_of(self, watcher: Watcher, sense: SimulatedInput, cases: NDArray[np.int64]) -> Odds:
+        counts, parties = np.bincount(cases.ravel()), self._parties(watcher.zone)
+        odds, settings = np.zeros(len(counts)), self._watcher_situations[watcher.name]
+        for case in np.flatnonzero(counts).tolist():
+            steps, level, location = case // 9, case // 3 % 3, case % 3
             distance_mm = watcher.distance(steps * RANGE_STEP_MM if sense.measures_distance else None)
-            scene = Scene(level, distance_mm, stance.suspicious, stance.modifier, stance.deafened)
-            if level and (contest := watcher.contest(parties[whereabouts], scene)):
-                odds[meeting] = contest.odds
+            scene = Scene(level, distance_mm, settings.suspicious, settings.modifier, settings.deafened)
+            if level and (contest := watcher.contest(parties[location], scene)):
+                odds[case] = contest.odds
                 if contest.odds and contest.intruder in self._others:
                     self._checked_instead.setdefault(contest.intruder.label, {})[watcher.label] = None
-        return odds[meetings]
+        return odds[cases]
 
     def _parties(self, zone: str) -> list[tuple[Intruder, ...]]:
         """Whom a zone's watchers check when the party is outside every outline, in another zone, or in it."""
@@ -228,12 +230,15 @@ class HeatMap:
 
 
 def overlay(
-    venue: Venue, party: tuple[Intruder, ...] = (), pace: Pace = Pace.SNEAK, standing: Standing | None = None
+    venue: Venue,
+    party: tuple[Intruder, ...] = (),
+    pace: Pace = Pace.SNEAK,
+    situation: GameSituation | None = None,
 ) -> dict[str, Any]:
     """The map as JSON for the console: whole percents in rows from the top, and null off the floor."""
     if not floor_of(venue).inputs:
         raise ValueError("no input has a `position` or an `area` on the plan")
-    heat = HeatMap(venue, party or party_of(venue), pace, OVERLAY_CELLS, standing=standing)
+    heat = HeatMap(venue, party or party_of(venue), pace, OVERLAY_CELLS, situation=situation)
     # A doubt is never rounded to a certainty.
     whole = np.floor(100 * heat.odds + 0.5).clip(heat.odds > 0, 99 + (heat.odds == 1))
     percent = np.ma.masked_array(whole.astype(int), ~heat.indoors)
@@ -248,5 +253,5 @@ def overlay(
     }
 
 
-def _some(names: list[str], most: int = 6) -> str:
+def _format_names(names: list[str], most: int = 6) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -33,7 +33,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def picture(draw: Callable[[], Figure], kind: str) -> bytes:
+def render(draw: Callable[[], Figure], kind: str) -> bytes:
     """A drawing as the bytes of a `png` or `svg` file."""
     with rc_context(_STYLE), BytesIO() as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a PNG shows a box; an SVG has no need of it
@@ -41,20 +41,20 @@ def picture(draw: Callable[[], Figure], kind: str) -> bytes:
         return file.getvalue()
 
 
-def sheet(width: float, height: float) -> Figure:
+def new_figure(width: float, height: float) -> Figure:
     figure = Figure((width, height))
     FigureCanvasAgg(figure)
     return figure
 
 
-def heading(figure: Figure, title: str, about: str, margin: float) -> None:
+def add_heading(figure: Figure, title: str, about: str, margin: float) -> None:
     top, inches = figure.get_figheight(), figure.dpi_scale_trans
     title = textwrap.fill(title, 55, max_lines=1, placeholder="...")
     figure.text(margin, top - 0.5, title, transform=inches, fontsize=17, fontweight="bold")
     figure.text(margin, top - 0.8, about, transform=inches, fontsize=10.5, color=MUTED)
 
 
-def who_is(party: Sequence[Intruder]) -> str:
+def format_party(party: Sequence[Intruder]) -> str:
     *others, last = (who.label for who in party)
     names = f"{', '.join(others)} and {last} together" if others else last
     return names if len(names) <= 50 else f"a party of {len(party)}"

@@ -65,10 +65,10 @@ def route_along(
         raise NoRoute(obstacle)
     if time_to_walk(path, pace) > MOST_WALKING_MS:
         raise NoRoute(f"the walk takes more than the limit of {readable_duration(MOST_WALKING_MS)}")
-    stage = _stage(venue, party)
-    walks = (WalkStep(at=0, walk=name, path=tuple(path), pace=pace) for name in stage.characters)
+    prepared = _venue_for_walk(venue, party)
+    walks = (WalkStep(at=0, walk=name, path=tuple(path), pace=pace) for name in prepared.characters)
     scenario = Scenario(steps=tuple(walks))
-    rounds = odds_by_round(stage, timeline(stage, scenario), scenario.ends, suspicious=suspicious)
+    rounds = odds_by_round(prepared, timeline(prepared, scenario), scenario.ends, suspicious=suspicious)
     return Route(tuple(path), pace, rounds, floor_of(venue).unplaced)
 
 
@@ -82,7 +82,7 @@ def require_on_the_plan(venue: Venue, points: Sequence[Point]) -> None:
             raise NoRoute(f"{format_point(point)} is off the plan, which runs {extent}")
 
 
-def _stage(venue: Venue, party: tuple[Intruder, ...]) -> Venue:
+def _venue_for_walk(venue: Venue, party: tuple[Intruder, ...]) -> Venue:
     return replace(
         venue,
         zones={name: replace(zone, start="armed") for name, zone in venue.zones.items()},

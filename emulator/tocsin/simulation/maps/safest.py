@@ -4,6 +4,7 @@ Risk is -log(the odds of going unseen), which adds up along a way. A watcher kee
 round, so a step costs whatever it adds to each watcher's risk, and a share of the next round.
 """
 
+import heapq
 import math
 from collections.abc import Iterator
 from itertools import pairwise, product
@@ -11,9 +12,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import dijkstra
 
 from tocsin.engine.roster import Intruder
 from tocsin.simulation.maps.heat import HeatMap
@@ -45,30 +43,30 @@ def safest_route(
     suspicious: bool = False,
 ) -> Route:
     require_on_the_plan(venue, (start, goal))
-    ground = _Ground(HeatMap(venue, party, pace, CELLS, suspicious=suspicious))
+    risk_grid = _RiskGrid(HeatMap(venue, party, pace, CELLS, suspicious=suspicious))
     # A quick crossing costs one round and a slow one many. Search for each, and let exact odds choose.
-    paths = [ground.path(start, goal)]
-    ground.charge_for_time()
-    paths.append(ground.path(start, goal))
+    paths = [risk_grid.path(start, goal)]
+    risk_grid.charge_for_time()
+    paths.append(risk_grid.path(start, goal))
     routes = (route_along(venue, party, path, pace, suspicious=suspicious) for path in paths)
     return max(routes, key=lambda route: (round(route.unseen, 9), -route.metres))
 
 
-class _Ground:
+class _RiskGrid:
     def __init__(self, heat: HeatMap) -> None:
         self._heat, self.grid, self._walls = heat, heat.grid, heat.floor.walls
         self._risks = np.zeros((3, 3, *self.grid.shape))
         """By a step's rows and columns, then the cell that it leaves. Infinite where it cannot be taken."""
-        self._lingering = np.zeros(self.grid.shape)
+        self._risk_of_time = np.zeros(self.grid.shape)
         """The risk of each metre, from the further rounds that it takes."""
         self._free = heat.indoors.copy()
         """The cells that are on the floor and clear of every wall."""
-        self._bar_walls()
+        self._block_walls()
         self._add_watchers()
 
     def charge_for_time(self) -> None:
         for step in _STEPS:
-            self._risks[step] += self._lingering * self._metres(step)
+            self._risks[step] += self._risk_of_time * self._metres(step)
 
     def path(self, start: Point, goal: Point) -> list[Point]:
         if not (cells := self._search(self._cell_at(start), self._cell_at(goal))):
@@ -91,22 +89,32 @@ class _Ground:
         raise NoRoute(f"{format_point(point)} is in no zone's outline, or too closely walled in")
 
     def _search(self, start: Cell, goal: Cell) -> list[Cell]:
-        columns, size = self.grid.shape[1], math.prod(self.grid.shape)
-        edges = []
-        for step in _STEPS:
-            risks = self._risks[step].ravel() + RISK_OF_A_METRE * self._metres(step)
-            leaves = np.flatnonzero(np.isfinite(risks))
-            edges.append((risks[leaves], leaves, leaves + step[0] * columns + step[1]))
-        risks, leaves, reaches = map(np.concatenate, zip(*edges, strict=True))
+        """Return the cells of the path of least risk, or an empty list if there is no path."""
+        columns = self.grid.shape[1]
         first, last = (row * columns + column for row, column in (start, goal))
-        graph = csr_matrix((risks, (leaves, reaches)), shape=(size, size))
-        totals, before = dijkstra(graph, indices=first, return_predecessors=True)
-        if math.isinf(totals[last]):
+        moves = []
+        for step in _STEPS:
+            risks = self._risks[step] + RISK_OF_A_METRE * self._metres(step)
+            moves.append((step[0] * columns + step[1], risks.ravel().tolist()))
+        totals = [math.inf] * math.prod(self.grid.shape)
+        totals[first] = 0
+        previous: dict[int, int] = {}
+        queue = [(0.0, first)]
+        while queue and queue[0][1] != last:
+            total, cell = heapq.heappop(queue)
+            if total > totals[cell]:
+                continue  # a safer path to this cell was found after this one was queued
+            for offset, risk_from in moves:
+                if risk_from[cell] != math.inf and total + risk_from[cell] < totals[cell + offset]:
+                    totals[cell + offset] = total + risk_from[cell]
+                    previous[cell + offset] = cell
+                    heapq.heappush(queue, (totals[cell + offset], cell + offset))
+        if not queue:
             return []
-        way = [last]
-        while way[-1] != first:
-            way.append(int(before[way[-1]]))
-        return [divmod(number, columns) for number in reversed(way)]
+        path = [last]
+        while path[-1] != first:
+            path.append(previous[path[-1]])
+        return [divmod(number, columns) for number in reversed(path)]
 
     def _straightened(self, points: list[Point], cells: list[Cell]) -> Iterator[Point]:
         """The corners that are left when every staircase that can be cut at no more risk has been."""
@@ -129,7 +137,7 @@ class _Ground:
         rows, columns = np.rint(np.linspace(start, end, count + 1)).astype(int).T
         return float(self._risks[np.diff(rows), np.diff(columns), rows[:-1], columns[:-1]].sum())
 
-    def _bar_walls(self) -> None:
+    def _block_walls(self) -> None:
         size, free = self.grid.size, self._free
         # Every point of a step is within half a diagonal of one of its ends.
         too_near_m = size * math.sqrt(0.5) + TOUCHING_M
@@ -137,8 +145,8 @@ class _Ground:
             window = self.grid.window(Box.around(wall, margin=too_near_m))
             free[window] &= clearance(self.grid.spots(window), wall) > too_near_m
         for step in _STEPS:
-            self._risks[step][~(free & _beyond(free, step))] = math.inf
-        by_a_wall = maximum_filter(~free, 2 * max(1, int(NEAR_A_WALL_M / size)) + 1, mode="constant", cval=1)
+            self._risks[step][~(free & _neighbours(free, step))] = math.inf
+        by_a_wall = _maximum_within(~free, max(1, int(NEAR_A_WALL_M / size)), off_grid=1)
         for step in _STEPS:
             self._risks[step] += by_a_wall * RISK_OF_A_METRE_BY_A_WALL * self._metres(step)
 
@@ -147,19 +155,28 @@ class _Ground:
             rows, columns = (slice(max(0, side.start - 2), side.stop + 2) for side in layer.window)
             risk = np.zeros(self.grid.shape)
             risk[layer.window] = -np.log1p(-np.minimum(layer.odds, ALMOST_CERTAIN))
-            risk = maximum_filter(risk[rows, columns], 3)  # a way between centres must not graze a cone
+            # A path between the centres of two cells must not touch the edge of a cone.
+            risk = _maximum_within(risk[rows, columns], 1, off_grid=0)
             if not layer.watcher.per_visit:
-                self._lingering[rows, columns] += risk / (
+                self._risk_of_time[rows, columns] += risk / (
                     self._heat.pace.speed * layer.watcher.round_ms / 1000
                 )
             for step in _STEPS:
-                self._risks[step][rows, columns] += np.maximum(0, _beyond(risk, step) - risk)
+                self._risks[step][rows, columns] += np.maximum(0, _neighbours(risk, step) - risk)
 
     def _metres(self, step: Cell) -> float:
         return self.grid.size * math.hypot(*step)
 
 
-def _beyond(values: NDArray[Any], step: Cell) -> NDArray[Any]:
+def _maximum_within(values: NDArray[Any], reach: int, off_grid: int) -> NDArray[Any]:
+    """For each cell, return the greatest value in the square that extends `reach` cells around it."""
+    values = np.pad(values, reach, constant_values=off_grid)
+    for axis in (0, 1):
+        values = np.lib.stride_tricks.sliding_window_view(values, 2 * reach + 1, axis).max(axis=-1)
+    return values
+
+
+def _neighbours(values: NDArray[Any], step: Cell) -> NDArray[Any]:
     """For each cell, the value one step away: zero off the grid."""
     rows, columns = values.shape
     return np.pad(values, 1)[1 + step[0] :, 1 + step[1] :][:rows, :columns]

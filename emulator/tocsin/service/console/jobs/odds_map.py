@@ -10,11 +10,11 @@ def odds(order: dict[str, Any]) -> bytes:
     from tocsin.engine.detection.watchers import venue_at
     from tocsin.engine.roster import intruder
     from tocsin.simulation.maps.heat import overlay
-    from tocsin.simulation.maps.standing import Standing
+    from tocsin.simulation.maps.situation import GameSituation
     from tocsin.simulation.plan.senses import Pace
     from tocsin.venue.loading import parse_venue
 
-    standing = msgspec.convert(order["standing"], Standing)
+    standing = msgspec.convert(order["standing"], GameSituation)
     venue = venue_at(parse_venue(order["venue"]), standing.difficulty)
     names = [order["character"]] if order["character"] else standing.characters
     party = tuple(intruder(venue, name, standing.characters[name]) for name in names)

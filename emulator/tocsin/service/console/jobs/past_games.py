@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from tocsin import __version__
 from tocsin.service.journal.archive import games_in
-from tocsin.simulation.debrief.results import GameVerdict, game_results
+from tocsin.simulation.debrief.results import GameOutcome, game_results
 from tocsin.venue import BadFile
 
 GAMES_LISTED = 50
@@ -20,7 +20,7 @@ class PastGame(Struct):
     number: int
     time: int
     """When it began, in milliseconds since 1970."""
-    verdict: GameVerdict
+    verdict: GameOutcome
     result: str
     """As its debrief has it, such as `Caught at 0:36`."""
 
@@ -48,7 +48,7 @@ def _fingerprint(files: Sequence[Path]) -> str:
 
 def _read(number: int, files: Sequence[Path]) -> list[PastGame]:
     try:
-        found = [(each.time.timestamp(), each.verdict, each.stamp) for each in game_results(files)]
+        found = [(each.time.timestamp(), each.outcome, each.stamp) for each in game_results(files)]
     except BadFile:
-        found = [(files[-1].stat().st_mtime, GameVerdict.NOT_WHOLE, GameVerdict.NOT_WHOLE.words)]
+        found = [(files[-1].stat().st_mtime, GameOutcome.NOT_WHOLE, GameOutcome.NOT_WHOLE.words)]
     return [PastGame(number, round(1000 * seconds), verdict, stamp) for seconds, verdict, stamp in found]

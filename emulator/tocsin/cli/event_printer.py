@@ -26,7 +26,7 @@ def clock(game_ms: int) -> str:
     return f"{minutes:2}:{tenths / 10:04.1f}"
 
 
-def line_for(event: Event) -> str:
+def format_event(event: Event) -> str:
     match event:
         case events.Checked():
             (word, ink), zone = _OUTCOMES[event.outcome], event.zone
@@ -64,7 +64,7 @@ def echo(text: str) -> None:
     click.echo(text, color=colour())
 
 
-class Printer:
+class EventPrinter:
     """Prints from a thread of its own: a paused terminal or a full pipe must not stop the game."""
 
     def __init__(self) -> None:
@@ -91,6 +91,6 @@ class Printer:
                 self._work.clear()
             try:
                 while self._waiting:
-                    echo(line_for(self._waiting.popleft()))
+                    echo(format_event(self._waiting.popleft()))
             except OSError:  # whoever was reading has gone; the game has not
                 return

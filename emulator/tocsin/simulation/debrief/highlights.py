@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from tocsin.engine.events import Accepted, Checked, Fault, GearChanged, Limited
 from tocsin.rules.check import Outcome
 from tocsin.schema.units import parse_duration, readable_duration
-from tocsin.simulation.debrief.story import Story
+from tocsin.simulation.debrief.history import GameHistory
 
-LABELLED = {
+LABEL_TABLES = {
     "zone": "zones",
     "watcher": "watchers",
     "sensor": "watchers",
@@ -31,50 +31,50 @@ class GearUse:
     changes: list[GearChanged] = field(default_factory=list)
 
 
-def checks(story: Story, outcome: Outcome) -> list[Checked]:
-    return [check for check in story.told(Checked) if check.outcome is outcome]
+def checks(history: GameHistory, outcome: Outcome) -> list[Checked]:
+    return [check for check in history.events_of(Checked) if check.outcome is outcome]
 
 
-def details(story: Story, answer: Accepted) -> str:
+def format_fields(history: GameHistory, answer: Accepted) -> str:
     """A command's fields, as people read them. An alarm's id means nothing to them."""
-    said = {key: value for key, value in answer.fields.items() if key != "alarm"}
-    for key, value in said.items():
-        if key in LABELLED:
-            said[key] = story.label(LABELLED[key], str(value))
+    fields = {key: value for key, value in answer.fields.items() if key != "alarm"}
+    for key, value in fields.items():
+        if key in LABEL_TABLES:
+            fields[key] = history.label(LABEL_TABLES[key], str(value))
         elif isinstance(value, bool):
-            said[key] = str(value).lower()
+            fields[key] = str(value).lower()
     with suppress(KeyError, ValueError):
-        said["for"] = readable_duration(parse_duration(said["for"]))
-    return ", ".join(f"{key} {value}" for key, value in said.items())
+        fields["for"] = readable_duration(parse_duration(fields["for"]))
+    return ", ".join(f"{key} {value}" for key, value in fields.items())
 
 
-def faults(story: Story) -> list[Fault | Limited]:
-    return [event for event in story.events if isinstance(event, Fault | Limited)]
+def faults(history: GameHistory) -> list[Fault | Limited]:
+    return [event for event in history.events if isinstance(event, Fault | Limited)]
 
 
-def fault_reason(story: Story, fault: Fault | Limited) -> str:
+def fault_reason(history: GameHistory, fault: Fault | Limited) -> str:
     """With the input's label where an older event has its name."""
     if isinstance(fault, Fault) and fault.input and fault.reason.startswith(f"{fault.input}: "):
-        return f"{story.label('inputs', fault.input)}: {fault.reason.removeprefix(f'{fault.input}: ')}"
+        return f"{history.label('inputs', fault.input)}: {fault.reason.removeprefix(f'{fault.input}: ')}"
     return fault.reason
 
 
-def gear_used(story: Story) -> list[GearUse]:
+def gear_used(history: GameHistory) -> list[GearUse]:
     uses: dict[tuple[str, str], GearUse] = {}
-    for event in story.events:
+    for event in history.events:
         if isinstance(event, GearChanged):
             key = event.character, event.gear
             uses.setdefault(key, GearUse(*key)).changes.append(event)
-        elif isinstance(event, Checked) and event.character and (gear := _gear_that_counted(story, event)):
+        elif isinstance(event, Checked) and event.character and (gear := _gear_that_counted(history, event)):
             use = uses.setdefault((event.character, gear), GearUse(event.character, gear))
             use.checks += 1
             use.unseen += event.outcome is not Outcome.DETECTED
     return [use for _, use in sorted(uses.items())]
 
 
-def _gear_that_counted(story: Story, check: Checked) -> str | None:
+def _gear_that_counted(history: GameHistory, check: Checked) -> str | None:
     """Only the best item of a family counts, and only against the watcher that it is made for."""
-    venue = story.venue
+    venue = history.venue
     if check.watcher in venue.sensors and (check.terms.get("boots") or check.terms.get("shielding")):
         family, plain = str(venue.sensors[check.watcher].kind), 0
     elif check.watcher in venue.sentries and venue.sentries[check.watcher].system == "yags":

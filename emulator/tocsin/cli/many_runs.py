@@ -43,7 +43,9 @@ def running(
     columns = BarColumn(), "{task.completed:,} runs", TimeRemainingColumn() if total else TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("", total=total)
-        runner = Runner(venue, scenario, seed, jobs=jobs, played=lambda runs: progress.advance(task, runs))
+        runner = Runner(
+            venue, scenario, seed, jobs=jobs, report_progress=lambda runs: progress.advance(task, runs)
+        )
         try:
             with closing(runner):
                 yield runner
@@ -51,7 +53,7 @@ def running(
             raise click.ClickException("a worker was killed, perhaps for memory: try --jobs 1.") from None
 
 
-def rate_line(count: int, total: int) -> str:
+def format_rate(count: int, total: int) -> str:
     from tocsin.simulation.figures import counted, interval, rate
 
     low, high = (rate(bound) for bound in interval(count, total))

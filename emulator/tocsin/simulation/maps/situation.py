@@ -10,7 +10,7 @@ from tocsin.engine.state import CharacterRecord
 from tocsin.venue.game.zones import ZoneState
 
 
-class Stance(Struct):
+class WatcherSituation(Struct):
     """How a watcher would meet someone in a round that opened now."""
 
     inputs: tuple[str, ...]
@@ -20,31 +20,31 @@ class Stance(Struct):
     deafened: bool = False
 
 
-class Standing(Struct):
+class GameSituation(Struct):
     """How the game stands."""
 
     difficulty: str
     characters: dict[str, CharacterRecord]
     zones: dict[str, str | None]
     """Where each character is."""
-    watchers: dict[str, Stance]
+    watchers: dict[str, WatcherSituation]
 
 
-def standing_of(game: Engine) -> Standing:
+def situation_of(game: Engine) -> GameSituation:
     state, roster, inputs = game.state, game.roster, game.inputs
 
-    def stance(watcher: Watcher) -> Stance:
+    def watcher_situation(watcher: Watcher) -> WatcherSituation:
         record = state.watchers[watcher.name]
-        return Stance(
+        return WatcherSituation(
             () if record.bypassed else tuple(filterfalse(inputs.is_ignored, watcher.inputs)),
             state.zones[watcher.zone].state is ZoneState.SUSPICIOUS,
             watcher.modifier(game.effects),
             record.deafened,
         )
 
-    return Standing(
+    return GameSituation(
         state.difficulty,
         roster.records,
         {name: roster.zone_of(name) for name in roster.records},
-        {name: stance(watcher) for name, watcher in game.rounds.watchers.items()},
+        {name: watcher_situation(watcher) for name, watcher in game.rounds.watchers.items()},
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tocsin.engine.events import Alarm, Checked, Found, Searched, SuspicionChanged, Undone
 from tocsin.simulation.debrief.alarms import CountedAlarm, alarms_in
-from tocsin.simulation.debrief.story import Story
+from tocsin.simulation.debrief.history import GameHistory
 from tocsin.venue.game.zones import ZoneState
 
 _MOST_TICKS = 7
@@ -23,7 +23,7 @@ class Band(NamedTuple):
     width: float
 
 
-class Lane(NamedTuple):
+class ZoneRow(NamedTuple):
     zone: str
     outline: str
     """Of its suspicion, as SVG points in a box of 100 by 100."""
@@ -33,16 +33,16 @@ class Lane(NamedTuple):
     """Each with its number in the game."""
 
 
-class Timeline:
+class SuspicionChart:
     """It spans the action alone: a game's clock also runs while the room waits for its players."""
 
-    def __init__(self, story: Story) -> None:
-        self._story = story
+    def __init__(self, history: GameHistory) -> None:
+        self._history = history
         action = [
-            e.game_ms for e in story.events if isinstance(e, Checked | Alarm | Undone | Found | Searched)
+            e.game_ms for e in history.events if isinstance(e, Checked | Alarm | Undone | Found | Searched)
         ]
         first, last = min(action, default=0), max(action, default=0)
-        self._ends_ms = max(last, story.last_play_ms) + _LEAST_MARGIN_MS
+        self._ends_ms = max(last, history.last_play_ms) + _LEAST_MARGIN_MS
         """Just far enough to show what the last play did."""
         begins, ends = max(0, first - max(_LEAST_MARGIN_MS, (last - first) // 10)), self._ends_ms
         steps = (1000 * step for step in _steps_s())
@@ -53,23 +53,25 @@ class Timeline:
         begins, ends = self.ticks[0], self.ticks[-1]
         return round(min(max(100 * (game_ms - begins) / (ends - begins), 0), 100), 2)
 
-    def lanes(self) -> Iterator[Lane]:
-        story = self._story
+    def rows(self) -> Iterator[ZoneRow]:
+        history = self._history
         # One mark of a kind at each place is all that can be seen, however long the game.
         marks: defaultdict[str, dict[tuple[int, int], Checked]] = defaultdict(dict)
-        for check in story.told(Checked):
+        for check in history.events_of(Checked):
             place = check.outcome.rank, int(self.x(check.game_ms) * _MARKS_ACROSS / 100)
             marks[check.zone].setdefault(place, check)
         alarms: defaultdict[str, dict[float, tuple[float, int, CountedAlarm]]] = defaultdict(dict)
-        for number, alarm in enumerate(alarms_in(story.events), 1):
+        for number, alarm in enumerate(alarms_in(history.events), 1):
             x = self.x(alarm.first.game_ms)
             for event in alarm.events:
                 alarms[event.zone].setdefault(round(x), (x, number, alarm))
-        for zone, changes in story.suspicion.items():
+        for zone, changes in history.suspicion.items():
             if not changes:  # an edit of the venue added it after the last play
                 continue
             checks = [(self.x(check.game_ms), check) for _, check in sorted(marks[zone].items())]
-            yield Lane(zone, self._outline(changes), self._bands(zone), checks, list(alarms[zone].values()))
+            yield ZoneRow(
+                zone, self._outline(changes), self._bands(zone), checks, list(alarms[zone].values())
+            )
 
     def _outline(self, changes: list[SuspicionChanged]) -> str:
         begins, ends = self.ticks[0], self._ends_ms
@@ -81,7 +83,7 @@ class Timeline:
         return " ".join(f"{x:g},{100 - suspicion}" for (x, suspicion), _ in groupby(points))
 
     def _bands(self, zone: str) -> list[Band]:
-        states = [*self._story.states.get(zone, ()), (self._ends_ms, ZoneState.ARMED)]
+        states = [*self._history.states.get(zone, ()), (self._ends_ms, ZoneState.ARMED)]
         bands = (
             Band(state, self.x(since), round(self.x(until) - self.x(since), 2))
             for (since, state), (until, _) in pairwise(states)

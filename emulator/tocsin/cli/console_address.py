@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from tocsin.service.console.web.access import Access
 
 
-def greet(access: "Access") -> None:
+def print_console_address(access: "Access") -> None:
     if not sys.stderr.isatty():  # a log is kept, and is read by more people
         where = f"the token in {access.kept_in}" if access.kept_in else "a token: set TOCSIN_TOKEN"
         click.echo(f"Console: {access.url()} (sign in with {where})", err=True)

@@ -21,7 +21,7 @@ def games_from(
     sources: Sequence[Path], state: Path | None, number: int | None, *, every: bool = False
 ) -> list[tuple[Path, ...]]:
     """Each source is a journal, a venue file or a state folder."""
-    from tocsin.service.journal.archive import games_with
+    from tocsin.service.journal.archive import games_containing
 
     files: list[Path] = []
     for source in sources:
@@ -33,7 +33,7 @@ def games_from(
             raise click.UsageError(f"{source} is a journal, so --game and --state have nothing to choose")
         else:
             files.append(source)
-    return games_with(files)
+    return games_containing(files)
 
 
 def _chosen(state: Path, number: int | None, every: bool) -> list[Path]:
@@ -49,6 +49,6 @@ def _chosen(state: Path, number: int | None, every: bool) -> list[Path]:
     return [journals[number]]
 
 
-def warn(flaws: Iterable[str]) -> None:
-    for flaw in flaws:
-        click.secho(f"Warning: {flaw}.", fg="yellow", err=True)
+def warn(defects: Iterable[str]) -> None:
+    for defect in defects:
+        click.secho(f"Warning: {defect}.", fg="yellow", err=True)

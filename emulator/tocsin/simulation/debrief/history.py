@@ -9,7 +9,7 @@ from tocsin.venue import Venue
 from tocsin.venue.game.zones import ZoneState
 
 _AnEvent = TypeVar("_AnEvent", bound=Event)
-_NAMELESS = {"characters": "a stranger", "watchers": "by command"}
+_LABELS_FOR_NONE = {"characters": "a stranger", "watchers": "by command"}
 
 
 class LoudInterval(NamedTuple):
@@ -21,7 +21,7 @@ class LoudInterval(NamedTuple):
 
 
 @dataclass
-class Story:
+class GameHistory:
     name: str
     """Of its journal."""
     venue: Venue
@@ -35,7 +35,7 @@ class Story:
     events: list[Event] = field(default_factory=list)
     overrides: list[Accepted] = field(default_factory=list)
     states: dict[str, list[tuple[int, ZoneState]]] = field(default_factory=dict)
-    flaws: list[str] = field(default_factory=list)
+    defects: list[str] = field(default_factory=list)
     """What is lost from its record, and with it perhaps an alarm."""
 
     # Events omit the rest, so only a story that was traced has it.
@@ -43,13 +43,13 @@ class Story:
     loudest: LoudInterval | None = None
     replays_differently: bool = False
 
-    def told(self, kind: type[_AnEvent]) -> list[_AnEvent]:
+    def events_of(self, kind: type[_AnEvent]) -> list[_AnEvent]:
         return [event for event in self.events if isinstance(event, kind)]
 
     def label(self, table: str, name: str | None) -> str:
         """By name if it has no label, or has left the venue since."""
         if name is None:
-            return _NAMELESS.get(table, "")
+            return _LABELS_FOR_NONE.get(table, "")
         found = getattr(self.venue, table).get(name)
         if table == "gear" and found is None:  # built-in gear has no label
             return name.replace("-", " ")
