@@ -11,7 +11,7 @@ from tocsin.engine.messages import Health, HealthReport, Reading
 from tocsin.engine.state import InputRecord, State
 from tocsin.schema.units import readable_duration
 from tocsin.venue import Venue
-from tocsin.venue.inputs.base import Microphone
+from tocsin.venue.inputs.microphone import Microphone
 
 REPORTS_WITHIN_MS = 3000
 """After a start or a fault. A device that is still says nothing, so by then its silence means that."""

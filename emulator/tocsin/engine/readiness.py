@@ -4,7 +4,6 @@ from tocsin.engine.messages import Health
 from tocsin.engine.state import InputRecord, State
 from tocsin.engine.zones import RAISED
 from tocsin.venue import Venue
-from tocsin.venue.inputs.base import Virtual
 
 
 def blockers(venue: Venue, state: State) -> list[str]:
@@ -49,9 +48,7 @@ def blind_zones(venue: Venue, state: State) -> list[str]:
 
 def walk_tested(venue: Venue) -> list[str]:
     """The inputs that a walk test ticks off: devices that give a level."""
-    return [
-        name for name, table in venue.inputs.items() if table.gives_levels and not isinstance(table, Virtual)
-    ]
+    return [name for name, table in venue.inputs.items() if table.gives_levels and table.has_device]
 
 
 def turn_walk_test(venue: Venue, state: State) -> str:

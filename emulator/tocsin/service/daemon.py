@@ -7,11 +7,12 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from tocsin.service.devices.input_gate import InputGate, Notice
 from tocsin.service.devices.local import Devices
+from tocsin.service.devices.mqtt_inputs.driver import MqttDriver
 from tocsin.service.devices.outputs import Outputs, WiredOutput
 from tocsin.service.devices.ports import Badge, InputPort
 from tocsin.service.journal import files as journal
@@ -62,7 +63,8 @@ def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
         Topics(referee, connection)
 
         ports = _ports(referee)
-        devices = Devices(venue, ports, referee.report_fault, mock=options.mock)
+        mqtt_driver = partial(MqttDriver, loop, connection, referee.freezes)
+        devices = Devices(venue, ports, referee.report_fault, mock=options.mock, mqtt_driver=mqtt_driver)
         parts.callback(devices.close)
         drivers = dict(devices.outputs)
         if venue.nodes:
@@ -103,10 +105,6 @@ def stop_on_signals(loop: Loop) -> None:
 def _attach_what_is_asked_for(daemon: Daemon, parts: ExitStack) -> None:
     """Each is imported only if it is used: together they would double the time to start."""
     venue = daemon.referee.venue
-    if any(source.type == "mqtt" for source in venue.inputs.values()):
-        from tocsin.service.devices import mqtt_inputs
-
-        mqtt_inputs.attach(daemon)
     if venue.links or venue.http.poll:
         from tocsin.service.integrations import links
 

@@ -7,7 +7,7 @@ from tocsin.venue.view import VenueTable
 
 
 class Wired(VenueTable):
-    """An input or an output. A table takes its keys from one base only, so each declares these itself."""
+    """An input or an output. msgspec allows fields in only one base class, so subclasses declare these."""
 
     if TYPE_CHECKING:
         label: str | None = None

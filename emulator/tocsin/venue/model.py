@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,7 +10,6 @@ from tocsin.rules.yags_gear import GEAR, Gear
 from tocsin.schema.errors import KeyPath, Problem
 from tocsin.schema.scope import Scope, normalise
 from tocsin.schema.table import Table
-from tocsin.schema.validators import OneOf
 from tocsin.venue.broker import Mqtt
 from tocsin.venue.console import Console
 from tocsin.venue.fields import Label, Name, Named
@@ -20,10 +19,7 @@ from tocsin.venue.game.systems import AnyCharacter, AnyObject, AnySentry
 from tocsin.venue.game.watchers import AnySensor, WatcherTable
 from tocsin.venue.game.zones import GameSettings, Zone
 from tocsin.venue.hardware import Wired
-from tocsin.venue.inputs.base import Microphone, Pir, Switch, Virtual
-from tocsin.venue.inputs.mqtt import MqttInput
-from tocsin.venue.inputs.serial import LD2410, LD2450, Rfid
-from tocsin.venue.inputs.signals import Analog, BridgeContact, Pulses
+from tocsin.venue.inputs import AnyInput
 from tocsin.venue.links.conflicts import link_problems
 from tocsin.venue.links.presets import AnyLink
 from tocsin.venue.links.settings import HomeAssistant, Http
@@ -31,21 +27,6 @@ from tocsin.venue.outputs.rule import OutputRule
 from tocsin.venue.outputs.table import Output
 from tocsin.venue.plan import Plan, placement
 from tocsin.venue.view import Section, T, VenueTable
-
-AnyInput = Annotated[
-    Pir
-    | Switch
-    | Microphone
-    | Virtual
-    | MqttInput
-    | Pulses
-    | Analog
-    | BridgeContact
-    | LD2410
-    | LD2450
-    | Rfid,
-    OneOf("type"),
-]
 
 
 class VenueFile(Table):

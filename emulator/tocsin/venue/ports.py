@@ -26,7 +26,7 @@ def _port(given: str) -> str:
     return name.upper() if re.fullmatch(_COM_PORT, name, re.IGNORECASE) else name
 
 
-def _beside_the_file(port: str, scope: Scope) -> str:
+def _relative_to_the_file(port: str, scope: Scope) -> str:
     is_relative = not (port.startswith(("/", "\\")) or re.fullmatch(_COM_PORT, port))
     return str(scope.folder / port) if scope.folder and is_relative else port
 
@@ -35,12 +35,12 @@ def _number(given: Any) -> Any:
     return re.sub(r"(?i)^(GPIO|BCM|D)", "", given.strip()) if isinstance(given, str) else given
 
 
-SerialPort = Annotated[str, Meta(max_length=300), After(_port), InScope(_beside_the_file)]
+SerialPort = Annotated[str, Meta(max_length=300), After(_port), InScope(_relative_to_the_file)]
 EitherPin = Annotated[int, Meta(ge=0, le=255), Before(_number, also=str)]
 
 
 class Bridgeable(Wired):
-    """On the board itself or, with a `port`, on a bridge."""
+    """An input or output that is on the board itself or, if it has a `port`, on an Arduino bridge."""
 
     if TYPE_CHECKING:
         port: str | None = None
@@ -57,21 +57,22 @@ class Bridgeable(Wired):
     def problems(self, venue: VenueView) -> Iterable[Problem]:
         if self.port is not None:
             sharing = on_bridge(venue, self.node, self.port)
-            if next(islice(sharing.values(), MOST_PINS_ON_A_BRIDGE, None), None) is self:
+            first_too_many = next(islice(sharing.values(), MOST_PINS_ON_A_BRIDGE, None), None)
+            if first_too_many is self:
                 yield Problem(("port",), f"a bridge takes {MOST_PINS_ON_A_BRIDGE} pins, not {len(sharing)}")
 
 
 def on_board(venue: VenueView, node: str | None) -> dict[str, Wired]:
     """The inputs and outputs of one board, by their paths in the file."""
-    return _places(venue).get((node,), {})
+    return _tables_by_place(venue).get((node,), {})
 
 
 def on_bridge(venue: VenueView, node: str | None, port: str) -> dict[str, Wired]:
-    return _places(venue).get((node, port), {})
+    return _tables_by_place(venue).get((node, port), {})
 
 
-@lru_cache(maxsize=1)  # each of a venue's tables asks in turn
-def _places(venue: VenueView) -> dict[tuple[str | None, ...], dict[str, Wired]]:
+@lru_cache(maxsize=1)  # Each of a venue's tables asks for it.
+def _tables_by_place(venue: VenueView) -> dict[tuple[str | None, ...], dict[str, Wired]]:
     places: dict[tuple[str | None, ...], dict[str, Wired]] = {}
     for key in ("inputs", "outputs"):
         for name, table in venue.tables(key, Wired).items():

@@ -11,7 +11,7 @@ from tocsin.cli import common
 
 if TYPE_CHECKING:
     from tocsin.venue import Venue
-    from tocsin.venue.inputs.base import Microphone
+    from tocsin.venue.inputs.microphone import Microphone
     from tocsin_bridge.audio.calibration import Take
 
 TAKES = {
@@ -68,7 +68,7 @@ def calibrate(
 
 
 def _microphone(venue: "Venue", name: str | None) -> tuple[str, "Microphone"]:
-    from tocsin.venue.inputs.base import Microphone
+    from tocsin.venue.inputs.microphone import Microphone
 
     microphones = {key: table for key, table in venue.inputs.items() if isinstance(table, Microphone)}
     if not microphones:

@@ -25,7 +25,7 @@ from tocsin.simulation.plan.senses import Pace
 from tocsin.simulation.scenario import CommandStep, NoiseStep, Step, WalkStep
 from tocsin.venue.commands import Place
 from tocsin.venue.fields import InputName, Level
-from tocsin.venue.inputs.base import Microphone
+from tocsin.venue.inputs.microphone import Microphone
 from tocsin.venue.plan import Point
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from tocsin.simulation.plan.senses import SimulatedInput
 from tocsin.venue import Venue
 from tocsin.venue.game.characters import Character
 from tocsin.venue.game.watchers import Sentry
-from tocsin.venue.inputs.base import Contact, Input, Microphone
+from tocsin.venue.inputs.base import Contact, Input
+from tocsin.venue.inputs.microphone import Microphone
 
 
 def with_a_walker(venue: Venue) -> Venue:

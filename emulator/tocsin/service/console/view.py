@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
-_NOTHING_TO_MEASURE = ("pir", "switch", "virtual", "mqtt")
-
 
 class View:
     """One look at the engine, on the loop. A countdown is the milliseconds left, or null."""
@@ -147,9 +145,7 @@ class Gauges:
 
     def __init__(self, daemon: "Daemon") -> None:
         self._daemon, venue = daemon, daemon.referee.venue
-        self._metered = [
-            name for name, table in venue.inputs.items() if table.type not in _NOTHING_TO_MEASURE
-        ]
+        self._metered = [name for name, table in venue.inputs.items() if table.has_meter]
         self.any = bool(self._metered or venue.outputs)
 
     def read(self) -> Json:

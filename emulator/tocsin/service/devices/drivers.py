@@ -1,90 +1,155 @@
-"""Drivers for the rarer inputs: pulse counters, voltages, radars, badge readers and bridge pins."""
+"""Building the driver for each input and output table.
+
+Drivers live in `tocsin_bridge` and know nothing of the venue, so this is where a table's keys become a
+driver's arguments. Building a driver touches no hardware.
+"""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import assert_never
 
-from tocsin.service.devices.local import PIR_WARM_UP_MS
 from tocsin.service.devices.ports import InputPort
-from tocsin.venue.inputs.base import Input
-from tocsin.venue.inputs.serial import LD2410, LD2450, Rfid
+from tocsin.venue.inputs import AnyInput
+from tocsin.venue.inputs.base import Virtual
+from tocsin.venue.inputs.microphone import Microphone
+from tocsin.venue.inputs.mqtt import MqttInput
+from tocsin.venue.inputs.pins import PIR_WARM_UP_MS, Pir, Switch
+from tocsin.venue.inputs.serial import LD2410, LD2450, Radar, Rfid
 from tocsin.venue.inputs.signals import Analog, BridgeContact, Pulses
-from tocsin_bridge.arduino.slots import AnalogSlot, ContactSlot, InputSlot, PulseSlot
+from tocsin.venue.outputs.table import Output as OutputTable
+from tocsin_bridge.arduino.bridge import Bridge
+from tocsin_bridge.arduino.slots import AnalogSlot, ContactSlot, PulseSlot
+from tocsin_bridge.audio import microphone
+from tocsin_bridge.audio.speaker import Speaker
 from tocsin_bridge.gpio.mcp3008 import AnalogInput
-from tocsin_bridge.gpio.pins import Board
+from tocsin_bridge.gpio.pins import Board, PinInput
+from tocsin_bridge.outputs import Output, PinOutput
 from tocsin_bridge.port import Device
+from tocsin_bridge.serial import ld2410, ld2450, rdm6300
 from tocsin_bridge.signal.baseline import Baseline
 from tocsin_bridge.signal.contact import Contact
 from tocsin_bridge.signal.pulses import Burst, PulseInput
 
-if TYPE_CHECKING:
-    from tocsin_bridge.arduino.bridge import Bridge
+MqttDriverFactory = Callable[[MqttInput, InputPort], Device]
 
 
-def driver_for(
-    table: Input, port: InputPort, board: Board, bridge_at: Callable[[str], "Bridge"]
-) -> Device | None:
-    """None for an input that needs no driver of its own: it is stood in for, or a bridge reads it."""
-    match table:
-        case Pulses(port=None):
-            return PulseInput(board, port, _burst(table, port), pin=table.pin, pull=table.resistor)
-        case _ if board.mock:
+class _MockOutput:
+    """Takes the place of the speaker, or of an output on a bridge, under --mock."""
+
+    def start(self) -> None: ...
+    def set(self, value: float) -> None: ...
+    def close(self) -> None: ...
+
+
+class DriverFactory:
+    """It holds what one board's drivers share: the GPIO header and the Arduino bridges."""
+
+    def __init__(self, *, mock: bool, mqtt_driver: MqttDriverFactory | None) -> None:
+        self._mqtt_driver = mqtt_driver
+        self.board = Board(mock)
+        self.bridges: dict[str, Bridge] = {}
+
+    def input_driver(self, table: AnyInput, port: InputPort) -> Device | None:
+        """Returns None for an input that needs no driver of its own: a bridge reads it, or nothing does."""
+        if self.board.mock and not table.driver_runs_under_mock:
             return None
-        case Analog(port=None):
-            baseline = _baseline(table, port)
+        # Each case names types, never a base class, so that mypy notices a type that has no case.
+        match table:
+            case Pir():
+                return self._pin(table, port, 0 if self.board.mock else PIR_WARM_UP_MS)
+            case Switch():
+                return self._pin(table, port, 0)
+            case Microphone():
+                return _microphone(table, port)
+            case Virtual():
+                return None
+            case MqttInput():
+                assert self._mqtt_driver, "only the referee's board has mqtt inputs"
+                return self._mqtt_driver(table, port)
+            case Pulses():
+                return self._pulses(table, port)
+            case Analog():
+                return self._analog(table, port)
+            case BridgeContact():
+                self._bridge(table.port).add(_contact_slot(table, port))
+                return None
+            case LD2410():
+                return _radar(partial(ld2410.LD2410, still=table.still, loud=table.loud), table, port)
+            case LD2450():
+                return _radar(partial(ld2450.LD2450, loud=table.loud), table, port)
+            case Rfid():
+                return rdm6300.RDM6300(port, path=table.port, baud=table.baud)
+            case _:
+                assert_never(table)
+
+    def output_driver(self, table: OutputTable, on_fault: Callable[[str | None], None]) -> Output:
+        pwm = table.mode == "suspicion"
+        if table.pin is not None and table.port is None:
+            return PinOutput(self.board, pin=table.pin, active_low=table.active_low, pwm=pwm)
+        if table.pin is not None and table.port is not None and not self.board.mock:
+            bridge = self._bridge(table.port)
+            return bridge.output(on_fault, pin=table.pin, active_low=table.active_low, pwm=pwm)
+        if self.board.mock or table.sound is None:
+            return _MockOutput()
+        return Speaker(path=table.sound, device=table.device, loop=table.mode == "steady", on_fault=on_fault)
+
+    def _pin(self, table: Pir | Switch, port: InputPort, default_warm_up_ms: int) -> Device:
+        return PinInput(
+            self.board,
+            port,
+            pin=table.pin,
+            active_low=table.active_low,
+            pull=table.resistor,
+            level=table.level,
+            min_pulse_ms=table.min_pulse,
+            warm_up_ms=default_warm_up_ms if table.warm_up is None else table.warm_up,
+        )
+
+    def _pulses(self, table: Pulses, port: InputPort) -> Device | None:
+        burst = Burst(port, soft=table.soft, loud=table.loud, window_ms=table.window)
+        if table.port is None:
+            return PulseInput(self.board, port, burst, pin=table.pin, pull=table.resistor)
+        slot = PulseSlot(port, burst, pin=table.pin, pull="up" if table.pull == "up" else "none")
+        self._bridge(table.port).add(slot)
+        return None
+
+    def _analog(self, table: Analog, port: InputPort) -> Device | None:
+        baseline = Baseline(
+            port,
+            soft=table.soft,
+            loud=table.loud,
+            direction=table.direction,
+            drift_ms=table.drift,
+            warm_up_ms=table.warm_up,
+        )
+        if table.port is None:
             return AnalogInput(
-                board, port, baseline, channel=table.channel, chip=table.chip, rate_hz=table.rate
+                self.board, port, baseline, channel=table.channel, chip=table.chip, rate_hz=table.rate
             )
-        case LD2410() | LD2450() | Rfid():
-            return _serial_driver(table, port)
-        case BridgeContact(port=str(path)) | Pulses(port=str(path)) | Analog(port=str(path)):
-            bridge_at(path).add(_slot(table, port))
-    return None
+        self._bridge(table.port).add(AnalogSlot(port, baseline, channel=table.channel))
+        return None
+
+    def _bridge(self, path: str) -> Bridge:
+        if path not in self.bridges:
+            self.bridges[path] = Bridge(path)
+        return self.bridges[path]
 
 
-def _burst(table: Pulses, port: InputPort) -> Burst:
-    return Burst(port, soft=table.soft, loud=table.loud, window_ms=table.window)
+def _microphone(table: Microphone, port: InputPort) -> Device:
+    if table.wav is None:
+        return microphone.Microphone(port, device=table.device, soft=table.soft, loud=table.loud)
+    from tocsin_bridge.audio.recording import Recording  # It loads numpy.
+
+    return Recording(port, path=table.wav, soft=table.soft, loud=table.loud)
 
 
-def _baseline(table: Analog, port: InputPort) -> Baseline:
-    return Baseline(
-        port,
-        soft=table.soft,
-        loud=table.loud,
-        direction=table.direction,
-        drift_ms=table.drift,
-        warm_up_ms=table.warm_up,
-    )
+def _contact_slot(table: BridgeContact, port: InputPort) -> ContactSlot:
+    contact = Contact(port, active_low=table.active_low, level=table.level, min_pulse_ms=table.min_pulse)
+    # A switch needs the pull-up. A PIR drives its pin both ways, so it does not.
+    default_warm_up_ms = 0 if table.resistor == "up" else PIR_WARM_UP_MS
+    warm_up_ms = default_warm_up_ms if table.warm_up is None else table.warm_up
+    return ContactSlot(port, contact, pin=table.pin, pull=table.resistor, warm_up_ms=warm_up_ms)
 
 
-def _slot(table: BridgeContact | Pulses | Analog, port: InputPort) -> InputSlot:
-    match table:
-        case BridgeContact():
-            contact = Contact(
-                port, active_low=table.active_low, level=table.level, min_pulse_ms=table.min_pulse
-            )
-            may_be_pir = table.resistor != "up"  # a PIR drives its pin both ways, and a switch cannot
-            warm_up_ms = PIR_WARM_UP_MS * may_be_pir if table.warm_up is None else table.warm_up
-            return ContactSlot(port, contact, pin=table.pin, pull=table.resistor, warm_up_ms=warm_up_ms)
-        case Pulses():
-            return PulseSlot(
-                port, _burst(table, port), pin=table.pin, pull="up" if table.pull == "up" else "none"
-            )
-        case Analog():
-            return AnalogSlot(port, _baseline(table, port), channel=table.channel)
-
-
-def _serial_driver(table: LD2410 | LD2450 | Rfid, port: InputPort) -> Device:
-    from tocsin_bridge.serial import ld2410, ld2450, rdm6300
-
-    if isinstance(table, Rfid):
-        return rdm6300.RDM6300(port, path=table.port, baud=table.baud)
-    radar = partial(ld2410.LD2410, still=table.still) if isinstance(table, LD2410) else ld2450.LD2450
-    return radar(
-        port,
-        path=table.port,
-        baud=table.baud,
-        loud=table.loud,
-        range_mm=table.reach,
-        warm_up_ms=table.warm_up,
-    )
+def _radar(driver: Callable[..., Device], table: Radar, port: InputPort) -> Device:
+    return driver(port, path=table.port, baud=table.baud, range_mm=table.reach, warm_up_ms=table.warm_up)

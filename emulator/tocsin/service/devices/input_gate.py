@@ -9,22 +9,12 @@ from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.freezes import Freezes
 from tocsin.service.runtime.loop import Loop, Timer
 from tocsin.venue.inputs.base import Input
-from tocsin.venue.inputs.signals import Pulses
 
 log = logging.getLogger(__name__)
 
 Notice = Reading | HealthReport | Badge
 
 _LOOK_EVERY_MS = 50
-_SMOOTHED_TYPES = ("ld2410", "ld2450", "analog", "microphone")
-_SMOOTHING_MS = 1500
-
-
-def _fades_within_ms(table: Input) -> int:
-    """How long the driver may go on reporting a level whose cause has ended."""
-    if isinstance(table, Pulses):
-        return 2 * table.window
-    return _SMOOTHING_MS if table.type in _SMOOTHED_TYPES else 0
 
 
 class InputGate:
@@ -34,7 +24,7 @@ class InputGate:
         self, loop: Loop, freezes: Freezes, name: str, table: Input, deliver: Callable[[int, Notice], object]
     ) -> None:
         self._freezes, self._deliver, self._name = freezes, deliver, name
-        self._fades_within_ms = _fades_within_ms(table)
+        self._fades_within_ms = table.fades_within_ms
         self._reading, self._condition = Reading(name, 0), HealthReport(name, Health.OK)
         self._closed = self._owes_reading = self._owes_condition = False
         self._look = Timer(loop, self._open_if_drained)

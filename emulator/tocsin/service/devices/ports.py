@@ -23,7 +23,7 @@ class InputPort:
         readings: Callable[[Reading], object],
         notices: Callable[[HealthReport | Badge], object],
     ) -> None:
-        self._name, self._readings, self._notices = name, readings, notices
+        self.name, self._readings, self._notices = name, readings, notices
         self.reading = Reading(name, 0)
         self.condition = HealthReport(name, Health.OK)
         self.measure: float | None = None
@@ -31,13 +31,13 @@ class InputPort:
         self.positions_mm: Sequence[tuple[int, int]] = ()
 
     def level(self, level: int, distance_mm: int | None = None) -> None:
-        reading = Reading(self._name, level, distance_mm)
+        reading = Reading(self.name, level, distance_mm)
         if reading != self.reading:
             self.reading = reading
             self._readings(reading)
 
     def badge(self, tag: str) -> None:
-        self._notices(Badge(self._name, tag))
+        self._notices(Badge(self.name, tag))
 
     def ok(self) -> None:
         self._set_health(Health.OK)
@@ -57,7 +57,7 @@ class InputPort:
         self.positions_mm = positions_mm
 
     def _set_health(self, health: Health, reason: str | None = None) -> None:
-        report = HealthReport(self._name, health, reason)
+        report = HealthReport(self.name, health, reason)
         if report != self.condition:
             self.condition = report
             self._notices(report)

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterator
 
 from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine, permission_problem
-from tocsin.venue.inputs.base import PinInput
-from tocsin.venue.inputs.signals import Analog, Pulses
+from tocsin.venue.inputs.base import Input
+from tocsin.venue.inputs.signals import Analog
 from tocsin.venue.outputs.table import Output
 from tocsin_bridge.gpio.pins import Board
 from tocsin_bridge.port import DeviceError
@@ -21,7 +21,7 @@ def examine(machine: Machine) -> Iterator[Diagnosis]:
     pins: dict[str, int] = {}
     for path, table in machine.wired.items():
         match table:
-            case PinInput(pin=pin) | Pulses(pin=pin, port=None) | Output(pin=int(pin), port=None):
+            case Input(gpio_pin=int(pin)) | Output(pin=int(pin), port=None):
                 pins[path] = pin
             case Analog(port=None):
                 yield _spi(machine, path, table.chip)

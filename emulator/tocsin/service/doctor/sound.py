@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tocsin.service.devices.ports import InputPort
 from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine, permission_problem
-from tocsin.venue.inputs import base as inputs
+from tocsin.venue.inputs.microphone import Microphone as MicrophoneTable
 from tocsin.venue.outputs.table import Output
 from tocsin_bridge.audio.microphone import Microphone
 from tocsin_bridge.audio.speaker import Speaker
@@ -38,11 +38,11 @@ def examine(machine: Machine) -> Iterator[Diagnosis]:
     for path, table in machine.wired.items():
         try:
             match table:
-                case inputs.Microphone(wav=Path() as file):
+                case MicrophoneTable(wav=Path() as file):
                     yield Diagnosis(Grade.OK, path, _describe(file))
-                case inputs.Microphone() if not machine.running:
+                case MicrophoneTable() if not machine.running:
                     yield _listen(path, table.device)
-                case inputs.Microphone():
+                case MicrophoneTable():
                     yield Diagnosis(Grade.OK, path, "left to the daemon, which has it open")
                 case Output(sound=Path() as file) if not machine.running:
                     with contextlib.closing(Speaker(path=file, device=table.device)) as speaker:

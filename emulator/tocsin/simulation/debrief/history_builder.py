@@ -36,7 +36,6 @@ from tocsin.simulation.debrief.recording import Checkpoint, Recording
 from tocsin.simulation.debrief.tracing import Tracer
 from tocsin.venue import Venue
 from tocsin.venue.game.zones import ZoneState
-from tocsin.venue.inputs.base import Virtual
 
 _OVERRIDES = {"veto", "undo", "trigger", "disarm", "release", "bypass", "mute", "pause"}
 _AnEvent = TypeVar("_AnEvent", bound=Event)
@@ -301,5 +300,6 @@ def _is_cleanup(step: _StepEvents, *, caught: bool) -> bool:
 
 def _is_override(command: Accepted, venue: Venue) -> bool:
     if command.command == "trip":  # a virtual input has no other way to be set
-        return not isinstance(venue.inputs.get(str(command.fields.get("input"))), Virtual)
+        table = venue.inputs.get(str(command.fields.get("input")))
+        return table is None or table.has_device
     return command.command in _OVERRIDES

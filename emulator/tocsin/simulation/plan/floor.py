@@ -1,10 +1,9 @@
 """A venue's floor plan, gathered from its tables: outlines, walls and the inputs that stand on it."""
 
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from math import dist, inf
+from math import dist
 
 from tocsin.engine.roster import STRANGER, Intruder, intruder
 from tocsin.simulation.plan.geometry import (
@@ -13,22 +12,18 @@ from tocsin.simulation.plan.geometry import (
     Polygon,
     clearance,
     first_touch,
-    inside,
     grid_points,
+    inside,
     middle,
     towards,
 )
-from tocsin.simulation.plan.senses import PART_SPECS, Pace, SimulatedInput
+from tocsin.simulation.plan.senses import PART_SPECS, SimulatedInput
 from tocsin.venue import Venue
 from tocsin.venue.game.watchers import WatcherTable
-from tocsin.venue.inputs.base import Contact, Input, Microphone, Pir, Switch
-from tocsin.venue.inputs.serial import LD2410, LD2450, Radar
-from tocsin.venue.inputs.signals import Analog, Pulses
+from tocsin.venue.inputs.base import Input
 from tocsin.venue.plan import Part, placement
 
 OFF_THE_WALL_M = 0.02
-FARTHEST_ECHO_M = 20
-"""The radars' drivers take anything farther for noise."""
 SPACING_M = 0.7
 """How far apart characters stand when the venue does not say."""
 RINGS = 4
@@ -53,9 +48,9 @@ class Floor:
         self.walls = tuple(piece for wall in venue.plan.walls for piece in pairwise(wall))
         readers = venue.readers
         self.inputs = {
-            name: sense
+            name: simulated
             for name, table in venue.inputs.items()
-            if table.gives_levels and (sense := self._sense(table, readers[name]))
+            if table.gives_levels and (simulated := self._simulate(table, readers[name]))
         }
         """Only the inputs that have a place."""
         self._spots: dict[str | None, list[Point]] = {}
@@ -73,8 +68,8 @@ class Floor:
     @cached_property
     def bounds(self) -> Box:
         points = [point for shape in (*self.outlines.values(), *self.walls) for point in shape]
-        for sense in self.inputs.values():
-            points += [sense.position] if self.enclosed else sense.coverage()
+        for simulated in self.inputs.values():
+            points += [simulated.position] if self.enclosed else simulated.coverage()
         points += [sheet.position for sheet in self._venue.characters.values() if sheet.position]
         box = Box.around(points or [(0, 0)])
         return box if min(box.width, box.height) >= 1 else Box.around([box[:2], box[2:]], margin=0.5)
@@ -133,7 +128,7 @@ class Floor:
                 spots.append(spot)
         return spots or [centre]
 
-    def _sense(self, table: Input, readers: list[WatcherTable]) -> SimulatedInput | None:
+    def _simulate(self, table: Input, readers: list[WatcherTable]) -> SimulatedInput | None:
         place = placement([table, *readers])
         if place.position:
             outline = self.outlines.get(readers[0].zone) if readers else None
@@ -142,17 +137,18 @@ class Floor:
             position = middle(place.area)
         else:
             return None
-        part = place.acts_as or _part(table, readers)
+        imitation = table.imitation(_implied_part(readers))
+        part = place.acts_as or imitation.part
         usual = PART_SPECS[part]
         spec = usual._replace(
-            reach=place.reach / 1000 if place.reach else usual.reach,
+            reach=min(place.reach / 1000 if place.reach else usual.reach, imitation.farthest_m),
             cone=place.cone or usual.cone,
+            needs_motion=usual.needs_motion if imitation.needs_motion is None else imitation.needs_motion,
             hold_ms=usual.hold_ms if place.holds_for is None else place.holds_for,
             blind_ms=usual.blind_ms if place.blind_for is None else place.blind_for,
+            loud_speed=imitation.loud_speed or usual.loud_speed,
         )
-        if isinstance(table, Radar):
-            spec = spec._replace(reach=min(spec.reach, FARTHEST_ECHO_M))
-        return _as_wired(SimulatedInput(part, spec, position, place.facing, place.area, self.walls), table)
+        return SimulatedInput(part, spec, imitation, position, place.facing, place.area, self.walls)
 
     def _off_the_wall(self, position: Point, facing: float | None, outline: Polygon | None) -> Point:
         """Move a position that is exactly on a wall a little, so that it is on one side of it."""
@@ -168,43 +164,12 @@ class Floor:
         return next((point for point in clear if outline and inside(outline, point)), [*clear, position][0])
 
 
-def _part(table: Input, readers: list[WatcherTable]) -> Part:
-    """A plain contact, or an input with no hardware, is whatever its sensor would be built from."""
-    kinds = (getattr(reader, "kind", "") for reader in readers)
-    implied: Part = next(
-        (_PART_BY_SENSOR_KIND[kind] for kind in kinds if kind in _PART_BY_SENSOR_KIND), "camera"
-    )
-    match table:
-        case Pir():
-            return "pir"
-        case Microphone():
-            return "microphone"
-        case Radar():
-            return "radar"
-        case Switch() if implied in ("pir", "tremor", "camera"):
-            return "mat"
-    return implied
-
-
-def _as_wired(sense: SimulatedInput, table: Input) -> SimulatedInput:
-    """The sense, with only the levels and the distance that this type of input can report."""
-    match table:
-        case Microphone():
-            soft = sense.soft_dbfs if table.soft is None else table.soft
-            loud = soft + sense.loud_dbfs - sense.soft_dbfs if table.loud is None else table.loud
-            return replace(sense, soft_dbfs=min(soft, loud), loud_dbfs=loud)
-        case LD2410():
-            # Its `loud` is an energy from 0 to 100, which a run is taken to fill.
-            speed = Pace.RUN.speed * table.loud / 100 if table.loud else inf
-            spec = sense.spec._replace(needs_motion=not table.still)
-            return replace(sense, spec=spec, measures_distance=True, loud_speed=speed)
-        case LD2450():
-            return replace(sense, measures_distance=True, loud_speed=table.loud / 100 if table.loud else inf)
-        case Contact():
-            return replace(sense, only_level=table.level)
-        case Pulses(loud=None) | Analog(loud=None):
-            return replace(sense, only_level=1)
-    return replace(sense, loud_speed=Pace.RUN.speed) if sense.acts_as == "tremor" else sense
+def _implied_part(readers: list[WatcherTable]) -> Part:
+    """The part that an input's first sensor would be built from."""
+    for reader in readers:
+        if part := _PART_BY_SENSOR_KIND.get(getattr(reader, "kind", "")):
+            return part
+    return "camera"
 
 
 def party_of(venue: Venue, names: Sequence[str] = ()) -> tuple[Intruder, ...]:

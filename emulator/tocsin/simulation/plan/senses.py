@@ -17,6 +17,7 @@ from tocsin.simulation.plan.geometry import (
     inside,
     towards,
 )
+from tocsin.venue.inputs.base import RUN_SPEED, Imitation
 from tocsin.venue.plan import Part
 
 RANGE_STEP_MM = 250
@@ -50,7 +51,7 @@ class Pace(StrEnum):
         return self.effort.speed
 
 
-_EFFORTS = {Pace.SNEAK: Effort(0.6, -36), Pace.WALK: Effort(1.4, -25), Pace.RUN: Effort(3.5, -14)}
+_EFFORTS = {Pace.SNEAK: Effort(0.6, -36), Pace.WALK: Effort(1.4, -25), Pace.RUN: Effort(RUN_SPEED, -14)}
 STILL = Effort(0, -math.inf)
 NOISE_DBFS = -4
 """The loudness of a deliberate noise, such as a shout."""
@@ -65,6 +66,7 @@ class PartSpec(NamedTuple):
     needs_motion: bool
     hold_ms: int = 0
     blind_ms: int = 0
+    loud_speed: float = math.inf
 
 
 PART_SPECS: dict[Part, PartSpec] = {
@@ -72,7 +74,7 @@ PART_SPECS: dict[Part, PartSpec] = {
     "microphone": PartSpec(20, 360, "muffle", needs_motion=False, hold_ms=500),
     "radar": PartSpec(6, 120, "pass", needs_motion=False, hold_ms=5000),
     "thermopile": PartSpec(5, 60, "stop", needs_motion=False),
-    "tremor": PartSpec(3, 360, "pass", needs_motion=True, hold_ms=500),
+    "tremor": PartSpec(3, 360, "pass", needs_motion=True, hold_ms=500, loud_speed=RUN_SPEED),
     "mat": PartSpec(0.5, 360, "stop", needs_motion=False),
     "sniffer": PartSpec(1.5, 360, "stop", needs_motion=False, hold_ms=5000),
     "camera": PartSpec(12, 90, "stop", needs_motion=False),
@@ -85,22 +87,20 @@ class SimulatedInput:
 
     acts_as: Part
     spec: PartSpec
+    imitation: Imitation
     position: Point
     facing: float | None
     area: Polygon | None
     plan_walls: tuple[Wall, ...]
-    measures_distance: bool = False
-    """Whether the real device reports a distance."""
-    only_level: int | None = None
-    """Set for a device that has only one active level, however loud the cause is."""
-    loud_speed: float = math.inf
-    soft_dbfs: float = -45
-    loud_dbfs: float = -25
     _by_effort: dict[Effort, "SimulatedInput"] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def reach(self) -> float:
         return self.spec.reach
+
+    @property
+    def measures_distance(self) -> bool:
+        return self.imitation.measures_distance
 
     @property
     def cone(self) -> float:
@@ -122,7 +122,7 @@ class SimulatedInput:
         if self.acts_as != "microphone":
             return self
         if effort not in self._by_effort:
-            heard = math.sqrt(max(0, _power(effort.dbfs) / _power(self.soft_dbfs) - NEAREST_M**2))
+            heard = math.sqrt(max(0, _power(effort.dbfs - self.imitation.soft_dbfs) - NEAREST_M**2))
             self._by_effort[effort] = replace(self, spec=self.spec._replace(reach=min(self.reach, heard)))
         return self._by_effort[effort]
 
@@ -131,12 +131,12 @@ class SimulatedInput:
         if self.spec.needs_motion and not effort.speed:
             return 0
         sensed = self._covers(spot)
-        loud = effort.speed >= self.loud_speed
+        loud = effort.speed >= self.spec.loud_speed
         if self.acts_as == "microphone":
             power = self.power(spot, effort)
-            sensed = sensed & (power >= _power(self.soft_dbfs))
-            loud = power >= _power(self.loud_dbfs)
-        return sensed * (self.only_level or 1 + loud)  # Arithmetic, because these may be arrays.
+            sensed = sensed & (power >= _power(self.imitation.soft_dbfs))
+            loud = power >= _power(self.imitation.loud_dbfs)
+        return sensed * (self.imitation.only_level or 1 + loud)  # Arithmetic works on arrays too.
 
     def power(self, spot: Spot, effort: Effort) -> Any:
         """The power of a body's sound here, where 1 is full scale. Twice as far is 6 dB quieter."""

@@ -1,33 +1,50 @@
-"""Inputs: the things that report a level. Here are those on pins, microphones and virtual ones."""
+"""What every input table has, and what the rest of Tocsin asks of an input's type."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, ClassVar, Literal
+from math import inf
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from msgspec import Meta
 
-from tocsin.schema.errors import key_error
 from tocsin.schema.units import Duration, SpanOrNever
-from tocsin.schema.validators import Before
-from tocsin.venue.fields import ExistingFile, Label, Name, graded
+from tocsin.venue.fields import Label, Name, graded
 from tocsin.venue.hardware import Wired
-from tocsin.venue.plan import Placed
+from tocsin.venue.plan import Part, Placed
 
-PINS_WITH_FIXED_PULL_UPS = (2, 3)
+RUN_SPEED = 3.5
+"""How fast a simulated character runs, in metres a second."""
+SMOOTHING_MS = 1500
+"""How long a driver that smooths its readings may take to notice that their cause has ended."""
 
-
-def _bcm(given: Any) -> Any:
-    return given.strip().upper().removeprefix("GPIO").removeprefix("BCM") if isinstance(given, str) else given
-
-
-Pin = Annotated[int, Meta(ge=0, le=27), Before(_bcm, also=str)]
-"""A GPIO number as Broadcom counts them, not a position on the header."""
-Pull = Literal["up", "down", "none"]
 ActiveLevel = Annotated[int, Meta(ge=1, le=2), graded({"soft": 1, "loud": 2})]
-Decibels = Annotated[float, Meta(ge=-120, le=0)]
+
+
+class Imitation(NamedTuple):
+    """How simulation and the emulated room play an input."""
+
+    part: Part
+    """The part that it acts as, unless the venue gives `acts_as`."""
+    measures_distance: bool = False
+    only_level: int | None = None
+    """For a device that has one active level, however loud the cause is."""
+    loud_speed: float | None = None
+    """Level 2 from this speed, in metres a second. By default only a `tremor` gives it, for a run."""
+    soft_dbfs: float = -45
+    loud_dbfs: float = -25
+    needs_motion: bool | None = None
+    """By default, as its part does."""
+    farthest_m: float = inf
+    """Its driver ignores anything farther, whatever `reach` says."""
 
 
 class Input(Placed, Wired):
+    """The base of every input type. A type overrides those answers below that differ for it."""
+
     gives_levels: ClassVar[bool] = True
+    """False for a badge reader, which no watcher can read."""
+    has_device: ClassVar[bool] = True
+    """False if only commands and scenarios set it."""
+    has_meter: ClassVar[bool] = False
+    """Whether the console shows a raw value or a distance from its driver."""
     label: Label | None = None
     """Free text for people."""
     node: Name | None = None
@@ -36,6 +53,25 @@ class Input(Placed, Wired):
     stuck_after: SpanOrNever = "never"
     """A level held this long is a fault until it changes."""
 
+    @property
+    def driver_runs_under_mock(self) -> bool:
+        """True if its driver needs no real hardware. Otherwise `--mock` leaves the driver out."""
+        return False
+
+    @property
+    def fades_within_ms(self) -> int:
+        """How long its driver may go on reporting a level after the cause has ended."""
+        return 0
+
+    @property
+    def gpio_pin(self) -> int | None:
+        """The pin of the board's own header that it reads, if any."""
+        return None
+
+    def imitation(self, implied: Part) -> Imitation:
+        """`implied` is the part that the kind of its sensor suggests."""
+        return Imitation(implied)
+
 
 class Contact(Input):
     level: ActiveLevel = 1
@@ -43,78 +79,14 @@ class Contact(Input):
     min_pulse: Duration = 0
     """Shorter pulses are ignored, and longer ones are this late."""
 
-
-def check_pull(pin: int, pull: Pull) -> None:
-    if pin in PINS_WITH_FIXED_PULL_UPS and pull != "up":
-        raise key_error("pin", f'GPIO{pin} has a fixed pull-up: use another pin, or pull = "up"')
-
-
-class PinInput(Contact):
-    pin: Pin
-    """The GPIO (BCM) number."""
-    active_low: bool = False
-    """True if the pin is low when the device is active."""
-    pull: Pull | None = None
-    """The pin's resistor. By default it pulls the pin to its resting state."""
-    warm_up: Duration | None = None
-    """Time after start with no checks. By default 60 s for a real PIR, else none."""
-
-    @property
-    def resistor(self) -> Pull:
-        return self.pull or ("up" if self.active_low else "down")
-
-    def validate(self) -> None:
-        check_pull(self.pin, self.resistor)
-
-    def claims(self) -> Iterable[tuple[str, str]]:
-        return [("pin", f"GPIO{self.pin}")]
-
-    def wiring(self) -> str:
-        return f"GPIO{self.pin}, active {'low' if self.active_low else 'high'}, pull {self.resistor}"
-
-
-class Pir(PinInput):
-    """A passive infrared motion detector, or any module with a digital output like one."""
-
-    type: Literal["pir"]
-    stuck_after: SpanOrNever = 1_800_000
-
-
-class Switch(PinInput):
-    """A contact: a door's reed, a pressure mat, a beam."""
-
-    type: Literal["switch"]
-
-
-class Microphone(Input):
-    """A live microphone, or a sound file in its place."""
-
-    type: Literal["microphone"]
-    device: str | None = None
-    """Part of the device's name. By default, the system's own."""
-    wav: ExistingFile | None = None
-    """A sound file, played once in real time instead."""
-    soft: Decibels | None = None
-    """Level 1 from here, in dBFS. By default it follows the room."""
-    loud: Decibels | None = None
-    """Level 2 from here. By default, 15 dB over level 1."""
-    stuck_after: SpanOrNever = 1_800_000
-
-    def validate(self) -> None:
-        if self.device is not None and self.wav is not None:
-            raise key_error("wav", "give `device` or `wav`, not both")
-        if self.soft is not None and self.loud is not None and self.loud <= self.soft:
-            raise key_error("loud", f"should be above soft ({self.soft:g}): nearer to 0 is louder")
-
-    def wiring(self) -> str:
-        source = self.wav.name if self.wav else f"device {self.device!r}" if self.device else "default device"
-        levels = "follows the room" if self.soft is None else f"soft {self.soft:g} dBFS"
-        return f"{source}, {levels}" + ("" if self.loud is None else f", loud {self.loud:g} dBFS")
+    def imitation(self, implied: Part) -> Imitation:
+        return Imitation(implied, only_level=self.level)
 
 
 class Virtual(Input):
     """An input with no hardware."""
 
+    has_device: ClassVar[bool] = False
     type: Literal["virtual"]
 
     def wiring(self) -> str:

@@ -15,7 +15,7 @@ from tocsin.venue.view import VenueView
 
 
 def as_word(value: object) -> str:
-    """One spelling for what a file and a device may each write their own way: `ON`, `true`, `1.0`."""
+    """Normalise a value such as `ON`, `true` or `1.0`, so that a file's and a device's can be compared."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip().lower()
 
 
@@ -80,11 +80,15 @@ class MqttInput(Input):
     def is_numeric(self) -> bool:
         return self.soft is not None or self.loud is not None
 
-    def validate(self) -> None:
-        self._vet_levels()
-        self._vet_distance()
+    @property
+    def driver_runs_under_mock(self) -> bool:
+        return True
 
-    def _vet_levels(self) -> None:
+    def validate(self) -> None:
+        self._validate_levels()
+        self._validate_distance()
+
+    def _validate_levels(self) -> None:
         if self.node is not None:
             raise key_error("node", "the referee reads it from the broker, so it is on no node")
         if self.is_numeric:
@@ -102,7 +106,7 @@ class MqttInput(Input):
         for word in set(self.on or ()) & set(self.off or ()):
             raise key_error("off", f"{word!r} cannot mean both on and off")
 
-    def _vet_distance(self) -> None:
+    def _validate_distance(self) -> None:
         measured = bool(self.distance_topic or self.distance_field)
         if measured and not self.distance_unit:
             raise key_error("distance_unit", "is required with a distance: m, cm, mm, ft or in")
@@ -130,8 +134,10 @@ class MqttInput(Input):
     def wiring(self) -> str:
         if self.is_numeric:
             side = "at most" if self.below else "from"
-            edges = {"soft": self.soft, "loud": self.loud}
-            meaning = ", ".join(f"{key} {side} {edge:g}" for key, edge in edges.items() if edge is not None)
+            thresholds = {"soft": self.soft, "loud": self.loud}
+            meaning = ", ".join(
+                f"{key} {side} {limit:g}" for key, limit in thresholds.items() if limit is not None
+            )
         else:
             meaning = f"on at {' or '.join(self.on or ['ON'])}"
         field = f", field {'.'.join(self.field)}" if self.field else ""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from math import inf
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, field
@@ -12,15 +13,20 @@ from tocsin.schema.table import Table
 from tocsin.schema.units import Duration, Span
 from tocsin.schema.validators import After
 from tocsin.venue.fields import MOST_ENTRIES, CharacterName, GearName, ZoneName
-from tocsin.venue.inputs.base import Input
+from tocsin.venue.inputs.base import RUN_SPEED, SMOOTHING_MS, Imitation, Input
+from tocsin.venue.plan import Part
 from tocsin.venue.ports import SerialPort, on_bridge
 from tocsin.venue.view import VenueView
+
+FARTHEST_ECHO_M = 20
+"""The radars' drivers treat anything farther as noise."""
 
 Baud = Annotated[int, Meta(ge=300, le=4_000_000)]
 
 
 def _tag(given: str) -> str:
-    if not re.fullmatch(r"[0-9A-F]{10}", tag := re.sub(r"[\s:-]", "", given).upper()):
+    tag = re.sub(r"[\s:-]", "", given).upper()
+    if not re.fullmatch(r"[0-9A-F]{10}", tag):
         raise ValueError(
             f"{quoted(given)} is no tag: give the ten digits printed on it, or the ten hex digits that "
             "Tocsin shows when it is held to the reader"
@@ -44,10 +50,18 @@ class SerialInput(Input):
 
 
 class Radar(SerialInput):
+    has_meter: ClassVar[bool] = True
     baud: Baud = 256_000
     """The line's speed, if the device has been set to another."""
     warm_up: Duration = 10_000
     """Time with no checks after the radar is first heard, or heard again."""
+
+    @property
+    def fades_within_ms(self) -> int:
+        return SMOOTHING_MS
+
+    def imitation(self, implied: Part) -> Imitation:
+        return Imitation("radar", measures_distance=True, farthest_m=FARTHEST_ECHO_M)
 
     def wiring(self) -> str:
         return f"{self.port} at {self.baud} baud" + (f", up to {self.reach / 1000:g} m" if self.reach else "")
@@ -62,6 +76,11 @@ class LD2410(Radar):
     loud: Annotated[int, Meta(ge=1, le=100)] | None = None
     """Level 2 from this energy of movement. By default, never."""
 
+    def imitation(self, implied: Part) -> Imitation:
+        """A run is taken to give the full energy of 100."""
+        speed = RUN_SPEED * self.loud / 100 if self.loud else inf
+        return super().imitation(implied)._replace(loud_speed=speed, needs_motion=not self.still)
+
 
 class LD2450(Radar):
     """A radar that tracks up to three people, and gives the nearest. It ignores anyone past `reach`."""
@@ -69,6 +88,9 @@ class LD2450(Radar):
     type: Literal["ld2450"]
     loud: Annotated[int, Meta(ge=1, le=1000)] | None = None
     """Level 2 from this speed to or from it, in cm/s. By default, never."""
+
+    def imitation(self, implied: Part) -> Imitation:
+        return super().imitation(implied)._replace(loud_speed=self.loud / 100 if self.loud else inf)
 
 
 class Prop(Table):
@@ -113,7 +135,7 @@ class Rfid(SerialInput):
                 yield Problem(("props", tag, "gear"), reason)
 
 
-@lru_cache(maxsize=1)  # each reader asks in turn
+@lru_cache(maxsize=1)  # Each of a venue's readers asks for it.
 def badges_of(venue: VenueView) -> Mapping[str, str]:
     """Each badge's character."""
     readers = venue.tables("inputs", Rfid).values()

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
 from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Duration, Span, SpanOrNever, readable_duration
 from tocsin.schema.validators import Before
-from tocsin.venue.inputs.base import PINS_WITH_FIXED_PULL_UPS, Contact, Input, Pull, check_pull
+from tocsin.venue.inputs.base import SMOOTHING_MS, Contact, Imitation, Input
+from tocsin.venue.inputs.pins import PINS_WITH_FIXED_PULL_UPS, Pull, validate_pull
+from tocsin.venue.plan import Part
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort, on_board
 from tocsin.venue.view import VenueView
 
@@ -26,7 +28,7 @@ Percent = Annotated[float, Meta(gt=0, le=100)]
 Channel = Annotated[int, Meta(ge=0, le=255), Before(_channel, also=str)]
 
 
-def _check_order(soft: float, loud: float | None) -> None:
+def _validate_thresholds(soft: float, loud: float | None) -> None:
     if loud is not None and loud <= soft:
         raise key_error("loud", f"should be above soft ({soft:g})")
 
@@ -61,6 +63,7 @@ class BridgeContact(Bridgeable, Contact):
 class Pulses(Bridgeable, Input):
     """A module that gives bursts of pulses, such as an SW-420 for tremors or a KY-038 for sound."""
 
+    has_meter: ClassVar[bool] = True
     type: Literal["pulses"]
     port: SerialPort | None = None
     """The serial port of the bridge that it is wired to."""
@@ -78,15 +81,29 @@ class Pulses(Bridgeable, Input):
 
     @property
     def resistor(self) -> Pull:
-        return self.pull or (
-            "none" if self.port else "up" if self.pin in PINS_WITH_FIXED_PULL_UPS else "down"
-        )
+        on_the_board: Pull = "up" if self.pin in PINS_WITH_FIXED_PULL_UPS else "down"
+        return self.pull or ("none" if self.port else on_the_board)
+
+    @property
+    def driver_runs_under_mock(self) -> bool:
+        return self.port is None
+
+    @property
+    def fades_within_ms(self) -> int:
+        return 2 * self.window
+
+    @property
+    def gpio_pin(self) -> int | None:
+        return None if self.port else self.pin
+
+    def imitation(self, implied: Part) -> Imitation:
+        return Imitation(implied, only_level=None if self.loud else 1)
 
     def validate(self) -> None:
         self.check_pin(self.pin)
-        _check_order(self.soft, self.loud)
+        _validate_thresholds(self.soft, self.loud)
         if self.port is None:
-            check_pull(self.pin, self.resistor)
+            validate_pull(self.pin, self.resistor)
         elif self.pull == "down":
             raise key_error("pull", "a bridge cannot pull a pin down: fit a resistor, and leave this out")
 
@@ -101,6 +118,7 @@ class Pulses(Bridgeable, Input):
 class Analog(Bridgeable, Input):
     """A voltage, read by an MCP3008 or a bridge and judged against a baseline that follows its drift."""
 
+    has_meter: ClassVar[bool] = True
     type: Literal["analog"]
     port: SerialPort | None = None
     """The serial port of the bridge that it is wired to."""
@@ -121,8 +139,15 @@ class Analog(Bridgeable, Input):
     warm_up: Duration = 60_000
     """Time after start with no checks, as a gas sensor needs."""
 
+    @property
+    def fades_within_ms(self) -> int:
+        return SMOOTHING_MS
+
+    def imitation(self, implied: Part) -> Imitation:
+        return Imitation(implied, only_level=None if self.loud else 1)
+
     def validate(self) -> None:
-        _check_order(self.soft, self.loud)
+        _validate_thresholds(self.soft, self.loud)
         if self.port is None and self.channel >= MCP3008_CHANNELS:
             raise key_error("channel", f"an MCP3008 has channels 0 to {MCP3008_CHANNELS - 1}")
         if self.port is not None and (keys := sorted({"chip", "rate"} & self.written)):
@@ -143,7 +168,8 @@ class Analog(Bridgeable, Input):
                 yield Problem(("channel",), f"SPI takes GPIO7 to GPIO11, and {path} uses {pin}")
 
 
-@lru_cache(maxsize=16)  # each of a board's channels asks in turn
+@lru_cache(maxsize=16)  # Each of a board's channels asks for it.
 def _on_spi_pins(venue: VenueView, node: str | None) -> dict[str, str]:
+    """The SPI pins of a board that something else uses, each with the path of that table."""
     tables = on_board(venue, node).items()
     return {claim: path for path, table in tables for _, claim in table.claims() if claim in SPI_PINS}

@@ -9,7 +9,7 @@ from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Span, SpanOrNever
 from tocsin.venue.fields import InputName, Many, ZoneName
 from tocsin.venue.game.zones import ZoneState
-from tocsin.venue.inputs.base import Microphone
+from tocsin.venue.inputs.microphone import Microphone
 from tocsin.venue.outputs.connection import OutputWiring
 from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, InPause, Mode, OutputRule
 from tocsin.venue.view import VenueView

@@ -18,13 +18,13 @@ from tocsin.service.devices.mqtt_inputs.payloads import (
     Sample,
     is_online,
 )
+from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.freezes import DRAIN_MS, Freezes
 from tocsin.service.runtime.loop import Loop, Timer
 from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.venue.inputs.mqtt import MqttInput
-from tocsin_bridge.port import Port
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +38,12 @@ SLOWEST_HEARTBEAT_MS = 330_000
 Job = Callable[[], object]
 
 
-class Device:
+class MqttDriver:
     def __init__(
-        self, name: str, table: MqttInput, port: Port, loop: Loop, connection: Connection, freezes: Freezes
+        self, loop: Loop, connection: Connection, freezes: Freezes, table: MqttInput, port: InputPort
     ) -> None:
-        self._freezes = freezes
-        self._name, self._table, self._port, self._reader = name, table, port, PayloadReader(table)
+        self._connection, self._freezes, self._table, self._port = connection, freezes, table, port
+        self._reader = PayloadReader(table)
         self._faults: dict[str, str] = {}
         """The reason for each fault, by cause: `broker`, `silence`, `payload` or an availability topic."""
         self._awaited_topics = set(table.availability)
@@ -64,6 +64,9 @@ class Device:
         # Readings are limited separately, so that a flood of them cannot displace an `offline`.
         self._readings: RateLimiter[Job] = RateLimiter(loop, _run)
         self._notices: RateLimiter[Job] = RateLimiter(loop, _run)
+
+    def start(self) -> None:
+        connection, table = self._connection, self._table
         connection.subscribe(table.topic, self._read)
         if table.distance_topic:
             connection.subscribe(table.distance_topic, self._read_distance)
@@ -72,6 +75,9 @@ class Device:
         connection.on_up.append(self._handle_connect)
         connection.on_down.append(self._handle_disconnect)
         self._report_health()
+
+    def close(self) -> None:
+        """Its subscriptions end when the connection closes."""
 
     def _read(self, _topic: str, payload: bytes, retained: bool) -> None:
         if retained or not payload:  # An empty payload only clears what was retained.
@@ -83,7 +89,7 @@ class Device:
         except FieldMissing as error:
             if not self._field_known:
                 self._field_known = True
-                log.warning("%s: a message on %s %s", self._name, self._table.topic, error)
+                log.warning("%s: a message on %s %s", self._port.name, self._table.topic, error)
 
     def _read_distance(self, topic: str, payload: bytes, retained: bool) -> None:
         if not retained:

@@ -1,0 +1,55 @@
+"""The microphone input."""
+
+from math import inf
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+
+from tocsin.schema.errors import key_error
+from tocsin.schema.units import SpanOrNever
+from tocsin.venue.fields import ExistingFile
+from tocsin.venue.inputs.base import SMOOTHING_MS, Imitation, Input
+from tocsin.venue.plan import Part
+
+Decibels = Annotated[float, Meta(ge=-120, le=0)]
+
+
+class Microphone(Input):
+    """A live microphone, or a sound file in its place."""
+
+    has_meter: ClassVar[bool] = True
+    type: Literal["microphone"]
+    device: str | None = None
+    """Part of the device's name. By default, the system's own."""
+    wav: ExistingFile | None = None
+    """A sound file, played once in real time instead."""
+    soft: Decibels | None = None
+    """Level 1 from here, in dBFS. By default it follows the room."""
+    loud: Decibels | None = None
+    """Level 2 from here. By default, 15 dB over level 1."""
+    stuck_after: SpanOrNever = 1_800_000
+
+    @property
+    def driver_runs_under_mock(self) -> bool:
+        return self.wav is not None
+
+    @property
+    def fades_within_ms(self) -> int:
+        return SMOOTHING_MS
+
+    def imitation(self, implied: Part) -> Imitation:
+        usual = Imitation("microphone", loud_speed=inf)
+        soft = usual.soft_dbfs if self.soft is None else self.soft
+        loud = soft + usual.loud_dbfs - usual.soft_dbfs if self.loud is None else self.loud
+        return usual._replace(soft_dbfs=min(soft, loud), loud_dbfs=loud)
+
+    def validate(self) -> None:
+        if self.device is not None and self.wav is not None:
+            raise key_error("wav", "give `device` or `wav`, not both")
+        if self.soft is not None and self.loud is not None and self.loud <= self.soft:
+            raise key_error("loud", f"should be above soft ({self.soft:g}): nearer to 0 is louder")
+
+    def wiring(self) -> str:
+        source = self.wav.name if self.wav else f"device {self.device!r}" if self.device else "default device"
+        levels = "follows the room" if self.soft is None else f"soft {self.soft:g} dBFS"
+        return f"{source}, {levels}" + ("" if self.loud is None else f", loud {self.loud:g} dBFS")
