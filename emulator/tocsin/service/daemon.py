@@ -114,7 +114,7 @@ def _attach_what_is_asked_for(daemon: Daemon, parts: ExitStack) -> None:
 
         home_assistant.attach(daemon)
     if daemon.options.console:
-        from tocsin.service import console
+        from tocsin.service.console import start as console
 
         console.attach(daemon, parts)
 

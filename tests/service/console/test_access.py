@@ -122,8 +122,8 @@ def test_a_crowd_of_wrong_tokens_is_refused_and_the_game_master_is_not(console):
 
 
 def test_a_guesser_on_the_network_learns_nothing_once_its_guesses_are_used_up(monkeypatch):
-    monkeypatch.setattr(guesses, "monotonic", lambda: 100)
-    guard = guesses.Guesses()
+    monkeypatch.setattr(guesses, "now_s", lambda: 100)
+    guard = guesses.GuessLimiter()
 
     def is_right(address, given):
         request = Request({"type": "http", "client": (address, 1)})
@@ -136,7 +136,7 @@ def test_a_guesser_on_the_network_learns_nothing_once_its_guesses_are_used_up(mo
         is_right("192.0.2.2", TOKEN)
     assert is_right("192.0.2.1", TOKEN)
     assert is_right("192.0.2.3", TOKEN)
-    monkeypatch.setattr(guesses, "monotonic", lambda: 101)
+    monkeypatch.setattr(guesses, "now_s", lambda: 101)
     assert is_right("192.0.2.2", TOKEN)
 
 

@@ -1,8 +1,8 @@
-"""The room model, live under --mock. What it senses goes through the mock devices, as in a real room."""
+"""The emulated room, under --mock. What it senses goes through the mock devices, as in a real room."""
 
 from collections import deque
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -17,6 +17,7 @@ from tocsin.service.console.layout import with_a_walker
 from tocsin.service.console.view import Json
 from tocsin.service.devices.feed import STOPPING_COMMANDS, Feed
 from tocsin.service.devices.stand_in import StandIn
+from tocsin.service.parts import Daemon
 from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import StepResult
@@ -28,14 +29,11 @@ from tocsin.venue.fields import InputName, Level
 from tocsin.venue.inputs.microphone import Microphone
 from tocsin.venue.plan import Point
 
-if TYPE_CHECKING:
-    from tocsin.service.parts import Daemon
-
 PRESS_MS = 2000
 LONGEST_TRAIL = 500
 
 
-class Walk(Table):
+class WalkAction(Table):
     action: Literal["walk"]
     character: str
     path: Annotated[tuple[Point, ...], Meta(min_length=1, max_length=100)]
@@ -44,36 +42,36 @@ class Walk(Table):
     """Whether it goes on from the last path, as the rest of a drag does."""
 
 
-class Noise(Table):
+class NoiseAction(Table):
     action: Literal["noise"]
     character: str
 
 
-class Press(Table):
+class PressAction(Table):
     action: Literal["press"]
     input: InputName
     level: Level = 1
 
 
-class Replay(Table):
+class ReplayAction(Table):
     action: Literal["replay"]
 
 
-Action = Annotated[Walk | Noise | Press | Replay, OneOf("action")]
+Action = Annotated[WalkAction | NoiseAction | PressAction | ReplayAction, OneOf("action")]
 
 
 class Emulation:
-    """It keeps the room and the game in agreement: each follows what happens in the other.
+    """Keeps the room and the game in agreement: each follows what happens in the other.
 
     A feed drives the devices itself, so while one plays the room only shows its moves.
     """
 
-    def __init__(self, daemon: "Daemon", broadcast: Broadcast) -> None:
+    def __init__(self, daemon: Daemon, broadcast: Broadcast) -> None:
         self._daemon, self._broadcast, self._feed = daemon, broadcast, daemon.feed
         self._venue = with_a_walker(daemon.referee.venue)
         self._room = Room(self._venue, now_ms())
         self._stand_in = StandIn(daemon.referee, daemon.devices)
-        self._next = Timer(daemon.loop, self._advance)
+        self._timer = Timer(daemon.loop, self._advance)
         self._microphones = [
             name
             for name, table in self._venue.inputs.items()
@@ -84,40 +82,40 @@ class Emulation:
         self._script: deque[tuple[int, Step]] = deque()
         self._script_ends: int | None = None
         """None unless a scenario is playing."""
-        daemon.referee.listen("emulation", self._hear)
+        daemon.referee.listen("emulation", self._handle_step)
         broadcast.on_join.append(self._advance)
         if self._feed:
-            self._script_ends = 0  # the room stands still until it begins
-            self._feed.on_begin.append(partial(self._shadow, self._feed))
+            self._script_ends = 0  # the room stands still until the feed begins
+            self._feed.on_begin.append(partial(self._begin_script, self._feed))
             self._feed.on_end.append(self._end_script)
         else:
             daemon.referee.on_start.append(self._join_game)
 
-    def action_in(self, body: bytes) -> Action:
-        """Raises ValueError. Any thread may ask."""
+    def read_action(self, body: bytes) -> Action:
+        """Read a request's body, on any thread. Raises ValueError."""
         action: Action = read(Action, from_json(body), self._daemon.referee.venue.scope)
         return action
 
     def act(self, action: Action) -> None:
         """Raises Refusal."""
         room, now = self._room, now_ms()
-        if isinstance(action, Press):
+        if isinstance(action, PressAction):
             self._press(action.input, action.level)
             return
         if self._script_ends is not None:
             raise Refusal("a scenario is playing: wait for it to end, or stop it with Pause or Reset")
         match action:
-            case Replay() if self._feed:
+            case ReplayAction() if self._feed:
                 self._pressed.clear()
                 self._stand_in.withdraw()
                 self._feed.replay()
-            case Replay():
+            case ReplayAction():
                 raise Refusal("there is no scenario to replay: run with --feed")
             case _ if action.character not in room.positions:
                 raise Refusal("there is no such character on the plan")
-            case Noise():
-                self._shout(now, action.character)
-            case Walk():
+            case NoiseAction():
+                self._make_noise(now, action.character)
+            case WalkAction():
                 if action.then and len(room.ahead_of(action.character)) > LONGEST_TRAIL:
                     raise Refusal("that trail is too long: let them catch up")
                 for index, point in enumerate(action.path):
@@ -134,7 +132,7 @@ class Emulation:
     def _drive(self, sensed: Reading) -> None:
         self._stand_in.drive(strongest([sensed, self._pressed.get(sensed.input)]) or sensed)
 
-    def _shout(self, at_ms: int, character: str) -> None:
+    def _make_noise(self, at_ms: int, character: str) -> None:
         self._room.noise(at_ms, character)
         self._broadcast.show("noise", lambda: character)
 
@@ -147,7 +145,7 @@ class Emulation:
                 self._room.place(now, name, roster.zone_of(name))
         self._advance()
 
-    def _hear(self, result: StepResult) -> None:
+    def _handle_step(self, result: StepResult) -> None:
         if self._stand_in.is_sending or (self._feed and self._feed.stand_in.is_sending):
             return
         for item in result.updates:
@@ -155,8 +153,9 @@ class Emulation:
                 self._follow(item)
 
     def _follow(self, accepted: Accepted) -> None:
-        """Somebody else's command. The feed has heard it first."""
-        room, feed, now = self._room, self._feed, self._catch_up()
+        """Follow a command that came from elsewhere. The feed has already handled it."""
+        now = self._catch_up()
+        room, feed = self._room, self._feed
         placed = accepted.fields.get("character")
         if feed and placed and any(move.character == placed for move in feed.scenario.moves):
             feed.stop(accepted.command)
@@ -178,7 +177,7 @@ class Emulation:
         self._advance()
 
     def _restate(self, now: int) -> None:
-        """Tell the game how the room stands, in place of the changes that it has not heard."""
+        """Report the room's present state to the game, in place of the changes that it has missed."""
         room, roster = self._room, self._daemon.referee.engine.roster
         room.advance(now)
         pressed = {name for name, reading in self._pressed.items() if reading.level}
@@ -189,8 +188,9 @@ class Emulation:
         for reading in room.readings.values():
             self._drive(reading)
 
-    def _shadow(self, feed: Feed, began_ms: int) -> None:
-        scenario, self._room = feed.scenario, Room(self._venue, began_ms)
+    def _begin_script(self, feed: Feed, began_ms: int) -> None:
+        scenario = feed.scenario
+        self._room = Room(self._venue, began_ms)
         steps = sorted(scenario.steps, key=lambda step: step.at)
         self._script = deque((began_ms + step.at, step) for step in steps if step.at <= scenario.ends)
         self._script_ends = began_ms + scenario.ends
@@ -203,21 +203,22 @@ class Emulation:
         self._advance()
 
     def _catch_up(self) -> int:
-        """Play the script's due steps, and give the room's time, which waits at the script's end."""
+        """Play the steps that are due, and return the room's time, which stops at the script's end."""
         now = now_ms() if self._script_ends is None else min(now_ms(), self._script_ends)
         while self._script and self._script[0][0] <= now:
             match self._script.popleft():
                 case at_ms, WalkStep() | CommandStep() as step:
                     step.apply_to(self._room, at_ms)
                 case at_ms, NoiseStep() as step:
-                    self._shout(at_ms, step.noise)
+                    self._make_noise(at_ms, step.noise)
         return now
 
     def _advance(self) -> None:
-        room, daemon, now = self._room, self._daemon, self._catch_up()
+        now = self._catch_up()
+        room, daemon = self._room, self._daemon
         ends = self._script_ends
         if ends is None and daemon.referee.engine.state.paused:
-            room.end_holds(now)  # or a resume could blame a stranger for someone who has left
+            room.end_holds(now)  # otherwise a resume could blame a stranger for someone who has left
         for _, change in room.advance(now):
             if ends is not None:
                 continue
@@ -229,7 +230,7 @@ class Emulation:
             daemon.ports[name].measure = room.loudness(name)
         self._broadcast.show("room", self._scene)
         times = [room.deadline(), self._script[0][0] if self._script else None]
-        self._next.at(
+        self._timer.at(
             min((at for at in times if at is not None and (ends is None or at <= ends)), default=None)
         )
 

@@ -13,7 +13,7 @@ from tocsin.venue.inputs.microphone import Microphone
 
 
 def with_a_walker(venue: Venue) -> Venue:
-    """A venue with no characters is robbed by a stranger, who needs a body too."""
+    """A venue with no characters gets a stranger, so that somebody can walk on its plan."""
     stranger = {"stranger": Character(label="Stranger")}
     return venue if venue.characters else replace(venue, characters=stranger)
 

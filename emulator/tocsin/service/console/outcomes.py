@@ -1,4 +1,4 @@
-"""What came of a command that was obeyed, in a game master's words."""
+"""The outcome of an accepted command, in a game master's words."""
 
 from collections.abc import Iterable
 
@@ -31,19 +31,14 @@ def _on_zones(command: Message, updates: list[Update], engine: Engine) -> str | 
     def where(kind: type[events.StateChanged | events.Undone]) -> str:
         return _listed(_label(engine, "zones", item.zone) for item in updates if isinstance(item, kind))
 
+    changed = where(events.StateChanged)
     match command:
         case commands.Arm():
-            return f"Armed: {zones}" if (zones := where(events.StateChanged)) else "It was armed already"
+            return f"Armed: {changed}" if changed else "It was armed already"
         case commands.Disarm():
-            return (
-                f"Disarmed: {zones}" if (zones := where(events.StateChanged)) else "It was disarmed already"
-            )
+            return f"Disarmed: {changed}" if changed else "It was disarmed already"
         case commands.Trigger():
-            return (
-                f"Alarm raised: {zones}"
-                if (zones := where(events.StateChanged))
-                else "It was in alarm already"
-            )
+            return f"Alarm raised: {changed}" if changed else "It was in alarm already"
         case commands.Veto() | commands.Undo():
             return f"Alarm taken back: {where(events.Undone)}"
         case commands.Stench():
@@ -77,10 +72,8 @@ def _on_settings(command: Message, engine: Engine) -> str | None:
             sensor = _label(engine, "watchers", command.sensor)
             return f"{_label(engine, 'characters', command.character)} knows of {sensor}"
         case commands.Roll():
-            who, own = (
-                _label(engine, "characters", command.character),
-                engine.state.own_rolls.get(command.character),
-            )
+            who = _label(engine, "characters", command.character)
+            own = engine.state.own_rolls.get(command.character)
             if own is None:
                 return f"{who} holds no roll now"
             use = "search" if engine.roller.is_kept_for_search(own) else "next check"
@@ -114,12 +107,10 @@ def _on_the_game(command: Message, engine: Engine) -> str | None:
 
 def _why_no_verdict(name: str, engine: Engine) -> str:
     state = engine.state
-    if state.paused or state.walk_test:
-        return (
-            "the game is paused"
-            if state.paused
-            else "a walk test makes no checks, and ticks off only devices"
-        )
+    if state.paused:
+        return "the game is paused"
+    if state.walk_test:
+        return "a walk test makes no checks, and ticks off only devices"
     reasons = dict.fromkeys(_why_idle(watcher, engine) for watcher in engine.rounds.by_input[name])
     return "; ".join(list(reasons)[:_MOST_NAMED]) or "no sensor or sentry reads this input"
 
@@ -145,7 +136,7 @@ def _subject(command: commands.Bypass, engine: Engine) -> str:
 
 
 def _label(engine: Engine, table: str, name: str) -> str:
-    """As the page shows it: where the venue gives none, the name is tidied into one."""
+    """The label that the page shows. If the venue gives none, it is made from the name."""
     label: str | None = getattr(engine.venue, table)[name].label
     return label or name[0].upper() + name[1:].replace("_", " ").replace("-", " ")
 

@@ -1,27 +1,25 @@
-"""The game as viewers see it. Every field is chosen by name, so the seed cannot slip out."""
+"""The game as viewers see it. Every field is listed by name, so the seed cannot leak."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tocsin.engine import Engine, readiness
 from tocsin.engine.clock import TimerKind
 from tocsin.engine.zones import WATCHING
+from tocsin.service.parts import Daemon
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.outputs.rule import screen_name
-
-if TYPE_CHECKING:
-    from tocsin.service.parts import Daemon
 
 Json = dict[str, Any]
 
 
 class View:
-    """One look at the engine, on the loop. A countdown is the milliseconds left, or null."""
+    """Reads the engine's present state, on the loop. A countdown is the milliseconds left, or null."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._state = engine, engine.state
         self.stale_in_ms: int | None = None
-        """When the first countdown in this look ends. Some, such as a bypass, end with no news."""
+        """When the first countdown that was read will end. Some, such as a bypass, end with no update."""
 
     def whole(self) -> Json:
         venue = self._engine.venue
@@ -116,12 +114,13 @@ class View:
         who, for_now = roster.intruder(name), roster.records[name].gear_for_now
         left = {gear: self._left(TimerKind.GEAR, f"{name}/{gear}") for gear in for_now}
         own_roll = self._state.own_rolls.get(name)
-        leader = next((leader for leader, hunt in self._state.hunts.items() if name in hunt.searchers), name)
+        leader = next(
+            (leader for leader, search in self._state.hunts.items() if name in search.searchers), name
+        )
         for key, observation in self._state.observations.items():
             if own_roll and observation.character == name:
-                self._left(
-                    TimerKind.OBSERVATION, key
-                )  # a failure to notice the observer uses the roll, with no news
+                # This only sets `stale_in_ms`. Failing to notice an observer uses the roll, with no update.
+                self._left(TimerKind.OBSERVATION, key)
         return {
             "zone": roster.zone_of(name),
             "sneaking": who.sneaking,
@@ -141,9 +140,9 @@ class View:
 
 
 class Gauges:
-    """What moves without news, and so must be sampled: meters, distances and outputs."""
+    """What changes with no update, and so must be sampled: meters, distances and outputs."""
 
-    def __init__(self, daemon: "Daemon") -> None:
+    def __init__(self, daemon: Daemon) -> None:
         self._daemon, venue = daemon, daemon.referee.venue
         self._metered = [name for name, table in venue.inputs.items() if table.has_meter]
         self.any = bool(self._metered or venue.outputs)

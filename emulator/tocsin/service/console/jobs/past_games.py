@@ -22,7 +22,7 @@ class PastGame(Struct):
     """When it began, in milliseconds since 1970."""
     verdict: GameOutcome
     result: str
-    """As its debrief has it, such as `Caught at 0:36`."""
+    """The words on its debrief, such as `Caught at 0:36`."""
 
 
 def past_games_in(state: Path) -> list[PastGame]:

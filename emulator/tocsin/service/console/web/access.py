@@ -28,8 +28,8 @@ _EVERY_INTERFACE = ("0.0.0.0", "::")
 _SIOCGIFADDR = 0x8915
 
 
-def same(given: str | None, expected: str) -> bool:
-    """In a time that does not depend on how much of the secret was right."""
+def secrets_match(given: str | None, expected: str) -> bool:
+    """The time that this takes does not depend on how much of the secret was right."""
     return given is not None and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
@@ -58,7 +58,7 @@ class Access:
         return self.derived("screen")
 
     def url(self) -> str:
-        """As a phone on the network would reach it, if it listens there."""
+        """The console's URL. If it listens on the network, this is the one that a phone can reach."""
         everywhere = self.address.host in _EVERY_INTERFACE
         return f"http://{replace(self.address, host=_own_address()) if everywhere else self.address}/"
 
@@ -89,7 +89,7 @@ def _is_token(text: str) -> bool:
 
 
 def _generated(file: Path) -> tuple[str, str | None]:
-    """Kept, so that a phone is still signed in after a restart. A bad disk must not stop the game."""
+    """The token is saved, so that a phone stays signed in after a restart. A bad disk is only a warning."""
     with contextlib.suppress(OSError, UnicodeDecodeError):
         if _is_token(kept := file.read_text(encoding="utf-8-sig").strip()):
             return kept, str(file)
@@ -105,7 +105,7 @@ def _generated(file: Path) -> tuple[str, str | None]:
 
 
 def _own_address() -> str:
-    """The first interface's, since a room's network may have no name server and no route out."""
+    """The first interface's address, since a room's network may have no name server and no route out."""
     if sys.platform == "linux":  # where a machine's own name resolves to loopback
         import fcntl
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 from urllib.parse import parse_qs, urlencode
 
 import msgspec
@@ -20,25 +20,24 @@ from tocsin.engine.messages import RefusedCommand
 from tocsin.schema.errors import Unknown
 from tocsin.schema.scope import Scope
 from tocsin.service.console.broadcast import Broadcast, Channel
-from tocsin.service.console.jobs.runner import Errands
+from tocsin.service.console.emulation import Emulation
+from tocsin.service.console.jobs.runner import JobRunner
 from tocsin.service.console.layout import layout
-from tocsin.service.console.odds import odds_map
-from tocsin.service.console.seen import Seen
+from tocsin.service.console.stale_presses import Seen
 from tocsin.service.console.web.access import Access
 from tocsin.service.console.web.commands import WebCommands
-from tocsin.service.console.web.guard import Guard, answer, body_of, public, refusal_as_page
-from tocsin.service.console.web.guesses import Guesses
+from tocsin.service.console.web.guard import Guard, body_of, json_response, public, refusal_as_page
+from tocsin.service.console.web.guesses import GuessLimiter
+from tocsin.service.console.web.odds import odds_map
 from tocsin.service.console.web.server import MOST_CONNECTIONS
 from tocsin.service.console.web.sessions import Sessions
-from tocsin.service.console.web.streams import Audience, Stream
+from tocsin.service.console.web.streams import Stream, Viewers
+from tocsin.service.integrations.links import web as links
 from tocsin.service.mqtt.topics import message_from
+from tocsin.service.parts import Daemon
 from tocsin.service.runtime.clock import wall_time
 from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.venue.commands import LARGEST_COMMAND
-
-if TYPE_CHECKING:
-    from tocsin.service.console.emulation import Emulation
-    from tocsin.service.parts import Daemon
 
 T = TypeVar("T")
 
@@ -47,24 +46,21 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 _DEBRIEF_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
-def build(daemon: "Daemon", access: Access, broadcast: Broadcast, emulation: "Emulation | None") -> Router:
-    audience, venue = Audience(daemon.loop, broadcast), daemon.referee.venue
+def build(daemon: Daemon, access: Access, broadcast: Broadcast, emulation: Emulation | None) -> Router:
+    viewers = Viewers(daemon.loop, broadcast)
     guard = Guard(access, Sessions(access, daemon.options.state))
-    routes = Pages(daemon, guard, audience).routes()
-    routes += Api(daemon, guard, audience, emulation).routes()
-    if venue.links or venue.http.poll:
-        from tocsin.service.integrations.links import web
-
-        routes += web.routes(daemon)
-    return Router(routes)
+    routes = Pages(daemon, guard, viewers).routes()
+    routes += Api(daemon, guard, viewers, emulation).routes()
+    return Router(routes + links.routes(daemon))
 
 
 class Pages:
     """The pages hold nothing of the game, so anyone may have them."""
 
-    def __init__(self, daemon: "Daemon", guard: Guard, audience: Audience) -> None:
-        self._guard, self._screen_guesses = guard, Guesses()
-        self._venue, self._access, self._audience = daemon.referee.venue, guard.access, audience
+    def __init__(self, daemon: Daemon, guard: Guard, viewers: Viewers) -> None:
+        self._screen_guesses = GuessLimiter()
+        self._guard, self._access, self._viewers = guard, guard.access, viewers
+        self._venue = daemon.referee.venue
         self._files = {path.name: path for path in STATIC.iterdir() if path.suffix in _MEDIA_TYPES}
 
     def routes(self) -> list[Route]:
@@ -106,12 +102,12 @@ class Pages:
         return response
 
     async def _sign_out(self, request: Request) -> Response:
-        response = answer({})
+        response = json_response({})
         await self._guard.sessions.sign_out(request, response)
         return response
 
     def _zone_in(self, request: Request) -> str | None:
-        """The one zone that a screen is to show, as the venue spells it."""
+        """The one zone that a screen is to show, as the venue writes its name."""
         if not (zone := request.query_params.get("zone")):
             return None
         try:
@@ -126,7 +122,7 @@ class Pages:
         path = "/screen?" + urlencode({"key": access.screen_key} | ({"zone": zone} if zone else {}))
         url = access.url().removesuffix("/") + path
         code = None if access.address.is_loopback else segno.make(url).svg_data_uri(scale=5, light="#fff")
-        return answer({"path": path, "url": url, "qr": code})
+        return json_response({"path": path, "url": url, "qr": code})
 
     async def _screen(self, _request: Request) -> Response:
         return self._file("screen.html")
@@ -137,30 +133,24 @@ class Pages:
             raise HTTPException(401, "this screen needs its link: find it in the console, under Game")
         zone = self._zone_in(request)
         return (
-            answer({})
+            json_response({})
             if "probe" in request.query_params
-            else Stream(self._audience, Channel.SCREEN, zone=zone)
+            else Stream(self._viewers, Channel.SCREEN, zone=zone)
         )
 
 
 class Api:
-    def __init__(
-        self,
-        daemon: "Daemon",
-        guard: Guard,
-        audience: Audience,
-        emulation: "Emulation | None",
-    ) -> None:
-        self._guard, self._commands = guard, WebCommands(daemon.referee)
+    def __init__(self, daemon: Daemon, guard: Guard, viewers: Viewers, emulation: Emulation | None) -> None:
+        self._commands, self._runner = WebCommands(daemon.referee), JobRunner()
         self._daemon, self._referee = daemon, daemon.referee
-        self._audience, self._emulation, self._errands = audience, emulation, Errands()
+        self._guard, self._viewers, self._emulation = guard, viewers, emulation
         options = daemon.options
         self._layout = msgspec.json.encode(
             layout(self._referee.venue, mock=options.mock, scripted=bool(options.feed))
         )
-        # Each connection waits for one job at most, so none is ever dropped.
-        self._jobs: RateLimiter[Callable[[], object]] = RateLimiter(
-            daemon.loop, lambda _, job: job(), hold=MOST_CONNECTIONS
+        # Each connection waits for one call at most, so the limiter never has to drop one.
+        self._calls: RateLimiter[Callable[[], object]] = RateLimiter(
+            daemon.loop, lambda _, function: function(), hold=MOST_CONNECTIONS
         )
 
     def routes(self) -> list[Route]:
@@ -180,29 +170,29 @@ class Api:
             page("/season", partial(self._report, "season")),
         ]
 
-    async def _ask(self, job: Callable[[], T]) -> T:
-        """Run a job on the loop, which alone may touch the game."""
+    async def _on_loop(self, function: Callable[[], T]) -> T:
+        """Run a function on the loop, because no other thread may touch the game."""
         result: Future[T] = Future()
         result.set_running_or_notify_cancel()  # a cancelled one would raise on the loop
 
         def run() -> None:
             try:
-                result.set_result(job())
+                result.set_result(function())
             except Refusal as refusal:
                 result.set_exception(HTTPException(409, str(refusal)))
 
-        self._jobs.put(run)
+        self._calls.put(run)
         return await asyncio.wrap_future(result)
 
     async def _state(self, _request: Request) -> Response:
-        return answer(await self._ask(self._audience.broadcast.state))
+        return json_response(await self._on_loop(self._viewers.broadcast.state))
 
     async def _events(self, request: Request) -> Response:
         last_seen, signed_out = request.headers.get("last-event-id"), self._guard.sessions.resume(request)
-        return Stream(self._audience, Channel.EVENTS, last_seen=last_seen, until=signed_out)
+        return Stream(self._viewers, Channel.EVENTS, last_seen=last_seen, until=signed_out)
 
     async def _console(self, request: Request) -> Response:
-        return Stream(self._audience, Channel.CONSOLE, until=self._guard.sessions.resume(request))
+        return Stream(self._viewers, Channel.CONSOLE, until=self._guard.sessions.resume(request))
 
     async def _venue(self, _request: Request) -> Response:
         return Response(self._layout, media_type="application/json")
@@ -216,27 +206,27 @@ class Api:
         event, outcome = await self._commands.ask(message, seen)
         assert event is not None
         status = 400 if isinstance(message, RefusedCommand) else 409 if isinstance(event, Rejected) else 200
-        return answer(event.to_dict(wall_time()) | ({"outcome": outcome} if outcome else {}), status)
+        return json_response(event.to_dict(wall_time()) | ({"outcome": outcome} if outcome else {}), status)
 
     async def _room(self, request: Request) -> Response:
         if self._emulation is None:
             raise HTTPException(409, "the room is emulated only under --mock")
         body = await body_of(request, LARGEST_COMMAND)
         try:
-            action = self._emulation.action_in(body)
+            action = self._emulation.read_action(body)
         except ValueError as error:
             raise HTTPException(400, str(error)) from None
-        await self._ask(partial(self._emulation.act, action))
-        return answer({})
+        await self._on_loop(partial(self._emulation.act, action))
+        return json_response({})
 
     async def _odds(self, request: Request) -> Response:
-        return await odds_map(request, self._referee, self._ask, self._errands)
+        return await odds_map(request, self._referee, self._on_loop, self._runner)
 
     async def _games(self, _request: Request) -> Response:
-        games = await self._errands.run({"errand": "past_games", "state": self._daemon.options.state})
+        games = await self._runner.run({"name": "past_games", "state": self._daemon.options.state})
         return Response(games, media_type="application/json")
 
-    async def _report(self, errand: str, request: Request) -> Response:
-        order = {"errand": errand, "state": self._daemon.options.state, **request.path_params}
-        page = await self._errands.run(order, refused=404)
+    async def _report(self, name: str, request: Request) -> Response:
+        job = {"name": name, "state": self._daemon.options.state, **request.path_params}
+        page = await self._runner.run(job, refused=404)
         return HTMLResponse(page, headers={"content-security-policy": _DEBRIEF_POLICY})

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from tocsin.engine.events import Accepted, Update
 from tocsin.engine.messages import Message
 from tocsin.service.console.outcomes import outcome_of
-from tocsin.service.console.seen import Seen
+from tocsin.service.console.stale_presses import Seen
 from tocsin.service.runtime.commands import MOST_COMMANDS_WAITING, MOST_RELEASES_WAITING, Answer, answer_in
 from tocsin.service.runtime.referee import Referee
 from tocsin.venue.commands import Release
@@ -18,15 +18,15 @@ from tocsin.venue.commands import Release
 class Reply(NamedTuple):
     answer: Answer | None
     outcome: str | None
-    """What came of a button, in a game master's words."""
+    """The outcome of a button, in a game master's words."""
 
 
 class WebCommands:
-    """It refuses a command that its lane has no room for, so the lane never drops one unanswered."""
+    """Refuses a command when the queue is full, so that the queue never drops one without an answer."""
 
     def __init__(self, referee: Referee) -> None:
         self._referee = referee
-        self._lane = referee.command_queue()
+        self._queue = referee.command_queue()
         self._releases: set[Future[Reply]] = set()
         self._others: set[Future[Reply]] = set()
 
@@ -53,5 +53,5 @@ class WebCommands:
             was_obeyed = seen and isinstance(answer, Accepted)
             reply.set_result(Reply(answer, outcome_of(message, updates, engine) if was_obeyed else None))
 
-        self._lane.put(message, answered, guard if seen else None)
+        self._queue.put(message, answered, guard if seen else None)
         return await asyncio.wrap_future(reply)

@@ -1,4 +1,4 @@
-"""What every request of ours must pass, and what every answer tells the browser."""
+"""The checks that every request must pass, and the security headers of every response."""
 
 import asyncio
 import html
@@ -13,8 +13,8 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tocsin.service.console.web.access import Access
-from tocsin.service.console.web.guesses import Guesses
-from tocsin.service.console.web.server import PATIENCE_S
+from tocsin.service.console.web.guesses import GuessLimiter
+from tocsin.service.console.web.server import TIMEOUT_S
 from tocsin.service.console.web.sessions import Sessions
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -31,14 +31,14 @@ _HEADERS = {
 }
 
 
-def answer(data: object, status: int = 200) -> Response:
+def json_response(data: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(data), status, media_type="application/json")
 
 
 async def body_of(request: Request, largest: int) -> bytes:
     body = bytearray()
     try:
-        async with asyncio.timeout(PATIENCE_S):
+        async with asyncio.timeout(TIMEOUT_S):
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > largest:
@@ -49,7 +49,7 @@ async def body_of(request: Request, largest: int) -> bytes:
 
 
 def _refusal_as_json(refusal: HTTPException) -> Response:
-    return answer({"reason": refusal.detail}, refusal.status_code)
+    return json_response({"reason": refusal.detail}, refusal.status_code)
 
 
 def refusal_as_page(refusal: HTTPException) -> Response:
@@ -78,10 +78,10 @@ def public(path: str, endpoint: Endpoint, method: str = "GET", *, refuse: Refuse
 
 
 class Guard:
-    """Knows the game master, by the token or by a browser's session."""
+    """Recognises the game master, by the token or by a browser's session."""
 
     def __init__(self, access: Access, sessions: Sessions) -> None:
-        self.access, self.sessions, self._guesses = access, sessions, Guesses()
+        self.access, self.sessions, self._guesses = access, sessions, GuessLimiter()
 
     async def is_token(self, request: Request, given: str) -> bool:
         """Raises HTTPException 429 for one guess too many."""
@@ -90,27 +90,27 @@ class Guard:
     def private(
         self, path: str, endpoint: Endpoint, method: str = "GET", *, refuse: Refuse = _refusal_as_json
     ) -> Route:
-        """For the game master alone."""
+        """A route that only the game master may use."""
 
         async def admit(request: Request) -> Response:
             scheme, _, token = request.headers.get("authorization", "").partition(" ")
             by_token = scheme.lower() == "bearer" and await self.is_token(request, token)
-            # A cookie is too long to guess. If an old one counted as a guess, its page would use them all up.
+            # A wrong cookie is not counted as a guess, or a page with an old one would use them all up.
             if not (by_token or self.sessions.resume(request)):
                 reason = "this needs the token: send `Authorization: Bearer TOKEN`, or sign in to the console"
                 raise HTTPException(401, reason, {"www-authenticate": "Bearer"})
-            if _is_from_elsewhere(request, vouched=by_token):
+            if _is_cross_origin(request, has_token=by_token):
                 raise HTTPException(403, "another site's page may not use the console")
             return await endpoint(request)
 
         return public(path, admit, method, refuse=refuse)
 
 
-def _is_from_elsewhere(request: Request, *, vouched: bool) -> bool:
+def _is_cross_origin(request: Request, *, has_token: bool) -> bool:
     """SameSite is not enough: a page on another port of this host is the same site, and sends our cookie."""
     headers = request.headers
     if site := headers.get("sec-fetch-site"):  # browsers send it only to loopback and HTTPS
         return site not in ("same-origin", "none")
     if origin := headers.get("origin"):
         return origin.partition("://")[2] != headers.get("host")
-    return request.method == "POST" and not vouched
+    return request.method == "POST" and not has_token

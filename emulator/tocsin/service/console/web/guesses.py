@@ -3,12 +3,12 @@
 import asyncio
 from contextlib import suppress
 from ipaddress import ip_address
-from time import monotonic
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from tocsin.service.console.web.access import same
+from tocsin.service.console.web.access import secrets_match
+from tocsin.service.runtime.clock import now_s
 
 FREE_GUESSES = 10
 """Each address has this many, and gets one back every second."""
@@ -17,7 +17,7 @@ MOST_DELAYED = 20
 MOST_ADDRESSES = 1000
 
 
-class Guesses:
+class GuessLimiter:
     """Guards one secret, on the web thread.
 
     An address that has used up its guesses is refused before the secret is compared, so it learns
@@ -26,7 +26,8 @@ class Guesses:
     """
 
     def __init__(self) -> None:
-        self._forgiven_at: dict[str, float] = {}
+        self._refilled_at: dict[str, float] = {}
+        """When each address will have all its guesses back."""
         self._trusted: dict[str, float] = {}
         self._delayed = 0
 
@@ -34,18 +35,19 @@ class Guesses:
         """Raises HTTPException 429 for one guess too many."""
         if not given:
             return False
-        address, now = request.client.host if request.client else "", monotonic()
-        forgiven_at = max(now, self._forgiven_at.get(address, 0))
-        used_up = forgiven_at - now > FREE_GUESSES - 1
+        address = request.client.host if request.client else ""
+        now = now_s()
+        refilled_at = max(now, self._refilled_at.get(address, 0))
+        used_up = refilled_at - now > FREE_GUESSES - 1
         if used_up and not (address in self._trusted or _is_loopback(address)):
             raise _too_many()
-        if same(given, expected):
+        if secrets_match(given, expected):
             _remember(self._trusted, address, now)
             return True
         if used_up:
             await self._delay()
         else:
-            _remember(self._forgiven_at, address, forgiven_at + 1)
+            _remember(self._refilled_at, address, refilled_at + 1)
         return False
 
     async def _delay(self) -> None:
@@ -69,7 +71,7 @@ def _is_loopback(address: str) -> bool:
 
 
 def _remember(times: dict[str, float], address: str, time: float) -> None:
-    """The address that was used longest ago makes room."""
+    """When the table is full, the address that was used longest ago is forgotten."""
     times.pop(address, None)
     times[address] = time
     if len(times) > MOST_ADDRESSES:

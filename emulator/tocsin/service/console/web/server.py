@@ -1,4 +1,4 @@
-"""uvicorn, made to sleep when idle and to shed connections that have gone quiet or stopped reading."""
+"""The web server: uvicorn, with limits on connections that send nothing or have stopped reading."""
 
 import asyncio
 import socket
@@ -8,8 +8,8 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 MOST_CONNECTIONS = 200
-"""Each takes a file descriptor, and the journal and the broker must never want for one."""
-PATIENCE_S = 10
+"""Each takes a file descriptor, and the journal and the broker must always be able to get one."""
+TIMEOUT_S = 10
 _FIRST_REQUEST_S = 0.05
 """A new connection is safe for this long, so that a flood cannot close it before its request is read."""
 
@@ -19,18 +19,18 @@ class _Connection(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        link = transport.get_extra_info("socket")
+        sock = transport.get_extra_info("socket")
         # asyncio does this only for sockets of its own making. Without it a verdict can wait 40 ms.
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if unanswered := getattr(socket, "TCP_USER_TIMEOUT", None):  # a phone that left the network
-            link.setsockopt(socket.IPPROTO_TCP, unanswered, 3 * PATIENCE_S * 1000)
-        self.loop.call_later(PATIENCE_S, self._end_if_silent, None)
+            sock.setsockopt(socket.IPPROTO_TCP, unanswered, 3 * TIMEOUT_S * 1000)
+        self.loop.call_later(TIMEOUT_S, self._end_if_silent, None)
         self._since = self.loop.time()
         if len(self.connections) > MOST_CONNECTIONS:
             self.loop.call_later(_FIRST_REQUEST_S, self._make_room)
 
     def _make_room(self) -> None:
-        """Refusing the newest would let one device's idle sockets lock the game master out."""
+        """Close the oldest idle connection. Refusing the newest would let idle ones lock everybody out."""
         live = [
             each
             for each in self.connections
@@ -44,12 +44,12 @@ class _Connection(H11Protocol):
         return self.cycle is not None and not (self.cycle.more_body or self.cycle.response_complete)
 
     def on_response_complete(self) -> None:
-        self.loop.call_later(PATIENCE_S, self._end_if_silent, self.cycle)
+        self.loop.call_later(TIMEOUT_S, self._end_if_silent, self.cycle)
         super().on_response_complete()
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._deadline = self.loop.call_later(PATIENCE_S, self.transport.abort)
+        self._deadline = self.loop.call_later(TIMEOUT_S, self.transport.abort)
 
     def resume_writing(self) -> None:
         super().resume_writing()
@@ -61,17 +61,10 @@ class _Connection(H11Protocol):
             self.transport.abort()
 
 
-class _Server(uvicorn.Server):
-    async def main_loop(self) -> None:
-        """uvicorn's own wakes ten times a second, to look for a stop and to write the date."""
-        await asyncio.Event().wait()
-
-
 def serve(app: ASGIApp, listener: socket.socket) -> None:
     config = uvicorn.Config(
         app,
         http=_Connection,
-        loop="asyncio",
         ws="none",
         lifespan="off",
         log_config=None,
@@ -79,4 +72,13 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
         access_log=False,  # addresses hold secrets
         proxy_headers=False,
     )
-    _Server(config).run([listener])
+    asyncio.run(_accept(config, listener))
+
+
+async def _accept(config: uvicorn.Config, listener: socket.socket) -> None:
+    """We start the server and do not call `serve`, which would wake ten times a second to look for a stop."""
+    config.load()
+    server = uvicorn.Server(config)
+    server.lifespan = config.lifespan_class(config)
+    await server.startup([listener])
+    await server.servers[0].serve_forever()

@@ -31,10 +31,10 @@ class _Stored(msgspec.Struct):
 
 
 class Sessions:
-    """Used on the web thread.
+    """Only the web thread uses this.
 
-    A session is known by a digest of its cookie and the token. So the file signs nobody in, and a new
-    token ends every session.
+    A session is known by a digest of its cookie and the token. So a copy of the file is of no use
+    for signing in, and a new token ends every session.
     """
 
     def __init__(self, access: Access, state: Path) -> None:
@@ -46,7 +46,7 @@ class Sessions:
         """If this browser is signed in, the event that is set when it signs out."""
         session = self._session_of(request)
         if ended := self._ended.pop(session, None):
-            self._ended[session] = ended  # the one that was used last is kept last
+            self._ended[session] = ended  # this keeps the sessions in the order of their last use
         return ended
 
     async def sign_in(self, request: Request, response: Response) -> None:

@@ -1,25 +1,23 @@
-"""Home Assistant's MQTT discovery: announce the venue, again at its birth, and take back what has gone."""
+"""Home Assistant's MQTT discovery: announcing the venue's entities, and removing those that have gone."""
 
 import json
 import logging
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from tocsin.service.integrations.home_assistant.entities import Config, components_of, discovery, ghost
+from tocsin.service.integrations.home_assistant.entities import Config, components_of, discovery, placeholder
+from tocsin.service.parts import Daemon
 from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.rate_limiter import RateLimiter
-
-if TYPE_CHECKING:
-    from tocsin.service.parts import Daemon
 
 log = logging.getLogger(__name__)
 
 MOST_GONE = 500
-HAUNT_MS = 3000
+PLACEHOLDER_MS = 3000
 """Time for Home Assistant to load the entities that it is about to be told to remove."""
 Platform = Literal["alarm_control_panel", "binary_sensor", "button", "event", "select", "sensor"]
 
@@ -35,20 +33,21 @@ class _Announced(Struct, kw_only=True):
     components: dict[str, _Component]
 
 
-def attach(daemon: "Daemon") -> None:
+def attach(daemon: Daemon) -> None:
     if table := daemon.referee.venue.home_assistant:
         Announcer(daemon, table.prefix)
 
 
 class Announcer:
-    """An entity stays until its key is sent with nothing but its platform, so old keys must be known.
+    """Announces the venue when Tocsin starts, and again at Home Assistant's birth message.
 
-    They are looked for both on the broker and in the state folder, since either may be new.
-    Home Assistant removes only what it has loaded. It may have been down when a key went, so at its
-    next birth the key comes back as a ghost for a moment, and only then is it forgotten.
+    To remove an entity, its key must be sent with nothing but its platform. So we look for old keys,
+    both on the broker and in the state folder, since either may be new. Home Assistant removes only what
+    it has loaded, and it may have been down when a key went. So at its next birth message the key is
+    announced as a placeholder for a moment, then removed, and only then forgotten.
     """
 
-    def __init__(self, daemon: "Daemon", prefix: str) -> None:
+    def __init__(self, daemon: Daemon, prefix: str) -> None:
         self._venue, self._outbox = daemon.referee.venue, daemon.referee.outbox
         self._connection = daemon.connection
         self._topic = f"{prefix}/device/tocsin_{self._venue.name}/config"
@@ -58,24 +57,24 @@ class Announcer:
         self._saved = b""
         with suppress(OSError):
             self._saved = self._file.read_bytes()
-        self._recall(0, self._saved)
+        self._find_gone(0, self._saved)
 
-        self._earlier = RateLimiter(daemon.loop, self._recall, hold=1)
-        self._births: RateLimiter[None] = RateLimiter(daemon.loop, self._greet, hold=1)
-        self._haunting = Timer(daemon.loop, self._lay_to_rest)
-        daemon.connection.read_retained(self._topic, self._take_earlier)
-        daemon.connection.subscribe(f"{prefix}/status", self._take_birth)
+        self._earlier = RateLimiter(daemon.loop, self._find_gone, hold=1)
+        self._births: RateLimiter[None] = RateLimiter(daemon.loop, self._announce_again, hold=1)
+        self._removal_timer = Timer(daemon.loop, self._remove_placeholders)
+        daemon.connection.read_retained(self._topic, self._receive_earlier)
+        daemon.connection.subscribe(f"{prefix}/status", self._receive_birth)
 
-    def _take_earlier(self, _topic: str, payload: bytes, retained: bool) -> None:
+    def _receive_earlier(self, _topic: str, payload: bytes, retained: bool) -> None:
         if retained:
             self._earlier.put(payload)
 
-    def _take_birth(self, _topic: str, payload: bytes, retained: bool) -> None:
-        """A retained one comes as we connect, when everything is sent anyway."""
+    def _receive_birth(self, _topic: str, payload: bytes, retained: bool) -> None:
+        """A retained birth message comes as we connect, when everything is sent anyway."""
         if payload == b"online" and not retained:
             self._births.put(None)
 
-    def _recall(self, _stamp: int, earlier: bytes) -> None:
+    def _find_gone(self, _stamp: int, earlier: bytes) -> None:
         with suppress(ValueError, RecursionError):
             for key, component in msgspec.json.decode(earlier, type=_Announced).components.items():
                 if key not in self._present:
@@ -83,20 +82,22 @@ class Announcer:
         self._gone = dict(list(self._gone.items())[-MOST_GONE:])
         self._announce(self._gone)
 
-    def _greet(self, _stamp: int, _birth: None) -> None:
+    def _announce_again(self, _stamp: int, _birth: None) -> None:
         if self._gone:
-            self._announce({key: ghost(self._venue, key, old["platform"]) for key, old in self._gone.items()})
-            self._haunting.after(HAUNT_MS)
+            self._announce(
+                {key: placeholder(self._venue, key, old["platform"]) for key, old in self._gone.items()}
+            )
+            self._removal_timer.after(PLACEHOLDER_MS)
         self._outbox.resend_state()
 
-    def _lay_to_rest(self) -> None:
+    def _remove_placeholders(self) -> None:
         self._announce(self._gone)
         if self._connection.session:
             self._gone = {}
             self._announce({})
 
     def _announce(self, gone: dict[str, Config]) -> None:
-        # These come first: Home Assistant drops the rest of a message at an entity that it is busy with.
+        # Removed entities come first: Home Assistant drops the rest of a message when an entity is busy.
         message = discovery(self._venue, gone | self._present)
         self._outbox.retain(self._topic, json.dumps(message))
         self._outbox.flush()

@@ -14,7 +14,7 @@ from tocsin.venue.game.zones import ZoneState
 
 Config = dict[str, Any]
 
-# A panel ignores any word but its own.
+# Home Assistant's alarm panel ignores any state that is not one of its own.
 PANEL_STATES = {
     ZoneState.DISARMED: "disarmed",
     ZoneState.ARMING: "arming",
@@ -42,9 +42,14 @@ def discovery(venue: Venue, components: dict[str, Config]) -> Config:
 
 
 def components_of(venue: Venue) -> dict[str, Config]:
-    """By a key that stays the same while its zone or input keeps its name."""
-    root, components = f"tocsin/{venue.name}", {}
-    for key, short_id, config in (*_of_game(venue, root), *_of_zones(venue, root), *_of_inputs(venue, root)):
+    """Every entity, under a key that stays the same while its zone or input keeps its name."""
+    root = f"tocsin/{venue.name}"
+    components = {}
+    for key, short_id, config in (
+        *_game_entities(venue, root),
+        *_zone_entities(venue, root),
+        *_input_entities(venue, root),
+    ):
         entity_id = re.sub(r"[_-]+", "_", f"tocsin_{venue.name}_{short_id}".lower()).strip("_")
         components[key] = config | {
             "unique_id": _unique_id(venue, key),
@@ -55,7 +60,7 @@ def components_of(venue: Venue) -> dict[str, Config]:
     return components
 
 
-def ghost(venue: Venue, key: str, platform: str) -> Config:
+def placeholder(venue: Venue, key: str, platform: str) -> Config:
     """Just enough of an entity that has gone for Home Assistant to load it. It is never available."""
     nowhere = f"tocsin/{venue.name}/gone"
     topics = dict.fromkeys(("state_topic", "command_topic", "availability_topic"), nowhere)
@@ -67,13 +72,13 @@ def _unique_id(venue: Venue, key: str) -> str:
 
 
 Entities = Iterator[tuple[str, str, Config]]
-"""Each with its key, and the end of its entity id."""
+"""For each entity: its key, the end of its entity id, and its configuration."""
 
 
-def _of_game(venue: Venue, root: str) -> Entities:
+def _game_entities(venue: Venue, root: str) -> Entities:
     configs = {
-        "state": _words("State", "mdi:shield-home", f"{root}/state", list(ZoneState)),
-        "game": _words("Game", "mdi:dice-multiple", f"{root}/game", list(get_args(Mode))),
+        "state": _enum_sensor("State", "mdi:shield-home", f"{root}/state", list(ZoneState)),
+        "game": _enum_sensor("Game", "mdi:dice-multiple", f"{root}/game", list(get_args(Mode))),
         "verdict": _event("Verdict", "mdi:gavel", f"{root}/event/check", "outcome", list(Outcome)),
         "alarm": _event("Alarm", "mdi:alarm-light", f"{root}/event/alarm", "type", ["alarm"]),
         "difficulty": {
@@ -97,7 +102,7 @@ def _of_game(venue: Venue, root: str) -> Entities:
     return ((key, key, config) for key, config in configs.items())
 
 
-def _of_zones(venue: Venue, root: str) -> Entities:
+def _zone_entities(venue: Venue, root: str) -> Entities:
     for name, zone in venue.zones.items():
         label = zone.label or name
         panel = {
@@ -122,8 +127,8 @@ def _of_zones(venue: Venue, root: str) -> Entities:
         yield f"suspicion_{name}", f"{name}_suspicion", suspicion
 
 
-def _of_inputs(venue: Venue, root: str) -> Entities:
-    """None has a device class: a home's real alarm would take `heat` or `gas` for a real danger."""
+def _input_entities(venue: Venue, root: str) -> Entities:
+    """These have no device class: a home's real alarm would take `heat` or `gas` for a real danger."""
     for name, source in venue.inputs.items():
         health = f"{root}/input/{name}/health"
         level = {
@@ -131,20 +136,20 @@ def _of_inputs(venue: Venue, root: str) -> Entities:
             "name": name,
             "state_topic": f"{root}/input/{name}/level",
             "value_template": "{{ 'OFF' if value == '0' else 'ON' }}",
-            # A faulty input is not a quiet one.
+            # A faulty input shows as unavailable, so that nobody takes it for a quiet one.
             "availability": [
                 {"topic": health, "value_template": "{{ 'offline' if value == 'fault' else 'online' }}"}
             ],
         }
         if source.gives_levels:
             yield f"input_{name}", name, level
-        words = _words(f"{name} health", "mdi:heart-pulse", health, list(Health))
-        yield f"health_{name}", f"{name}_health", words | {"entity_category": "diagnostic"}
+        sensor = _enum_sensor(f"{name} health", "mdi:heart-pulse", health, list(Health))
+        yield f"health_{name}", f"{name}_health", sensor | {"entity_category": "diagnostic"}
 
 
-def _words(name: str, icon: str, topic: str, words: list[str]) -> Config:
+def _enum_sensor(name: str, icon: str, topic: str, options: list[str]) -> Config:
     config = {"platform": "sensor", "name": name, "icon": icon, "state_topic": topic}
-    return config | {"device_class": "enum", "options": words}
+    return config | {"device_class": "enum", "options": options}
 
 
 def _event(name: str, icon: str, topic: str, field: str, kinds: list[str]) -> Config:

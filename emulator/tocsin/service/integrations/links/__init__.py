@@ -1,116 +1,128 @@
-"""`[links]` at work. Nothing here waits on the loop, and nothing runs before a verdict is published."""
+"""Running the venue's `[links]`. They never block the loop, and act only after a verdict is published.
+
+A link's table expands to basic links: incoming, outgoing or presence. An outgoing one sends either cues
+(`cues`) or an output's value (`outputs`). Its transport formats each message (`transports`), and hands
+it to the MQTT queue (`mqtt_queue`) or to a thread (`workers`) that calls the endpoint (`endpoints`).
+"""
 
 from contextlib import ExitStack
-from functools import partial
-from typing import TYPE_CHECKING
 
 from tocsin.service.errors import CannotRun
+from tocsin.service.integrations.links.cues import Dispatcher, EventCues, Heartbeat
 from tocsin.service.integrations.links.endpoints import connect
-from tocsin.service.integrations.links.incoming import Inbox
-from tocsin.service.integrations.links.outgoing import Switchboard, Tray
+from tocsin.service.integrations.links.incoming import Subscriptions
+from tocsin.service.integrations.links.mqtt_queue import MqttQueue
 from tocsin.service.integrations.links.outputs import (
-    Carrier,
-    LinkCue,
-    LinkOutput,
-    MqttCarrier,
-    RetainedCarrier,
-    UrlCarrier,
+    CueOutput,
+    MqttWriter,
+    RetainedWriter,
+    UrlWriter,
+    ValueOutput,
+    ValueWriter,
 )
-from tocsin.service.integrations.links.presence import Beacon
-from tocsin.service.integrations.links.queues import Courier, Post
+from tocsin.service.integrations.links.presence import PresenceConnection
 from tocsin.service.integrations.links.secret import url_secret
-from tocsin.service.integrations.links.transports import HttpSender, MqttSender, OscSender, Sender, UrlSender
+from tocsin.service.integrations.links.transports import (
+    HttpTransport,
+    LinkTransport,
+    MqttTransport,
+    OscTransport,
+    UrlTransport,
+)
+from tocsin.service.integrations.links.workers import CueWorker, ValueWorker, Worker
+from tocsin.service.parts import Daemon
 from tocsin.service.runtime.clock import now_ms
 from tocsin.venue.links.addresses import Url
 from tocsin.venue.links.link_types import Incoming, Outgoing, Presence, incoming
 
-if TYPE_CHECKING:
-    from tocsin.service.parts import Daemon
-
-FAREWELL_MS = 1000
+CLOSE_TIMEOUT_MS = 1000
 """How long a stop waits for the last requests of all links together."""
 
 
-def attach(daemon: "Daemon", parts: ExitStack) -> None:
-    _check_web(daemon)
+def attach(daemon: Daemon, parts: ExitStack) -> None:
+    _validate_http(daemon)
     referee, venue = daemon.referee, daemon.referee.venue
-    sending = _Sending(daemon)
-    parts.callback(sending.close)
-    for name, link in venue.links.items():
-        source, basic_links = f"links.{name}", list(link.basic_links(venue))
-        for output, follower in link.outputs(name, venue).items():
-            sending.add_output(output, source, follower)
-        Inbox(
-            referee, daemon.connection, source, [wire for wire in basic_links if isinstance(wire, Incoming)]
-        )
-        for wire in basic_links:
-            if isinstance(wire, Outgoing) and not wire.follows:
-                sending.add_cue(source, wire)
-            elif isinstance(wire, Presence):
-                parts.callback(Beacon(daemon, wire).close)
+    outgoing = _OutgoingLinks(daemon)
+    parts.callback(outgoing.close)
+    for name, table in venue.links.items():
+        source = f"links.{name}"
+        basic_links = list(table.basic_links(venue))
+        for output, output_link in table.outputs(name, venue).items():
+            outgoing.add_output(output, source, output_link)
+        incoming_links = [link for link in basic_links if isinstance(link, Incoming)]
+        Subscriptions(referee, daemon.connection, source, incoming_links)
+        for link in basic_links:
+            if isinstance(link, Outgoing) and not link.follows:
+                outgoing.add_cue(source, link)
+            elif isinstance(link, Presence):
+                parts.callback(PresenceConnection(daemon, link).close)
 
 
-class _Sending:
-    """Every outgoing wire, joined to whatever carries its messages."""
+class _OutgoingLinks:
+    """Builds each outgoing link from its parts, and closes them all at a stop."""
 
-    def __init__(self, daemon: "Daemon") -> None:
+    def __init__(self, daemon: Daemon) -> None:
         self._daemon, self._referee = daemon, daemon.referee
-        self._tray, self._post = Tray(daemon.referee), Post(daemon.referee, daemon.connection)
-        self._switchboard = Switchboard(daemon.referee, daemon.connection, self._tray)
-        self._outputs: list[LinkOutput] = []
-        self._carriers: list[UrlCarrier] = []
-        self._couriers: dict[str, Courier] = {}
+        self._dispatcher = Dispatcher(daemon.referee)
+        self._mqtt_queue = MqttQueue(daemon.referee, daemon.connection)
+        self._event_cues = EventCues(daemon.referee, self._dispatcher)
+        self._outputs: list[ValueOutput] = []
+        self._workers: list[Worker] = []
+        self._cue_workers: dict[str, CueWorker] = {}
 
-    def add_cue(self, source: str, wire: Outgoing) -> None:
-        self._switchboard.add(self._sender(source, wire))
+    def add_cue(self, source: str, link: Outgoing) -> None:
+        transport = self._transport(source, link)
+        self._event_cues.add(transport)
+        if link.every:
+            Heartbeat(transport, link.every, self._daemon.connection, self._dispatcher)
 
-    def add_output(self, name: str, source: str, wire: Outgoing) -> None:
-        sender = self._sender(source, wire)
-        if wire.otherwise is None:
-            self._daemon.outputs.add(name, LinkCue(sender, self._tray))
+    def add_output(self, name: str, source: str, link: Outgoing) -> None:
+        transport = self._transport(source, link)
+        if link.otherwise is None:
+            self._daemon.outputs.add(name, CueOutput(transport, self._dispatcher))
             return
-        self._outputs.append(output := LinkOutput(name, sender, self._carrier(sender), self._tray))
+        output = ValueOutput(name, transport, self._writer(transport), self._dispatcher)
+        self._outputs.append(output)
         self._daemon.outputs.add(name, output)
 
     def close(self) -> None:
         for output in self._outputs:
             output.close()
-        self._tray.empty()
-        by_ms = now_ms() + FAREWELL_MS
-        workers: list[UrlCarrier | Courier] = [*self._carriers, *self._couriers.values()]
-        for worker in workers:
-            worker.close(by_ms)
+        self._dispatcher.flush()
+        deadline_ms = now_ms() + CLOSE_TIMEOUT_MS
+        for worker in self._workers:
+            worker.close(deadline_ms)
 
-    def _sender(self, source: str, wire: Outgoing) -> Sender:
-        if wire.url is None:
-            return MqttSender(self._referee, source, wire, str(wire.topic), self._post)
-        kind = OscSender if wire.url.scheme == "osc" else HttpSender
-        return kind(
-            self._referee, source, wire, wire.url, partial(self._courier, source, wire.url, wire.timeout)
-        )
+    def _transport(self, source: str, link: Outgoing) -> LinkTransport:
+        if link.url is None:
+            return MqttTransport(self._referee, source, link, str(link.topic), self._mqtt_queue)
+        kind = OscTransport if link.url.scheme == "osc" else HttpTransport
+        return kind(self._referee, source, link, link.url, self._cue_worker(source, link.url, link.timeout))
 
-    def _courier(self, source: str, url: Url, timeout_ms: int) -> Courier:
-        """A link's wires share one, so that a refund never overtakes its penalty."""
-        if source not in self._couriers:
+    def _cue_worker(self, source: str, url: Url, timeout_ms: int) -> CueWorker:
+        """All the cues of one table share a worker, so that a refund never overtakes its penalty."""
+        if source not in self._cue_workers:
             probe = None if url.scheme == "osc" else lambda: connect(url, timeout_ms).close()
-            self._couriers[source] = Courier(self._referee, source, probe)
-        return self._couriers[source]
+            self._cue_workers[source] = CueWorker(self._referee, source, probe)
+            self._workers.append(self._cue_workers[source])
+        return self._cue_workers[source]
 
-    def _carrier(self, sender: Sender) -> Carrier:
-        if isinstance(sender, UrlSender):
-            self._carriers.append(carrier := UrlCarrier(sender))
-            return carrier
-        if sender.wire.retain:
-            return RetainedCarrier(self._referee)
-        return MqttCarrier(self._referee, self._daemon.connection)
+    def _writer(self, transport: LinkTransport) -> ValueWriter:
+        if isinstance(transport, UrlTransport):
+            worker = ValueWorker(self._referee, transport.source)
+            self._workers.append(worker)
+            return UrlWriter(transport, worker)
+        if transport.link.retain:
+            return RetainedWriter(self._referee)
+        return MqttWriter(self._referee, self._daemon.connection)
 
 
-def _check_web(daemon: "Daemon") -> None:
-    """The console serves these paths, but starts too late to stop a daemon that cannot."""
+def _validate_http(daemon: Daemon) -> None:
+    """The console serves these paths, but it starts too late to refuse a bad set-up, so that is done here."""
     venue = daemon.referee.venue
     if (paths := venue.http.paths(venue)) and not daemon.options.console:
         raise CannotRun(
             f"this venue serves {', '.join(paths)} on the console's port: run it without --no-console."
         )
-    if any(wire.path for _, wire in incoming(venue)):
+    if any(link.path for _, link in incoming(venue)):
         url_secret(venue.http)

@@ -1,4 +1,4 @@
-"""One HTTP request or OSC message. These block, and their errors never hold a URL's path or query."""
+"""Sending one HTTP request or OSC message. These calls block. No error shows a URL's path or query."""
 
 import contextlib
 import socket
@@ -10,26 +10,28 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from ssl import SSLCertVerificationError, SSLContext, create_default_context
 from typing import Any
 
+from pythonosc.osc_message_builder import build_msg
+
 from tocsin.schema.units import readable_duration
 from tocsin.venue.links.addresses import Url
 
 _OSC_REFUSAL_S = 0.02
-"""UDP has no answer, but a machine on the same network says within this that nothing listens."""
+"""UDP has no answer, but a machine on the same network reports within this time that nothing listens."""
 
 
-class Failed(Exception):
-    """It may have taken effect all the same."""
+class SendError(Exception):
+    """A message failed, but it may still have taken effect."""
 
 
-class Unanswered(Failed):
-    """It may even be going to take effect."""
+class NoAnswer(SendError):
+    """The endpoint did not answer in time, and it may still act on the message later."""
 
 
-class Unsent(Failed):
-    """It cannot have taken effect."""
+class NotSent(SendError):
+    """The message never left, so it is safe to send it again."""
 
 
-def agent(venue_name: str) -> str:
+def user_agent(venue_name: str) -> str:
     """Our User-Agent, by which the daemon knows a request of its own."""
     return f"Tocsin ({venue_name})"
 
@@ -45,7 +47,7 @@ def connect(url: Url, timeout_ms: int) -> HTTPConnection:
         connection.connect()
     except OSError as error:
         connection.close()
-        raise Unsent(_advice(url, error)) from None
+        raise NotSent(_explain(url, error)) from None
     return connection
 
 
@@ -58,14 +60,14 @@ def request(
     timeout_ms: int,
     is_late: Callable[[], bool],
 ) -> None:
-    """Each has a new connection: after a failure on a reused one, nobody knows whether it was heard."""
+    """It opens a new connection. If a reused one failed, we could not know whether the request arrived."""
     if url.login:
         headers = {"Authorization": f"Basic {b64encode(url.login.encode()).decode()}"} | headers
     with contextlib.closing(connect(url, timeout_ms)) as connection:
         if is_late():
-            raise Unsent(f"{url} took too long to reach")
-        # A socket's own timeout starts afresh with every byte of an answer that trickles in.
-        deadline = threading.Timer(timeout_ms / 1000, _cut, [connection.sock])
+            raise NotSent(f"{url} took too long to reach")
+        # A socket's own timeout starts again with every byte, so a slow answer could last for ever.
+        deadline = threading.Timer(timeout_ms / 1000, _shut_down, [connection.sock])
         deadline.daemon = True
         deadline.start()
         try:
@@ -73,30 +75,32 @@ def request(
             with connection.getresponse() as answer:
                 status = answer.status
         except (OSError, HTTPException):
-            raise Unanswered(f"{url} gave no HTTP answer within {readable_duration(timeout_ms)}") from None
+            raise NoAnswer(f"{url} gave no HTTP answer within {readable_duration(timeout_ms)}") from None
         finally:
             deadline.cancel()
+    if status >= 400:
+        raise SendError(f"{url} answered {status}")
     if status >= 300:
-        raise Failed(f"{url} answered {status}" + ", and redirects are not followed" * (status < 400))
+        raise SendError(f"{url} answered {status}, and redirects are not followed")
 
 
 def send_osc(url: Url, address: str, arguments: list[Any], is_late: Callable[[], bool]) -> None:
-    from pythonosc.osc_message_builder import build_msg
-
     datagram = build_msg(address, ["" if argument is None else argument for argument in arguments]).dgram
     try:
-        # IPv4 first: with no handshake, nothing would tell us to try a name's other address.
-        family, kind, _, _, place = min(socket.getaddrinfo(url.host, url.port, type=socket.SOCK_DGRAM))
+        # IPv4 is preferred. UDP has no handshake, so we could not learn that another address is needed.
+        family, kind, _, _, socket_address = min(
+            socket.getaddrinfo(url.host, url.port, type=socket.SOCK_DGRAM)
+        )
         if is_late():
-            raise Unsent(f"{url} took too long to find")
-        with socket.socket(family, kind) as link:
-            link.settimeout(_OSC_REFUSAL_S)
-            link.connect(place)
-            link.send(datagram)
+            raise NotSent(f"{url} took too long to find")
+        with socket.socket(family, kind) as sock:
+            sock.settimeout(_OSC_REFUSAL_S)
+            sock.connect(socket_address)
+            sock.send(datagram)
             with contextlib.suppress(TimeoutError):
-                link.recv(65535)
+                sock.recv(65535)
     except OSError as error:
-        raise Unsent(_advice(url, error)) from None
+        raise NotSent(_explain(url, error)) from None
 
 
 @cache
@@ -104,12 +108,12 @@ def _tls() -> SSLContext:
     return create_default_context()
 
 
-def _cut(link: socket.socket) -> None:
+def _shut_down(sock: socket.socket) -> None:
     with contextlib.suppress(OSError):
-        link.shutdown(socket.SHUT_RDWR)
+        sock.shutdown(socket.SHUT_RDWR)
 
 
-def _advice(url: Url, error: OSError) -> str:
+def _explain(url: Url, error: OSError) -> str:
     match error:
         case SSLCertVerificationError():
             return f"the certificate of {url} is not trusted ({error.verify_message})"

@@ -1,67 +1,66 @@
-"""Links that follow a state. They are outputs: the engine says what each should be, and this sends it.
+"""Links that are outputs: the engine says whether each is on, and this module sends that value.
 
-A cue is sent soon or never. An output's value is different: only the latest matters, and it must
-arrive. So it is never dropped, and is tried until it is taken.
+A cue is sent soon or never. An output is different: only its latest value matters, and that value
+must arrive. So a writer never drops it, and tries again until the device or the broker has taken it.
 """
 
-import threading
-from collections import deque
 from typing import Protocol
 
-from tocsin.service.integrations.links.endpoints import Failed, Unanswered
-from tocsin.service.integrations.links.outgoing import Tray
-from tocsin.service.integrations.links.queues import Errand
-from tocsin.service.integrations.links.transports import Note, Sender, UrlSender
+from tocsin.service.integrations.links.cues import Dispatcher
+from tocsin.service.integrations.links.transports import LinkMessage, LinkTransport, UrlTransport
+from tocsin.service.integrations.links.workers import ValueWorker
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import MOST_IN_FLIGHT
 from tocsin.service.mqtt.session import Session
-from tocsin.service.runtime.clock import now_ms
-from tocsin.service.runtime.freezes import LATE_AFTER_MS
 from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import Referee
 
-FIRST_RETRY_S, SLOWEST_RETRY_S = 0.25, 2.0
 _FULL_WINDOW_RETRY_MS = 100
 
 
-class Carrier(Protocol):
-    def set(self, note: Note, *, on: bool, at_once: bool) -> None:
+class ValueWriter(Protocol):
+    def set(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
         """Bring the device to this value. `at_once` skips any earlier one that still waits."""
 
 
-class LinkOutput:
-    """The transport of a link that has an `otherwise`."""
+class ValueOutput:
+    """A link that has an `otherwise`."""
 
-    def __init__(self, name: str, sender: Sender, carrier: Carrier, tray: Tray) -> None:
-        self._name, self._sender, self._carrier, self._tray = name, sender, carrier, tray
+    def __init__(
+        self, name: str, transport: LinkTransport, writer: ValueWriter, dispatcher: Dispatcher
+    ) -> None:
+        self._name, self._transport, self._writer, self._dispatcher = name, transport, writer, dispatcher
         self._on = False
 
     def switch(self, on: bool) -> None:
-        sender, state = self._sender, self._sender.referee.engine.state
-        self._on, at_once = on, state.released or state.mode != "running"
-        payload = sender.wire.payload if on else sender.wire.otherwise
-        self._tray.write(sender, payload, lambda note: self._carrier.set(note, on=on, at_once=at_once))
+        transport, state = self._transport, self._transport.referee.engine.state
+        self._on = on
+        at_once = state.released or state.mode != "running"
+        payload = transport.link.payload if on else transport.link.otherwise
+        self._dispatcher.format(
+            transport, payload, lambda message: self._writer.set(message, on=on, at_once=at_once)
+        )
 
     def settle(self) -> None:
         pass
 
     def restate(self) -> None:
-        self.switch(self._sender.referee.engine.outputs.records[self._name].on)
+        self.switch(self._transport.referee.engine.outputs.records[self._name].on)
 
     def close(self) -> None:
         if self._on:
             self.switch(False)
 
 
-class LinkCue:
-    """The transport of a link with `active` and no `otherwise`: a cue each time that its input trips."""
+class CueOutput:
+    """A link with `active` and no `otherwise`. It sends a cue each time that its input trips."""
 
-    def __init__(self, sender: Sender, tray: Tray) -> None:
-        self._sender, self._tray = sender, tray
+    def __init__(self, transport: LinkTransport, dispatcher: Dispatcher) -> None:
+        self._transport, self._dispatcher = transport, dispatcher
 
     def switch(self, on: bool) -> None:
         if on:
-            self._tray.tell(self._sender, self._sender.wire.payload)
+            self._dispatcher.send_cue(self._transport, self._transport.link.payload)
 
     def settle(self) -> None:
         pass
@@ -70,33 +69,34 @@ class LinkCue:
         pass
 
 
-class RetainedCarrier:
+class RetainedWriter:
     """The outbox keeps a retained topic at its value through every outage."""
 
     def __init__(self, referee: Referee) -> None:
         self._outbox = referee.outbox
 
-    def set(self, note: Note, *, on: bool, at_once: bool) -> None:
-        self._outbox.retain(*note)
+    def set(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
+        self._outbox.retain(*message)
         self._outbox.flush()
 
 
-class MqttCarrier:
-    """On each connection it says off again, and says on again only if the broker may have missed it."""
+class MqttWriter:
+    """On each new connection it repeats off. It repeats on only if the broker may have missed it."""
 
     def __init__(self, referee: Referee, connection: Connection) -> None:
         self._connection = connection
-        self._latest: Note | None = None
+        self._latest: LinkMessage | None = None
         self._on = False
         self._sent_in: Session | None = None
         self._retry = Timer(referee.loop, self._publish)
-        connection.on_up.append(self._came_up)
+        connection.on_up.append(self._on_connected)
 
-    def set(self, note: Note, *, on: bool, at_once: bool) -> None:
-        self._latest, self._on, self._sent_in = note, on, None
+    def set(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
+        self._latest, self._on = message, on
+        self._sent_in = None
         self._publish()
 
-    def _came_up(self) -> None:
+    def _on_connected(self) -> None:
         if not self._on or self._sent_in is None or self in self._sent_in.unacknowledged():
             self._publish()
 
@@ -111,64 +111,11 @@ class MqttCarrier:
             self._sent_in = session
 
 
-class UrlCarrier:
-    """A thread for one link's HTTP or OSC.
+class UrlWriter:
+    """Hands each value to the link's worker, which sends it by HTTP or OSC."""
 
-    It holds the latest value and the one before it, so that a short pulse shows as both of its edges.
-    That earlier one gets a single try, and only while it is fresh.
-    """
+    def __init__(self, transport: UrlTransport, worker: ValueWorker) -> None:
+        self._transport, self._worker = transport, worker
 
-    def __init__(self, sender: UrlSender) -> None:
-        self._sender = sender
-        self._changed = threading.Condition()
-        self._waiting: deque[tuple[int, Errand]] = deque(maxlen=2)
-        self._closing = False
-        self._thread = threading.Thread(target=self._run, name=sender.source, daemon=True)
-        self._thread.start()
-
-    def set(self, note: Note, *, on: bool, at_once: bool) -> None:
-        with self._changed:
-            if at_once:
-                self._waiting.clear()
-            self._waiting.append((now_ms(), self._sender.errand(note)))
-            self._changed.notify()
-
-    def close(self, by_ms: int) -> None:
-        """The latest value gets one more try, while there is time."""
-        with self._changed:
-            self._closing = True
-            self._changed.notify()
-        self._thread.join(max(0, by_ms - now_ms()) / 1000)
-
-    def _run(self) -> None:
-        errand: Errand | None = None
-        again_in_s: float | None = None
-        retry_s, doubt_until = FIRST_RETRY_S, 0
-        while errand := self._next(errand, again_in_s):
-            try:
-                errand(lambda: False)
-            except Failed as failure:
-                self._show(str(failure))
-                again_in_s, retry_s = retry_s, min(2 * retry_s, SLOWEST_RETRY_S)
-                if isinstance(failure, Unanswered):
-                    doubt_until = now_ms() + LATE_AFTER_MS
-            else:
-                self._show(None)
-                # A slow device may still act on a request that we gave up, and so undo this one.
-                doubt_ms = doubt_until - now_ms()
-                again_in_s, retry_s = doubt_ms / 1000 if doubt_ms > 0 else None, FIRST_RETRY_S
-            if self._closing:
-                again_in_s = None
-
-    def _next(self, last: Errand | None, again_in_s: float | None) -> Errand | None:
-        """Wait for a new value, or until it is time to send the `last` again. None ends the thread."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closing, again_in_s)
-            if len(self._waiting) > 1 and (self._closing or now_ms() - self._waiting[0][0] > LATE_AFTER_MS):
-                self._waiting.popleft()
-            if self._waiting:
-                return self._waiting.popleft()[1]
-            return None if again_in_s is None else last
-
-    def _show(self, reason: str | None) -> None:
-        self._sender.referee.report_fault(self._sender.source, reason)
+    def set(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
+        self._worker.put(self._transport.job_for(message), at_once=at_once)

@@ -1,40 +1,37 @@
 """A retained topic that says whether Tocsin is connected."""
 
-from typing import TYPE_CHECKING
-
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.session import Will
+from tocsin.service.parts import Daemon
 from tocsin.venue.links.link_types import Presence
 
-if TYPE_CHECKING:
-    from tocsin.service.parts import Daemon
 
+class PresenceConnection:
+    """An MQTT connection has only one will, so each presence topic needs a connection of its own."""
 
-class Beacon:
-    """A connection has only one will, so this has a connection of its own."""
-
-    def __init__(self, daemon: "Daemon", wire: Presence) -> None:
-        self._loop, self._wire, self._started = daemon.loop, wire, False
+    def __init__(self, daemon: Daemon, link: Presence) -> None:
+        self._link = link
+        self._started = False
         login = Login.of(daemon.referee.venue.mqtt, daemon.options.broker)
-        self._own = Connection(daemon.loop, login, Will(wire.topic, wire.will))
-        self._own.subscribe(wire.topic, self._hear)
-        self._own.on_up.append(self._announce)
+        self._connection = Connection(daemon.loop, login, Will(link.topic, link.will))
+        self._connection.subscribe(link.topic, self._receive)
+        self._connection.on_up.append(self._announce)
         daemon.connection.on_up.append(self._start)
 
     def close(self) -> None:
-        self._own.close()
+        self._connection.close()
 
     def _start(self) -> None:
-        """Not before commands are heard: room software answers the announcement with one."""
+        """Wait for the main connection, because room software answers the announcement with a command."""
         if not self._started:
             self._started = True
-            self._own.start()
+            self._connection.start()
 
     def _announce(self) -> None:
-        if session := self._own.session:
-            session.publish(self._wire.topic, self._wire.payload, retain=True)
+        if session := self._connection.session:
+            session.publish(self._link.topic, self._link.payload, retain=True)
 
-    def _hear(self, _topic: str, payload: bytes, retained: bool) -> None:
-        if payload == self._wire.will.encode() and not retained:  # the will of our own earlier life
-            self._loop.call(self._announce)
+    def _receive(self, _topic: str, payload: bytes, retained: bool) -> None:
+        if payload == self._link.will.encode() and not retained:  # the will of an earlier run
+            self._announce()

@@ -10,7 +10,7 @@ VARIABLE = "TOCSIN_URL_SECRET"
 
 
 def url_secret(http: Http) -> str:
-    """Only characters that mean themselves in a URL, so that it can be pasted as it is."""
+    """It may hold only characters that need no escaping, so that it can be pasted into a URL."""
     key = (secret(VARIABLE, http.secret_file) or "").strip()
     if not re.fullmatch(rf"[\w.~-]{{{SHORTEST_SECRET},}}", key, re.ASCII):
         raise CannotRun(

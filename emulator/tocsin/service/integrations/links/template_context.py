@@ -1,4 +1,4 @@
-"""The game as links see it: the values of a template's fields."""
+"""The values that fill the fields of a link's templates."""
 
 from functools import cached_property
 
@@ -6,8 +6,8 @@ from tocsin.service.runtime.referee import Referee
 from tocsin.venue.game.zones import ZoneState
 
 
-class Glance:
-    """How the game stood at one moment. It is taken right after a verdict, so it only copies."""
+class TemplateContext:
+    """A copy of the game's state at one moment, since a message is formatted a little later."""
 
     def __init__(self, referee: Referee, time: str) -> None:
         zones, state = referee.engine.zones, referee.engine.state
@@ -16,7 +16,7 @@ class Glance:
         self._game = state.mode, state.difficulty, state.game_ms
 
     def values(self, zone: str | None) -> dict[str, object]:
-        """For one zone or, with none, the worst."""
+        """The values for one zone. If no zone is given, they are the worst of all zones."""
         state, suspicion = self._zones[zone] if zone else self._worst
         mode, difficulty, game_ms = self._game
         return {

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -12,19 +11,17 @@ from starlette.routing import Route
 
 from tocsin.engine.events import Alarm, Rejected, Undone
 from tocsin.service.console.web.commands import WebCommands
-from tocsin.service.console.web.guesses import Guesses
-from tocsin.service.integrations.links.endpoints import agent
+from tocsin.service.console.web.guesses import GuessLimiter
+from tocsin.service.integrations.links.endpoints import user_agent
 from tocsin.service.integrations.links.incoming import message_of
 from tocsin.service.integrations.links.secret import url_secret
+from tocsin.service.parts import Daemon
 from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.referee import Referee, StepResult
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.links.link_types import Incoming, incoming
 
-if TYPE_CHECKING:
-    from tocsin.service.parts import Daemon
-
-# Escape Room Master calls from a web page, which the browser lets read us only with the first two.
+# Escape Room Master calls from a web page. A browser needs the first two to let it read the answer.
 HEADERS = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Allow-Private-Network": "true",
@@ -32,18 +29,18 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
-View = Callable[[Request], Awaitable[Response]]
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def routes(daemon: "Daemon") -> list[Route]:
+def routes(daemon: Daemon) -> list[Route]:
     """Any thread may call this."""
     referee, http = daemon.referee, daemon.referee.venue.http
     found = [_route("/status", Status(referee).get)] if http.is_polled(referee.venue) else []
-    guesses = Guesses()
-    for name, wire in incoming(referee.venue):
-        if wire.path:
-            button = Button(referee, f"links.{name}", wire, url_secret(http), guesses)
-            found.append(_route(wire.path, button.get))
+    guesses = GuessLimiter()
+    for name, link in incoming(referee.venue):
+        if link.path:
+            command = CommandPath(referee, f"links.{name}", link, url_secret(http), guesses)
+            found.append(_route(link.path, command.get))
     return found
 
 
@@ -51,7 +48,7 @@ def _text(text: str, status: int = 200) -> Response:
     return PlainTextResponse(text, status, HEADERS)
 
 
-def _route(path: str, get: View) -> Route:
+def _route(path: str, get: Endpoint) -> Route:
     async def answer(request: Request) -> Response:
         """A preflight or a link preview's HEAD must not run a command."""
         try:
@@ -84,16 +81,16 @@ class Status:
             if (cause := state.zones[name].cause) and cause.alarm
         }
         self._latest_hold = max(self._held_until.values(), default=0)
-        self._referee.listen("http", self._hear)
+        self._referee.listen("http", self._handle_step)
         self._begun.set_result(None)
 
     async def get(self, _request: Request) -> Response:
         await asyncio.wrap_future(self._begun)
         zones = self._referee.engine.state.zones
-        sounding = any(zones[name].state is ZoneState.ALARM for name in self._zones)
-        return _text("triggered" if sounding or now_ms() < self._latest_hold else "not_triggered")
+        in_alarm = any(zones[name].state is ZoneState.ALARM for name in self._zones)
+        return _text("triggered" if in_alarm or now_ms() < self._latest_hold else "not_triggered")
 
-    def _hear(self, result: StepResult) -> None:
+    def _handle_step(self, result: StepResult) -> None:
         if result.is_reset:
             self._held_until.clear()
         for item in result.updates:
@@ -105,17 +102,19 @@ class Status:
         self._latest_hold = max(self._held_until.values(), default=0)
 
 
-class Button:
-    """One command by GET."""
+class CommandPath:
+    """A path that runs one command when it gets a GET with the secret."""
 
-    def __init__(self, referee: Referee, source: str, wire: Incoming, secret: str, guesses: Guesses) -> None:
-        self._referee, self._source, self._wire, self._secret = referee, source, wire, secret
+    def __init__(
+        self, referee: Referee, source: str, link: Incoming, secret: str, guesses: GuessLimiter
+    ) -> None:
+        self._referee, self._source, self._link, self._secret = referee, source, link, secret
         self._guesses, self._commands = guesses, WebCommands(referee)
 
     async def get(self, request: Request) -> Response:
         if not await self._guesses.is_right(request, request.query_params.get("key"), self._secret):
             return _text("add the venue's secret to the URL, as ?key=SECRET", 403)
-        if request.headers.get("user-agent") == agent(self._referee.venue.name):
+        if request.headers.get("user-agent") == user_agent(self._referee.venue.name):
             return _text("a link of this venue's own made this request, and would feed itself", 508)
-        answer, _ = await self._commands.ask(message_of(self._wire, self._source))
+        answer, _ = await self._commands.ask(message_of(self._link, self._source))
         return _text(answer.reason, 409) if isinstance(answer, Rejected) else _text("ok")

@@ -1,4 +1,4 @@
-"""What a game master saw as a finger came down, and whether the button still means what it said."""
+"""Refusing a press whose button has changed its meaning since the game master saw it."""
 
 import msgspec
 from msgspec import Struct
@@ -21,15 +21,17 @@ _CHANGES = {
 
 
 class Seen(Struct, frozen=True):
+    """The state that the page showed when the press began."""
+
     run: str
     now_ms: int
-    """The engine's clock as the request was sent, by the page's reckoning."""
+    """The page's estimate of the engine's clock when the request was sent."""
     game_ms: int
     paused: bool
     released: bool
     walk_test: bool
     state: ZoneState
-    """Of the command's zone, or of the venue."""
+    """The state of the command's zone, or of the venue."""
 
     @classmethod
     def read(cls, text: str | None) -> "Seen | None":
@@ -37,7 +39,7 @@ class Seen(Struct, frozen=True):
         return None if text is None else msgspec.json.decode(text, type=cls)
 
     def why_not(self, command: Message, engine: Engine) -> str | None:
-        """`release` and `pause` only turn things off, so they are good however late they come."""
+        """The reason to refuse, if any. `release` and `pause` only turn things off, so they may be late."""
         state = engine.state
         if isinstance(command, Release):
             return None
@@ -54,16 +56,16 @@ class Seen(Struct, frozen=True):
         if state.game_ms < self.game_ms:
             return "a new game has just begun"
         for (flag, value), words in _CHANGES.items():
-            if getattr(state, flag) == value != getattr(self, flag):
+            if getattr(state, flag) == value and getattr(self, flag) != value:
                 return words
         if isinstance(command, Arm | Trigger):
             now = engine.zones.records[command.zone].state if command.zone else engine.zones.worst()
-            if _roughly(now) != _roughly(self.state):
-                return f"it is {_roughly(now)} now"
+            if _button_state(now) != _button_state(self.state):
+                return f"it is {_button_state(now)} now"
         return None
 
 
-def _roughly(state: ZoneState) -> str:
+def _button_state(state: ZoneState) -> str:
     """Suspicion comes and goes by itself, and changes no button's meaning."""
     if state in RAISED:
         return "in alarm"
