@@ -14,8 +14,8 @@ import pytest
 from support.daemons import tocsin
 from support.manual import ROOT, Terminal, page, pages
 from support.waiting import program
-from tocsin.cli import COMMANDS, main
-from tocsin.cli.commands import demo
+from tocsin.cli import main
+from tocsin.cli.commands import SUMMARIES, demo
 from tocsin.cli.common import examples
 from tocsin.simulation.scenario import load_scenario
 from tocsin.venue import load_venue, parse_venue
@@ -212,7 +212,7 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
 
 def test_the_command_line_page_leaves_nothing_out():
     manual = page("docs/command-line.md")
-    assert {command.split()[1] for command, _ in manual.commands()} == set(COMMANDS)
+    assert {command.split()[1] for command, _ in manual.commands()} == set(SUMMARIES)
     source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("emulator/**/*.py"))
     text = (ROOT / manual.name).read_text(encoding="utf-8")
     assert set(re.findall(r"TOCSIN_\w+", text)) == set(re.findall(r"TOCSIN_\w+", source))

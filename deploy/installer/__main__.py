@@ -13,7 +13,6 @@ from installer.machine import DEPLOY, Machine
 from installer.mosquitto import Mosquitto
 from installer.settings import OURS, BrokerOptions, settings_for, with_our_password
 from tocsin.cli import common
-from tocsin.cli.commands.node import node_name
 from tocsin.venue import Venue
 from tocsin.venue.broker import Broker
 
@@ -35,7 +34,7 @@ def install(
     given, files = None, {}
     if venue_file:
         venue = common.venue_from(venue_file)
-        given = Instance(machine, f"{venue.name}.{node_name(node, venue)}" if node else venue.name)
+        given = Instance(machine, f"{venue.name}.{common.node_name(node, venue)}" if node else venue.name)
         files = files_of(venue_file)
         venues[given], settings[given] = venue, settings_for(given, venue, BrokerOptions(broker, login))
     elif node or broker or login:

@@ -14,7 +14,7 @@ import pytest
 from support.daemons import tocsin
 from support.games import hall
 from support.waiting import free_port, wait_for
-from tocsin.cli import COMMANDS
+from tocsin.cli.commands import SUMMARIES
 from tocsin.cli.common import examples
 
 ADA = hall(sensor='distance = "4m"', more="[characters.ada]\nagility = 4\nstealth = 3")
@@ -22,7 +22,7 @@ ADA = hall(sensor='distance = "4m"', more="[characters.ada]\nagility = 4\nstealt
 
 def test_help_lists_every_command():
     listed = tocsin("--help").stdout.partition("Playing:")[2]
-    assert re.findall(r"^  (\w+)", listed, re.MULTILINE) == list(COMMANDS)
+    assert re.findall(r"^  (\w+)", listed, re.MULTILINE) == list(SUMMARIES)
     assert "..." not in listed
     assert re.search(r"trip +input level distance for", tocsin("send", "--help").stdout)
 

@@ -1,47 +1,39 @@
-"""The command line. Each command has a module, which imports what it needs only when it runs."""
+"""The command line. A command's module is imported only when it runs, so `tocsin --help` is quick."""
 
 import importlib
+import os
 
 import click
 
 from tocsin import __version__
-from tocsin.cli.common import colour
-
-_STAGES = {
-    "Playing": ("demo", "init", "check", "run", "send"),
-    "Balancing": ("simulate", "odds", "tune"),
-    "After a game": ("replay", "report"),
-    "Hardware": ("calibrate", "doctor", "node"),
-}
-COMMANDS = tuple(name for names in _STAGES.values() for name in names)
+from tocsin.cli.commands import GROUPS, SUMMARIES
 
 
-def _command(name: str) -> click.Command:
-    command: click.Command = getattr(importlib.import_module(f"tocsin.cli.commands.{name}"), name)
-    return command
+def colour() -> bool | None:
+    """Whether to print in colour. With None, click uses colour only on a terminal."""
+    return False if os.environ.get("NO_COLOR") else None
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(SUMMARIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in COMMANDS:
-            return _command(cmd_name)
-        if not ctx.resilient_parsing:  # which is a shell completing a word
+        if cmd_name in SUMMARIES:
+            module = importlib.import_module(f"tocsin.cli.commands.{cmd_name}")
+            command: click.Command = getattr(module, cmd_name)
+            return command
+        if not ctx.resilient_parsing:  # it is true while a shell completes a word
             from tocsin.schema.errors import quoted, suggest
 
-            ctx.fail(f"there is no command {quoted(cmd_name)}; {suggest(cmd_name, COMMANDS)}")
+            ctx.fail(f"there is no command {quoted(cmd_name)}; {suggest(cmd_name, SUMMARIES)}")
         return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Whole first sentences, which click would cut to one line."""
-        widest = max(map(len, COMMANDS))
-        for stage, names in _STAGES.items():
-            with formatter.section(stage):
-                formatter.write_dl(
-                    [(name.ljust(widest), _command(name).get_short_help_str(200)) for name in names]
-                )
+        widest = max(map(len, SUMMARIES))
+        for title, summaries in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(widest), summary) for name, summary in summaries.items()])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

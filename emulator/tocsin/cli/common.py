@@ -1,43 +1,51 @@
 """Arguments, options and errors that several commands share."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import Annotated
 
 import click
+from platformdirs import user_state_path
 
-if TYPE_CHECKING:
-    from tocsin.simulation.scenario import Scenario
-    from tocsin.venue import Venue
+from tocsin.schema.errors import Unknown, ValidationError, quoted, suggest
+from tocsin.schema.reader import read
+from tocsin.schema.scope import Scope
+from tocsin.schema.units import parse_duration
+from tocsin.service.errors import CannotRun
+from tocsin.simulation.scenario import Scenario, load_scenario
+from tocsin.venue import BadFile, Venue, load_venue
+from tocsin.venue.broker import Broker
+from tocsin.venue.console import Address
+from tocsin.venue.fields import reference
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 class BadInput(click.ClickException):
-    """Exit status 2. A plain ClickException, for a run that failed, gives 1."""
+    """An error in what the user gave: exit status 2. A run that fails raises ClickException, for status 1."""
 
     exit_code = 2
 
 
-def parsed_by(parser: str) -> Callable[[click.Context, click.Parameter, str | None], object]:
-    """An option's callback. The parser is named as `module:function`, and imported only if it is needed."""
+def parsed_by(
+    parser: Callable[[str], object],
+) -> Callable[[click.Context, click.Parameter, str | None], object]:
+    """Make an option's callback from a parser that raises ValueError."""
 
     def parse(_context: click.Context, _option: click.Parameter, given: str | None) -> object:
         if given is None:
             return None
         try:
-            return resolve_name(parser)(given)
+            return parser(given)
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 
     return parse
 
 
-duration = parsed_by("tocsin.schema.units:parse_duration")
+duration = parsed_by(parse_duration)
 venue_argument = click.argument(
     "venue_file", metavar="VENUE", type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
@@ -45,9 +53,17 @@ broker_option = click.option(
     "--broker",
     metavar="BROKER",
     envvar="TOCSIN_BROKER",
-    callback=parsed_by("tocsin.venue.broker:Broker.parse"),
+    callback=parsed_by(Broker.parse),
     help="embedded[:PORT] or mqtt[s]://HOST:PORT, in place of the venue's.",
 )
+console_option = click.option(
+    "--console",
+    metavar="HOST:PORT",
+    envvar="TOCSIN_CONSOLE",
+    callback=parsed_by(Address.parse),
+    help="Where the console listens, in place of the venue's. 0.0.0.0:8470 lets phones in.",
+)
+difficulty_option = click.option("--difficulty", metavar="PRESET", help="In place of the venue's own.")
 state_option = click.option(
     "--state",
     metavar="DIR",
@@ -64,8 +80,6 @@ seed_option = click.option(
 
 @contextmanager
 def bad_files() -> Iterator[None]:
-    from tocsin.venue import BadFile
-
     try:
         yield
     except BadFile as error:
@@ -74,17 +88,13 @@ def bad_files() -> Iterator[None]:
 
 @contextmanager
 def failed_runs() -> Iterator[None]:
-    from tocsin.service.errors import CannotRun
-
     try:
         yield
     except CannotRun as error:
         raise click.ClickException(str(error)) from None
 
 
-def venue_from(path: Path) -> "Venue":
-    from tocsin.venue import BadFile, load_venue
-
+def venue_from(path: Path) -> Venue:
     try:
         return load_venue(path)
     except BadFile as error:
@@ -93,30 +103,51 @@ def venue_from(path: Path) -> "Venue":
         raise BadInput(str(error)) from None
 
 
-def scenario_from(path: Path, venue: "Venue") -> "Scenario":
-    from tocsin.simulation.scenario import load_scenario
-
+def scenario_from(path: Path, venue: Venue) -> Scenario:
     with bad_files():
         return load_scenario(path, venue)
 
 
-def state_of(venue: "Venue", given: Path | None) -> Path:
+def resolve_name(venue: Venue, kind: str, given: str) -> str:
+    """Return the name of a character, preset or other `kind` of thing as the venue writes it."""
+    try:
+        return str(read(Annotated[str, reference(kind)], given, venue.scope))
+    except ValidationError as invalid:
+        raise BadInput(str(invalid)) from None
+
+
+def preset_name(venue: Venue, given: str | None) -> str:
+    return venue.game.difficulty if given is None else resolve_name(venue, "preset", given)
+
+
+def node_name(name: str, venue: Venue) -> str:
+    try:
+        return Scope({"node": venue.nodes}).resolve("node", name)
+    except Unknown as unknown:
+        hint = suggest(name, unknown.choices)
+        raise BadInput(f"no input or output is marked node = {quoted(name)}; {hint}") from None
+
+
+def state_of(venue: Venue, given: Path | None) -> Path:
     if given:
         return given.absolute()
-    from platformdirs import user_state_path
 
     return user_state_path("tocsin", appauthor=False) / venue.name
 
 
 def examples() -> Path:
-    """Inside the package when it is installed from a wheel, and `config/` in a checkout."""
+    """The folder of examples: inside the package when installed from a wheel, or `config/` in a checkout."""
     package = Path(__file__).parents[1]
     return package / "examples" if (package / "examples").is_dir() else package.parents[1] / "config"
 
 
-def colour() -> bool | None:
-    """None leaves it to click, which colours only a terminal."""
-    return False if os.environ.get("NO_COLOR") else None
+def count_or_none(count: int, noun: str) -> str:
+    """Return words such as `no faults`, `1 fault` or `2 faults`."""
+    return f"1 {noun}" if count == 1 else f"{count or 'no'} {noun}s"
+
+
+def print_running(subject: str, *, mock: bool) -> None:
+    click.echo(f"{subject} runs{' on mock devices' if mock else ''}. Ctrl-C stops it.", err=True)
 
 
 def log_to_stderr() -> None:

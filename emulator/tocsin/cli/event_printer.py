@@ -1,4 +1,4 @@
-"""Events as lines for a terminal. click drops the colours when the output is piped."""
+"""Printing events, one on each line. click removes the colours when the output is not a terminal."""
 
 import threading
 from collections import deque
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import click
 
-from tocsin.cli.common import colour
+from tocsin.cli import colour
 from tocsin.engine import events
 from tocsin.engine.events import Event, Update
 from tocsin.rules.check import Outcome
@@ -21,7 +21,7 @@ _MOST_WAITING = 10_000
 _BATCH_S = 0.02
 
 
-def clock(game_ms: int) -> str:
+def _format_time(game_ms: int) -> str:
     minutes, tenths = divmod(game_ms // 100, 600)
     return f"{minutes:2}:{tenths / 10:04.1f}"
 
@@ -29,35 +29,36 @@ def clock(game_ms: int) -> str:
 def format_event(event: Event) -> str:
     match event:
         case events.Checked():
-            (word, ink), zone = _OUTCOMES[event.outcome], event.zone
-            text = f"{zone}: {event.reason} " + click.style(f"[odds {percent(event.probability)}]", dim=True)
+            word, fg = _OUTCOMES[event.outcome]
+            odds = click.style(f"[odds {percent(event.probability)}]", dim=True)
+            text = f"{event.zone}: {event.reason} {odds}"
         case events.Alarm():
             banner = click.style(f"{' ALARM':9}", fg="bright_white", bg="red", bold=True)
             return _line(event, banner, click.style(f"{event.zone}: {event.reason}", bold=True))
         case events.StateChanged():
-            says_it_all = event.reason.startswith(f"{event.state} ")
-            updates = event.reason if says_it_all else f"{event.state} ({event.reason})"
-            word, ink, text = "zone", "cyan", f"{event.zone}: {updates}"
+            names_the_state = event.reason.startswith(f"{event.state} ")
+            change = event.reason if names_the_state else f"{event.state} ({event.reason})"
+            word, fg, text = "zone", "cyan", f"{event.zone}: {change}"
         case events.Undone():
-            word, ink, text = "undone", "cyan", f"{event.zone}: {event.reason}"
+            word, fg, text = "undone", "cyan", f"{event.zone}: {event.reason}"
         case events.Accepted():
             fields = (
                 f"{key}={str(value).lower() if isinstance(value, bool) else value}"
                 for key, value in event.fields.items()
             )
-            word, ink, text = "command", "blue", " ".join([event.command, *fields])
+            word, fg, text = "command", "blue", " ".join([event.command, *fields])
         case events.Rejected():
-            word, ink, text = "rejected", "magenta", event.reason
+            word, fg, text = "rejected", "magenta", event.reason
         case events.Fault():
-            word, ink = ("FAULT", "magenta") if event.active else ("mended", "green")
+            word, fg = ("FAULT", "magenta") if event.active else ("mended", "green")
             text = event.reason
         case _:
-            word, ink, text = event.type, "cyan", getattr(event, "reason", "")
-    return _line(event, click.style(f"{word:9}", fg=ink, bold=word.isupper()), text)
+            word, fg, text = event.type, "cyan", getattr(event, "reason", "")
+    return _line(event, click.style(f"{word:9}", fg=fg, bold=word.isupper()), text)
 
 
 def _line(event: Event, word: str, text: str) -> str:
-    return f"{click.style(clock(event.game_ms), dim=True)}  {word}  {text}"
+    return f"{click.style(_format_time(event.game_ms), dim=True)}  {word}  {text}"
 
 
 def echo(text: str) -> None:
@@ -65,7 +66,7 @@ def echo(text: str) -> None:
 
 
 class EventPrinter:
-    """Prints from a thread of its own: a paused terminal or a full pipe must not stop the game."""
+    """Prints in its own thread, so that a paused terminal or a full pipe cannot stop the game."""
 
     def __init__(self) -> None:
         self._waiting: deque[Event] = deque(maxlen=_MOST_WAITING)
@@ -86,11 +87,11 @@ class EventPrinter:
     def _print(self) -> None:
         while not self._closing.is_set() or self._waiting:
             self._work.wait()
-            self._closing.wait(_BATCH_S)  # leaves the interpreter to the rest of a burst
+            self._closing.wait(_BATCH_S)  # lets the loop finish a burst of events first
             if not self._closing.is_set():
                 self._work.clear()
             try:
                 while self._waiting:
                     echo(format_event(self._waiting.popleft()))
-            except OSError:  # whoever was reading has gone; the game has not
+            except OSError:  # the reader has closed the pipe, but the game goes on
                 return

@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
+from tocsin.service.journal.archive import games_containing, games_in, latest_game
+from tocsin.service.journal.files import journals_in
 
 SOURCE = click.Path(exists=True, path_type=Path)
 game_option = click.option(
@@ -20,8 +22,7 @@ game_option = click.option(
 def games_from(
     sources: Sequence[Path], state: Path | None, number: int | None, *, every: bool = False
 ) -> list[tuple[Path, ...]]:
-    """Each source is a journal, a venue file or a state folder."""
-    from tocsin.service.journal.archive import games_containing
+    """Return the journal files of each game. A source is a journal, a venue file or a state folder."""
 
     files: list[Path] = []
     for source in sources:
@@ -37,9 +38,6 @@ def games_from(
 
 
 def _chosen(state: Path, number: int | None, every: bool) -> list[Path]:
-    from tocsin.service.journal.archive import games_in, latest_game
-    from tocsin.service.journal.files import journals_in
-
     if not (journals := journals_in(state)):
         raise common.BadInput(f"{state} holds no journals. Give the folder that `tocsin run` had as --state.")
     if number is None:

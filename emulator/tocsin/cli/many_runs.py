@@ -1,18 +1,19 @@
-"""What `simulate` and `tune` share: playing a scenario many times, and telling the rate."""
+"""What `simulate` and `tune` share: playing a scenario many times, and formatting the rate."""
 
 import secrets
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
 
 import click
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
 from tocsin.cli import common
-
-if TYPE_CHECKING:
-    from tocsin.simulation.balancing.runs import Runner
-    from tocsin.simulation.scenario import Scenario
-    from tocsin.venue import Venue
+from tocsin.simulation.balancing.runs import Runner
+from tocsin.simulation.figures import counted, interval, rate
+from tocsin.simulation.scenario import Scenario
+from tocsin.venue import Venue
 
 scenario_argument = click.argument("scenario_file", metavar="SCENARIO", type=common.FILE)
 jobs_option = click.option(
@@ -29,15 +30,9 @@ def seed_or_fresh(seed: int | None) -> int:
 
 @contextmanager
 def running(
-    venue: "Venue", scenario: "Scenario", seed: int, jobs: int | None, total: int | None = None
-) -> Iterator["Runner"]:
-    """With a progress bar on standard error, if that is a terminal."""
-    from concurrent.futures import BrokenExecutor
-
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
-
-    from tocsin.simulation.balancing.runs import Runner
+    venue: Venue, scenario: Scenario, seed: int, jobs: int | None, total: int | None = None
+) -> Iterator[Runner]:
+    """Provide a runner that shows a progress bar, if standard error is a terminal."""
 
     console = Console(stderr=True)
     columns = BarColumn(), "{task.completed:,} runs", TimeRemainingColumn() if total else TimeElapsedColumn()
@@ -54,8 +49,6 @@ def running(
 
 
 def format_rate(count: int, total: int) -> str:
-    from tocsin.simulation.figures import counted, interval, rate
-
     low, high = (rate(bound) for bound in interval(count, total))
     found = click.style(rate(count / total), bold=True)
     return f"{found} of {counted(total, 'run')} (95% interval {low} to {high})"

@@ -1,4 +1,4 @@
-"""Live takes for `tocsin calibrate`: a microphone's port that draws a meter and keeps the readings."""
+"""Live takes for `tocsin calibrate`: a port for the microphone that draws a meter and keeps the readings."""
 
 import math
 import sys
@@ -13,7 +13,7 @@ from tocsin_bridge.audio.listener import METER_S
 from tocsin_bridge.port import DeviceError
 
 COUNTDOWN_S = 5
-"""Time to get away from the keyboard."""
+"""This gives the user time to walk away from the keyboard."""
 
 BAR_WIDTH = 30
 BAR_FROM_DB = -90
@@ -21,30 +21,30 @@ CLEAR_LINE = "\r\x1b[K"
 
 
 class SoundCheck:
-    """With nobody at a terminal it draws nothing, and each take follows the last at once."""
+    """When there is no terminal, it draws nothing and does not wait between takes."""
 
     def __init__(self) -> None:
-        self._attended = sys.stdin.isatty() and sys.stderr.isatty()
-        self._heard: SimpleQueue[float | DeviceError] = SimpleQueue()
+        self._at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
+        self._readings: SimpleQueue[float | DeviceError] = SimpleQueue()
         self._drawing = threading.Lock()
         self._caption: str | None = None
 
     def take(self, title: str, advice: str, seconds: float) -> Take:
         click.echo(f"{click.style(title, bold=True)}. {advice}", err=True)
         try:
-            if self._attended:
+            if self._at_terminal:
                 self._caption = "press a key when ready"
                 click.getchar()
-                self._gather(COUNTDOWN_S, "starting in")
-            return Take.of(self._gather(seconds, click.style("listening", fg="red", bold=True)))
+                self._collect(COUNTDOWN_S, "starting in")
+            return Take.of(self._collect(seconds, click.style("listening", fg="red", bold=True)))
         finally:
             with self._drawing:
                 self._caption = None
-                click.echo(CLEAR_LINE * self._attended, err=True)
+                click.echo(CLEAR_LINE if self._at_terminal else "", err=True)
 
-    def _gather(self, seconds: float, caption: str) -> list[float]:
-        while not self._heard.empty():
-            self._next()  # from before the take
+    def _collect(self, seconds: float, caption: str) -> list[float]:
+        while not self._readings.empty():
+            self._next()  # discard the readings from before the take
         meters = []
         for left in range(round(seconds / METER_S), 0, -1):
             self._caption = f"{caption} {math.ceil(left * METER_S)} s"
@@ -52,21 +52,21 @@ class SoundCheck:
         return meters
 
     def _next(self) -> float:
-        heard = self._heard.get()
-        if isinstance(heard, DeviceError):
-            raise heard
-        return heard
+        reading = self._readings.get()
+        if isinstance(reading, DeviceError):
+            raise reading
+        return reading
 
     def meter(self, value: float) -> None:
-        self._heard.put(value)
+        self._readings.put(value)
         filled = min(max(round(BAR_WIDTH * (1 - value / BAR_FROM_DB)), 0), BAR_WIDTH)
         bar = click.style("█" * filled, fg="green") + click.style("·" * (BAR_WIDTH - filled), dim=True)
         with self._drawing:
-            if self._attended and self._caption:
+            if self._at_terminal and self._caption:
                 click.echo(f"{CLEAR_LINE}  {bar} {value:6.1f} dBFS  {self._caption}", nl=False, err=True)
 
     def fault(self, reason: str) -> None:
-        self._heard.put(DeviceError(f"{reason} Nothing was written."))
+        self._readings.put(DeviceError(f"{reason} Nothing was written."))
 
     def level(self, level: int, distance_mm: int | None = None) -> None: ...
     def badge(self, tag: str) -> None: ...

@@ -3,16 +3,19 @@
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from tocsin.cli import common
-
-if TYPE_CHECKING:
-    from tocsin.venue import Venue
-    from tocsin.venue.inputs.microphone import Microphone
-    from tocsin_bridge.audio.calibration import Take
+from tocsin.cli.commands import SUMMARIES
+from tocsin.cli.sound_check import SoundCheck
+from tocsin.venue import Venue
+from tocsin.venue.editing import edit_venue
+from tocsin.venue.inputs.microphone import Microphone
+from tocsin_bridge.audio.calibration import LEAST_GAP_DB, Take, threshold
+from tocsin_bridge.audio.meter import decibels
+from tocsin_bridge.audio.microphone import Microphone as MicrophoneDriver
+from tocsin_bridge.port import DeviceError
 
 TAKES = {
     "empty room": "Leave the soundtrack on. Go out, or keep quite still.",
@@ -22,7 +25,7 @@ TAKES = {
 TAKE_MS = range(1000, 600_001)
 
 
-@click.command()
+@click.command(help=SUMMARIES["calibrate"])
 @common.venue_argument
 @click.argument("name", metavar="[INPUT]", required=False)
 @click.option(
@@ -44,22 +47,21 @@ TAKE_MS = range(1000, 600_001)
 def calibrate(
     venue_file: Path, name: str | None, recordings: tuple[Path, ...] | None, take_ms: int, yes: bool
 ) -> None:
-    """Find a microphone's thresholds from an empty room, sneaking and walking."""
-    from tocsin.venue.editing import edit_venue
-    from tocsin_bridge.audio.calibration import Take
-    from tocsin_bridge.port import DeviceError
-
     if take_ms not in TAKE_MS:
         raise click.BadParameter("should be from 1s to 10min", param_hint="--for")
-    name, table = _microphone(common.venue_from(venue_file), name)
+    name, table = _choose_microphone(common.venue_from(venue_file), name)
     try:
-        takes = [Take.from_file(path) for path in recordings] if recordings else _live(name, table, take_ms)
+        takes = (
+            [Take.from_file(path) for path in recordings]
+            if recordings
+            else _record_takes(name, table, take_ms)
+        )
     except DeviceError as error:
         raise (common.BadInput if recordings else click.ClickException)(str(error)) from None
 
     soft, loud = _propose(takes)
     click.secho(f"\n[inputs.{name}]\nsoft = {soft:g}\nloud = {loud:g}\n", bold=True)
-    if not (yes or _agrees(f"Write these into {venue_file}?")):
+    if not (yes or _confirm(f"Write these into {venue_file}?")):
         click.echo("Nothing was written. --yes writes without asking.", err=True)
         return
     with common.bad_files():
@@ -67,9 +69,7 @@ def calibrate(
     click.secho(f"Written to {venue_file}. They apply when Tocsin next starts.", fg="green")
 
 
-def _microphone(venue: "Venue", name: str | None) -> tuple[str, "Microphone"]:
-    from tocsin.venue.inputs.microphone import Microphone
-
+def _choose_microphone(venue: Venue, name: str | None) -> tuple[str, Microphone]:
     microphones = {key: table for key, table in venue.inputs.items() if isinstance(table, Microphone)}
     if not microphones:
         raise common.BadInput('This venue has no input with type = "microphone".')
@@ -81,15 +81,13 @@ def _microphone(venue: "Venue", name: str | None) -> tuple[str, "Microphone"]:
     return name, microphones[name]
 
 
-def _live(name: str, table: "Microphone", take_ms: int) -> list["Take"]:
-    from tocsin.cli.sound_check import SoundCheck
-    from tocsin_bridge.audio.microphone import Microphone
-
+def _record_takes(name: str, table: Microphone, take_ms: int) -> list[Take]:
     if table.wav:
         raise common.BadInput(f"{name} plays {table.wav.name}, so there is nothing live. Use --recordings.")
     check = SoundCheck()
-    # Thresholds that nothing reaches: only the meter is wanted, with no wait to learn the room.
-    with closing(Microphone(check, device=table.device, soft=0, loud=0)) as microphone:
+    # Only the meter is needed. With thresholds that no sound reaches, the driver does not stop to learn the
+    # room.
+    with closing(MicrophoneDriver(check, device=table.device, soft=0, loud=0)) as microphone:
         microphone.start()
         return [
             check.take(f"{number}/{len(TAKES)} {take.capitalize()}", advice, take_ms / 1000)
@@ -97,10 +95,8 @@ def _live(name: str, table: "Microphone", take_ms: int) -> list["Take"]:
         ]
 
 
-def _propose(takes: list["Take"]) -> tuple[float, float]:
-    """Show the takes, and return soft and loud or say why there are none."""
-    from tocsin_bridge.audio.calibration import LEAST_GAP_DB, threshold
-    from tocsin_bridge.audio.meter import decibels
+def _propose(takes: list[Take]) -> tuple[float, float]:
+    """Print the takes, and return the soft and loud thresholds. Raises if the takes are too alike."""
 
     click.secho(f"{'dBFS':12}{'usual peak':>12}{'loudest':>10}", bold=True)
     for label, take in zip(TAKES, takes, strict=True):
@@ -132,7 +128,7 @@ def _propose(takes: list["Take"]) -> tuple[float, float]:
     raise click.ClickException("\n".join(lines))
 
 
-def _agrees(question: str) -> bool:
+def _confirm(question: str) -> bool:
     try:
         return click.confirm(question, default=True, err=True)
     except click.Abort:

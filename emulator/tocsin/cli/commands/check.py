@@ -2,48 +2,44 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from tocsin.cli import common
-
-if TYPE_CHECKING:
-    from tocsin.venue import Venue
+from tocsin.cli.commands import SUMMARIES
+from tocsin.engine.detection.odds import imbalances
+from tocsin.engine.detection.watchers import venue_at
+from tocsin.venue import Venue
 
 Row = Sequence[str]
 
 
-@click.command()
+@click.command(help=SUMMARIES["check"])
 @common.venue_argument
 def check(venue_file: Path) -> None:
-    """Show a venue's errors and warnings, then its wiring and topics."""
     venue = common.venue_from(venue_file)
     warnings = list(_warnings(venue))
-    count = f"{len(warnings) or 'no'} warning{'s' * (len(warnings) != 1)}"
+    count = common.count_or_none(len(warnings), "warning")
     click.secho(f"{venue_file}: no errors, {count}", fg="yellow" if warnings else "green", bold=True)
     for warning in warnings:
         click.echo(f"  {click.style('warning', fg='yellow')} {warning}")
     _section("Wiring", list(_wiring(venue)))
     _section("Watchers", list(_watchers(venue)))
-    embedded = " (embedded)" * (venue.mqtt.broker.scheme == "embedded")
+    embedded = " (embedded)" if venue.mqtt.broker.scheme == "embedded" else ""
     _section(f"Topics, at {venue.mqtt.broker}{embedded}", list(_topics(venue)))
 
 
-def _warnings(venue: "Venue") -> Iterator[str]:
-    from tocsin.engine.detection.odds import imbalances
-    from tocsin.engine.detection.watchers import venue_at
-
+def _warnings(venue: Venue) -> Iterator[str]:
     for watcher, reason in imbalances(venue_at(venue, venue.game.difficulty)):
         yield f"{'sensors' if watcher in venue.sensors else 'sentries'}.{watcher}: {reason}"
     yield from map(str, venue.warnings())
 
 
-def _wiring(venue: "Venue") -> Iterator[Row]:
+def _wiring(venue: Venue) -> Iterator[Row]:
     for name, source in venue.inputs.items():
-        yield name, source.type, source.wiring() + f", on node {source.node}" * bool(source.node)
+        yield name, source.type, source.wiring() + _on_node(source.node)
     for name, output in venue.outputs.items():
-        yield name, "output", output.wiring() + f", on node {output.node}" * bool(output.node)
+        yield name, "output", output.wiring() + _on_node(output.node)
     for name, link in venue.links.items():
         yield name, "link", link.wiring()
     for name, table in (("http", venue.http), ("home_assistant", venue.home_assistant)):
@@ -51,12 +47,16 @@ def _wiring(venue: "Venue") -> Iterator[Row]:
             yield name, "service", wiring
 
 
-def _watchers(venue: "Venue") -> Iterator[Row]:
+def _on_node(node: str | None) -> str:
+    return f", on node {node}" if node else ""
+
+
+def _watchers(venue: Venue) -> Iterator[Row]:
     for name, watcher in venue.watchers.items():
         yield name, watcher.summary(venue), f"in {watcher.zone}, from {', '.join(watcher.inputs)}"
 
 
-def _topics(venue: "Venue") -> Iterator[Row]:
+def _topics(venue: Venue) -> Iterator[Row]:
     rows = [
         ("status", "online, offline"),
         ("state", "the state of the worst zone"),

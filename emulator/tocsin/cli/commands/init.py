@@ -5,16 +5,15 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
+from tocsin.cli.commands import SUMMARIES
+from tocsin.schema.errors import quoted, suggest
+from tocsin.schema.scope import normalise
 
 
-@click.command()
+@click.command(help=f"{SUMMARIES['init']} It never overwrites.")
 @click.argument("example", default="starter")
 @click.option("--list", "listing", is_flag=True, help="List the examples.")
 def init(example: str, listing: bool) -> None:
-    """Copy an example venue and its scenario here. It never overwrites."""
-    from tocsin.schema.errors import quoted, suggest
-    from tocsin.schema.scope import normalise
-
     folders = {file.parent.name: file.parent for file in sorted(common.examples().rglob("venue.toml"))}
     if listing:
         for name, folder in folders.items():
@@ -33,5 +32,5 @@ def init(example: str, listing: bool) -> None:
         except OSError as error:
             raise click.ClickException(f"cannot write {file.name}: {error.strerror}") from None
         click.echo(f"wrote {file.name}")
-    feed = " --feed scenario.toml" * any(file.name == "scenario.toml" for file in files)
+    feed = " --feed scenario.toml" if any(file.name == "scenario.toml" for file in files) else ""
     click.echo(f"Next: tocsin check venue.toml, then tocsin run venue.toml --mock{feed}", err=True)

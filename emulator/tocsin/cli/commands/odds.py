@@ -4,20 +4,20 @@ import json
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from tocsin.cli import common
-from tocsin.cli.names import difficulty_option, named, preset
-
-if TYPE_CHECKING:
-    from tocsin.engine.detection.odds import Pairing
-    from tocsin.engine.roster import Intruder
-    from tocsin.simulation.maps.routes import Route
-    from tocsin.simulation.plan.geometry import Point
-    from tocsin.simulation.plan.senses import Pace
-    from tocsin.venue import Venue
+from tocsin.cli.commands import SUMMARIES
+from tocsin.engine.detection.odds import Pairing, pairings
+from tocsin.engine.detection.watchers import venue_at
+from tocsin.engine.roster import Intruder
+from tocsin.schema.units import percent
+from tocsin.simulation.maps.routes import NoRoute, Route, route_along
+from tocsin.simulation.plan.floor import floor_of, format_point, party_of
+from tocsin.simulation.plan.geometry import Point
+from tocsin.simulation.plan.senses import Pace
+from tocsin.venue import Venue
 
 MOST_CELLS = 2000
 MOST_POINTS = 1000
@@ -25,7 +25,7 @@ _NUMBER = r"\s*([-+]?(?:\d{1,9}\.?\d*|\.\d+))"
 _POINT = re.compile(rf"{_NUMBER}\s*,{_NUMBER}")
 
 
-def _points(_context: click.Context, option: click.Parameter, given: str | None) -> "list[Point]":
+def _parse_points(_context: click.Context, option: click.Parameter, given: str | None) -> list[Point]:
     """Brackets may stand between points, so that a path can be pasted from a scenario."""
     if given is None:
         return []
@@ -37,23 +37,23 @@ def _points(_context: click.Context, option: click.Parameter, given: str | None)
     return points
 
 
-def _picture_file(_context: click.Context, _option: click.Parameter, given: Path | None) -> Path | None:
+def _validate_map_file(_context: click.Context, _option: click.Parameter, given: Path | None) -> Path | None:
     if given and given.suffix.lower() not in (".png", ".svg"):
         raise click.BadParameter("the name should end in .png or .svg")
     return given
 
 
-@click.command()
+@click.command(help=SUMMARIES["odds"])
 @common.venue_argument
 @click.option("--character", "names", metavar="NAME", multiple=True, help="Only this one. May be repeated.")
-@difficulty_option
+@common.difficulty_option
 @click.option("--suspicious", is_flag=True, help="As if every zone were suspicious.")
 @click.option(
     "--map",
     "map_file",
     metavar="FILE",
     type=common.FILE,
-    callback=_picture_file,
+    callback=_validate_map_file,
     help="Draw the odds on the floor plan or, with none, against distance. PNG or SVG.",
 )
 @click.option(
@@ -65,9 +65,11 @@ def _picture_file(_context: click.Context, _option: click.Parameter, given: Path
     help="Cells along the map's longer side.",
 )
 @click.option(
-    "--route", "path", metavar='"X,Y X,Y ..."', callback=_points, help="The odds of walking it unseen."
+    "--route", "path", metavar='"X,Y X,Y ..."', callback=_parse_points, help="The odds of walking it unseen."
 )
-@click.option("--safest", metavar='"X,Y X,Y"', callback=_points, help="Find the safest route between them.")
+@click.option(
+    "--safest", metavar='"X,Y X,Y"', callback=_parse_points, help="Find the safest route between them."
+)
 @click.option(
     "--pace",
     type=click.Choice(["sneak", "walk", "run"], case_sensitive=False),
@@ -83,25 +85,19 @@ def odds(
     suspicious: bool,
     map_file: Path | None,
     cells: int,
-    path: "list[Point]",
-    safest: "list[Point]",
+    path: list[Point],
+    safest: list[Point],
     pace: str,
     as_json: bool,
 ) -> None:
-    """Show the exact odds of detection: in a round, over the floor plan or along a route."""
-    from tocsin.engine.detection.odds import pairings
-    from tocsin.engine.detection.watchers import venue_at
-    from tocsin.simulation.plan.floor import party_of
-    from tocsin.simulation.plan.senses import Pace
-
     if path and safest:
         raise click.UsageError("give --route or --safest, not both")
     venue = common.venue_from(venue_file)
-    venue = venue_at(venue, preset(venue, difficulty))
-    party = party_of(venue, [named(venue, "character", name) for name in names])
+    venue = venue_at(venue, common.preset_name(venue, difficulty))
+    party = party_of(venue, [common.resolve_name(venue, "character", name) for name in names])
     route = None
     if path or safest:
-        route = _route(venue, party, path or safest, Pace(pace), suspicious, search=bool(safest))
+        route = _find_route(venue, party, path or safest, Pace(pace), suspicious, search=bool(safest))
         click.echo(json.dumps(_route_to_dict(route)) if as_json else _format_route(route))
     elif as_json or not map_file:
         chosen = {who.name for who in party}
@@ -118,17 +114,15 @@ def odds(
         click.echo("\nThe dice are fixed, so every verdict is certain.")
 
 
-def _route(
-    venue: "Venue",
-    party: "tuple[Intruder, ...]",
-    points: "list[Point]",
-    pace: "Pace",
+def _find_route(
+    venue: Venue,
+    party: tuple[Intruder, ...],
+    points: list[Point],
+    pace: Pace,
     suspicious: bool,
     *,
     search: bool,
-) -> "Route":
-    from tocsin.simulation.maps.routes import NoRoute, route_along
-
+) -> Route:
     try:
         if not search:
             return route_along(venue, party, points, pace, suspicious=suspicious)
@@ -141,19 +135,18 @@ def _route(
 
 def _draw(
     file: Path,
-    venue: "Venue",
-    party: "tuple[Intruder, ...]",
-    pace: "Pace",
+    venue: Venue,
+    party: tuple[Intruder, ...],
+    pace: Pace,
     cells: int,
     suspicious: bool,
-    route: "Route | None",
+    route: Route | None,
 ) -> list[str]:
-    """Write the picture, and give what there is to say of it."""
+    """Write the picture, and return the lines to print about it. matplotlib is slow to import."""
     from tocsin.simulation.maps.chart import draw_chart
     from tocsin.simulation.maps.drawing import draw_map
     from tocsin.simulation.maps.heat import HeatMap
     from tocsin.simulation.maps.plots import render
-    from tocsin.simulation.plan.floor import floor_of
 
     if floor_of(venue).inputs:
         heat = HeatMap(venue, party, pace, cells, suspicious=suspicious)
@@ -169,30 +162,25 @@ def _draw(
     return notes
 
 
-def _summary(route: "Route") -> str:
-    from tocsin.schema.units import percent
-
+def _summary(route: Route) -> str:
     return f"{percent(route.unseen)} unseen over {route.metres:.1f} m, in {route.seconds:.0f} s"
 
 
-def _format_route(route: "Route") -> str:
-    from tocsin.schema.units import percent
-    from tocsin.simulation.plan.floor import format_point
-
+def _format_route(route: Route) -> str:
     lines = [click.style(f"{_summary(route)} at a {route.pace}", bold=True)]
     lines.append(f"path = [{', '.join(map(format_point, route.path))}]")
     if route.rounds:
         width = max(len("watcher"), *map(len, route.rounds))
         lines += ["", click.style(f"{'watcher':{width}}  rounds  detects", bold=True)]
         for name, risk in route.risks.items():
-            most = "  the most" * (name == route.worst)
+            most = "  the most" if name == route.worst else ""
             lines.append(f"{name:{width}}  {len(route.rounds[name]):6}  {percent(risk):>7}{most}")
     if route.left_out:
         lines += ["", f"Left out, for want of a position: {', '.join(route.left_out)}."]
     return "\n".join(lines)
 
 
-def _route_to_dict(route: "Route") -> dict[str, object]:
+def _route_to_dict(route: Route) -> dict[str, object]:
     return {
         "path": route.path,
         "pace": route.pace,
@@ -208,7 +196,7 @@ def _route_to_dict(route: "Route") -> dict[str, object]:
     }
 
 
-def _pairing_to_dict(pairing: "Pairing") -> dict[str, object]:
+def _pairing_to_dict(pairing: Pairing) -> dict[str, object]:
     return {
         "watcher": pairing.watcher,
         "character": pairing.character,
@@ -218,10 +206,8 @@ def _pairing_to_dict(pairing: "Pairing") -> dict[str, object]:
     }
 
 
-def _format_pairings(found: "list[Pairing]") -> str:
-    from tocsin.schema.units import percent
-
-    def cell(pairing: "Pairing") -> str:
+def _format_pairings(found: list[Pairing]) -> str:
+    def cell(pairing: Pairing) -> str:
         colour = "red" if pairing.odds >= 0.75 else "yellow" if pairing.odds > 0.25 else "green"
         exact = str(pairing.odds) if 1 < pairing.odds.denominator < 10**5 else ""
         rounded = click.style(percent(float(pairing.odds)).rjust(4), fg=colour)

@@ -1,19 +1,24 @@
 """`tocsin replay`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from tocsin.cli import common, journal_sources, names
+from tocsin.cli import common, journal_sources
+from tocsin.cli.commands import SUMMARIES
+from tocsin.cli.event_printer import echo, format_event
+from tocsin.engine.events import Checked, Event
+from tocsin.rules.check import Outcome
+from tocsin.simulation.debrief.alarms import standing_alarms
+from tocsin.simulation.debrief.recording import Checkpoint, Recording
+from tocsin.simulation.debrief.replay import ReplayResult, VerdictEvent, VerdictPair, WhatIf
+from tocsin.simulation.debrief.replay import replay as replay_recording
+from tocsin.simulation.figures import counted, stopwatch
 
-if TYPE_CHECKING:
-    from tocsin.engine.events import Event
-    from tocsin.simulation.debrief.replay import ReplayResult, VerdictPair, WhatIf
 
-
-@click.command()
+@click.command(help=SUMMARIES["replay"])
 @click.argument("source", metavar="JOURNAL|VENUE", type=journal_sources.SOURCE)
 @click.option(
     "--venue", "other_file", metavar="FILE", type=common.FILE, help="Play it under this venue file."
@@ -24,25 +29,19 @@ if TYPE_CHECKING:
 def replay(
     source: Path, other_file: Path | None, difficulty: str | None, number: int | None, state: Path | None
 ) -> None:
-    """Play a recorded game again, as it was or under other rules."""
-    from tocsin.cli.event_printer import echo, format_event
-    from tocsin.simulation.debrief import replay as replaying
-    from tocsin.simulation.debrief.recording import Recording
-    from tocsin.simulation.figures import counted
-
     (files,) = journal_sources.games_from([source], state, number)
     recording = Recording(files)
     with common.bad_files():
         what_if = _what_if(files, source, other_file, difficulty)
         click.echo(f"Replaying {', '.join(map(str, files))}", err=True)
-        result = replaying.replay(recording, what_if)
-    verdicts = counted(sum(isinstance(event, replaying.VerdictEvent) for event in result.recorded), "verdict")
-    wrong = [] if what_if else result.discrepancies()
+        result = replay_recording(recording, what_if)
+    verdicts = counted(sum(isinstance(event, VerdictEvent) for event in result.recorded), "verdict")
+    discrepancies = [] if what_if else result.discrepancies()
     if what_if:
-        changes = _lines(result.changes()) or ["No verdict would have changed."]
+        changes = _format_pairs(result.changes()) or ["No verdict would have changed."]
         echo("\n".join([*changes, "", *_totals(result)]))
-    elif wrong:
-        echo("\n".join(_lines(wrong)))
+    elif discrepancies:
+        echo("\n".join(_format_pairs(discrepancies)))
     else:
         echo("\n".join([*map(format_event, result.replayed), "", f"The same as recorded: {verdicts}."]))
     journal_sources.warn(recording.defects)
@@ -50,37 +49,32 @@ def replay(
         journal_sources.warn(
             [f"left out {counted(result.left_out, 'message')} about things that the venue does not have"]
         )
-    if wrong:
+    if discrepancies:
         raise click.ClickException(
-            f"the replay differs in {len(wrong)} of {verdicts}. "
+            f"the replay differs in {len(discrepancies)} of {verdicts}. "
             "The journal was edited, or written by a release with other rules."
         )
 
 
 def _what_if(
     files: tuple[Path, ...], source: Path, other_file: Path | None, difficulty: str | None
-) -> "WhatIf | None":
-    from tocsin.simulation.debrief.recording import Checkpoint, Recording
-    from tocsin.simulation.debrief.replay import WhatIf
-
+) -> WhatIf | None:
     venue = common.venue_from(other_file) if other_file else None
     if difficulty is None:
         return WhatIf(venue) if venue else None
     if venue:
-        return WhatIf(venue, names.preset(venue, difficulty))
+        return WhatIf(venue, common.preset_name(venue, difficulty))
     checkpoint = next(iter(Recording(files)))
     assert isinstance(checkpoint, Checkpoint)
     try:
-        return WhatIf(None, names.preset(checkpoint.venue, difficulty))
+        return WhatIf(None, common.preset_name(checkpoint.venue, difficulty))
     except common.BadInput as error:
         today = source if source.suffix.lower() == ".toml" else "FILE"
         hint = f"Those are the presets that the game had. For today's, add --venue {today}"
         raise common.BadInput(f"{error.message}\n{hint}") from None
 
 
-def _lines(changes: "list[VerdictPair]") -> list[str]:
-    from tocsin.cli.event_printer import format_event
-
+def _format_pairs(changes: list[VerdictPair]) -> list[str]:
     return [
         f"{click.style(word, bold=True)} {format_event(verdict)}"
         for change in changes
@@ -89,21 +83,14 @@ def _lines(changes: "list[VerdictPair]") -> list[str]:
     ]
 
 
-def _totals(result: "ReplayResult") -> Iterator[str]:
+def _totals(result: ReplayResult) -> Iterator[str]:
     was, now = _counts(result.recorded), _counts(result.replayed)
     yield click.style(f"{'':18}{'was':>8}{'now':>8}", bold=True)
     for name in was:
         yield f"{name:18}{was[name]:>8}{now[name]:>8}"
 
 
-def _counts(events: "list[Event]") -> dict[str, object]:
-    from collections import Counter
-
-    from tocsin.engine.events import Checked
-    from tocsin.rules.check import Outcome
-    from tocsin.simulation.debrief.alarms import standing_alarms
-    from tocsin.simulation.figures import stopwatch
-
+def _counts(events: list[Event]) -> dict[str, object]:
     outcomes = Counter(event.outcome for event in events if isinstance(event, Checked))
     alarms = standing_alarms(events)
     return {

@@ -6,22 +6,28 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common, journal_sources
+from tocsin.cli.commands import SUMMARIES
+from tocsin.simulation.debrief import page, spreadsheet
+from tocsin.simulation.debrief.history_builder import read_histories
+from tocsin.simulation.debrief.recording import Recording
+from tocsin.simulation.debrief.season import season_of
+from tocsin.simulation.figures import counted
 
 
-def _report_file(_context: click.Context, _option: click.Parameter, given: Path | None) -> Path | None:
+def _validate_out_file(_context: click.Context, _option: click.Parameter, given: Path | None) -> Path | None:
     if given and given.suffix.lower() not in (".html", ".htm", ".csv"):
         raise click.BadParameter("the name should end in .html or .csv")
     return given
 
 
-@click.command()
+@click.command(help=SUMMARIES["report"])
 @click.argument("sources", metavar="JOURNAL|VENUE...", type=journal_sources.SOURCE, nargs=-1, required=True)
 @click.option(
     "--out",
     "-o",
     metavar="FILE",
     type=common.FILE,
-    callback=_report_file,
+    callback=_validate_out_file,
     help="An .html or .csv file. By default, standard output or, at a terminal, a file named for the game.",
 )
 @click.option("--csv", "as_csv", is_flag=True, help="A spreadsheet, in place of the page.")
@@ -36,13 +42,6 @@ def report(
     number: int | None,
     state: Path | None,
 ) -> None:
-    """Write the debrief of a game, or a summary of many."""
-    from tocsin.simulation.debrief import page, spreadsheet
-    from tocsin.simulation.debrief.history_builder import read_histories
-    from tocsin.simulation.debrief.recording import Recording
-    from tocsin.simulation.debrief.season import season_of
-    from tocsin.simulation.figures import counted
-
     if every and number is not None:
         raise click.UsageError("give --all or --game, not both")
     if out and as_csv and out.suffix.lower() != ".csv":
@@ -71,10 +70,10 @@ def report(
         )
     if out is None and sys.stdout.isatty():
         out = Path(f"{name}.{'csv' if as_csv else 'html'}")
-    _deliver(text.encode(), out)
+    _write(text.encode(), out)
 
 
-def _deliver(report: bytes, out: Path | None) -> None:
+def _write(report: bytes, out: Path | None) -> None:
     if out is None:
         click.echo(report, nl=False)
         return

@@ -2,46 +2,48 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
 from tocsin.cli import common
+from tocsin.cli.commands import SUMMARIES
+from tocsin.schema.errors import quoted, suggest
+from tocsin.schema.scope import normalise
+from tocsin.service.mqtt.command_client import ask
+from tocsin.service.mqtt.login import Login
+from tocsin.venue.broker import Broker
+from tocsin.venue.commands import AnyCommand
 
-if TYPE_CHECKING:
-    from tocsin.venue.broker import Broker
+_HELP = f"""{SUMMARIES["send"]}
+
+A value with no key takes the command's first free key.
+
+\b
+tocsin send venue.toml reset
+tocsin send venue.toml trip hall_pir for=2s
+tocsin send venue.toml grant character=ada gear=heat-shield-good
+"""
 
 
 class _Send(click.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Game commands, and their keys in order"):
-            formatter.write_dl([(command, " ".join(keys)) for command, keys in _keys().items()])
+            formatter.write_dl([(command, " ".join(keys)) for command, keys in _keys_by_command().items()])
 
 
-@click.command(cls=_Send)
+@click.command(cls=_Send, help=_HELP)
 @common.venue_argument
 @click.argument("command")
 @click.argument("words", metavar="[[KEY=]VALUE]...", nargs=-1)
 @common.broker_option
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 def send(
-    venue_file: Path, command: str, words: tuple[str, ...], broker: "Broker | None", as_json: bool
+    venue_file: Path, command: str, words: tuple[str, ...], broker: Broker | None, as_json: bool
 ) -> None:
-    """Send a game command to a running venue, and print the answer.
-
-    A value with no key takes the command's first free key.
-
-    \b
-    tocsin send venue.toml reset
-    tocsin send venue.toml trip hall_pir for=2s
-    tocsin send venue.toml grant character=ada gear=heat-shield-good
-    """
-    from tocsin.service.mqtt.command_client import ask
-    from tocsin.service.mqtt.login import Login
-
-    fields = dict(_field(word) for word in words if "=" in word)
+    fields = dict(_parse_field(word) for word in words if "=" in word)
     if bare := [word for word in words if "=" not in word]:
-        fields |= _keyed(command, bare, fields)
+        fields |= _assign_keys(command, bare, fields)
     venue = common.venue_from(venue_file)
     with common.failed_runs():
         answer = ask(Login.of(venue.mqtt, broker), venue.name, {"command": command, **fields})
@@ -50,9 +52,7 @@ def send(
     raise SystemExit(0 if accepted else 1)
 
 
-def _keys() -> dict[str, list[str]]:
-    from tocsin.venue.commands import AnyCommand
-
+def _keys_by_command() -> dict[str, list[str]]:
     union, one_of = get_args(AnyCommand)
     return {
         command: [key for key in model.__struct_encode_fields__ if key not in ("command", "ref")]
@@ -60,7 +60,7 @@ def _keys() -> dict[str, list[str]]:
     }
 
 
-def _field(given: str) -> tuple[str, Any]:
+def _parse_field(given: str) -> tuple[str, Any]:
     key, _, value = given.partition("=")
     try:
         return key, json.loads(value) if value.startswith(("[", "{")) else value
@@ -68,11 +68,8 @@ def _field(given: str) -> tuple[str, Any]:
         raise click.UsageError(f"the value of {key} is not valid JSON: {error}") from None
 
 
-def _keyed(command: str, values: list[str], taken: dict[str, Any]) -> dict[str, str]:
-    from tocsin.schema.errors import quoted, suggest
-    from tocsin.schema.scope import normalise
-
-    commands = _keys()
+def _assign_keys(command: str, values: list[str], taken: dict[str, Any]) -> dict[str, str]:
+    commands = _keys_by_command()
     keys = next((keys for name, keys in commands.items() if normalise(name) == normalise(command)), None)
     if keys is None:
         raise common.BadInput(f"there is no game command {quoted(command)}; {suggest(command, commands)}")

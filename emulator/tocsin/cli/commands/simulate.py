@@ -2,41 +2,46 @@
 
 import json
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import msgspec
 
-from tocsin.cli import common, many_runs, names
-
-if TYPE_CHECKING:
-    from tocsin.simulation.balancing.runs import Tally
-    from tocsin.simulation.scenario import Scenario
-    from tocsin.venue import Venue
+from tocsin.cli import common, many_runs
+from tocsin.cli.commands import SUMMARIES
+from tocsin.cli.event_printer import echo, format_event
+from tocsin.engine import Engine
+from tocsin.engine.events import Event, iso_time
+from tocsin.simulation.balancing.runs import MOST_RUNS, Batch, Tally, starting_at
+from tocsin.simulation.figures import interval, rate, stopwatch
+from tocsin.simulation.play import Unmet, play
+from tocsin.simulation.scenario import ExpectStep, Scenario
+from tocsin.simulation.timeline import timeline
+from tocsin.venue import Venue
 
 _SHARES = {"earliest": 0, "p10": 0.1, "median": 0.5, "p90": 0.9, "latest": 1}
 _BAR = 24
 
 
-def _runs(_context: click.Context, _option: click.Parameter, given: int | None) -> int | None:
-    from tocsin.simulation.balancing.runs import MOST_RUNS
-
+def _validate_runs(_context: click.Context, _option: click.Parameter, given: int | None) -> int | None:
     if given is not None and not 1 <= given <= MOST_RUNS:
         raise click.BadParameter(f"should be from 1 to the limit of {MOST_RUNS:,}")
     return given
 
 
-@click.command()
+@click.command(help=SUMMARIES["simulate"])
 @common.venue_argument
 @many_runs.scenario_argument
 @click.option(
     "--runs",
     metavar="N",
     type=int,
-    callback=_runs,
+    callback=_validate_runs,
     help="Play it N times, and tell how often an alarm sounds.",
 )
-@names.difficulty_option
+@common.difficulty_option
 @common.seed_option
 @many_runs.jobs_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON: events one a line, or the rate of --runs.")
@@ -49,14 +54,9 @@ def simulate(
     jobs: int | None,
     as_json: bool,
 ) -> None:
-    """Play a scenario in virtual time, with no broker or hardware."""
-    from tocsin.cli.event_printer import echo
-    from tocsin.simulation.balancing.runs import Batch, starting_at
-    from tocsin.simulation.scenario import ExpectStep
-
     venue = common.venue_from(venue_file)
     scenario = common.scenario_from(scenario_file, venue)
-    difficulty = names.preset(venue, difficulty)
+    difficulty = common.preset_name(venue, difficulty)
     seed = many_runs.seed_or_fresh(seed)
     if runs is None:
         _play_once(starting_at(venue, difficulty), scenario, seed, as_json)
@@ -72,17 +72,7 @@ def simulate(
     )
 
 
-def _play_once(venue: "Venue", scenario: "Scenario", seed: int, as_json: bool) -> None:
-    from datetime import UTC, datetime, timedelta
-
-    import msgspec
-
-    from tocsin.cli.event_printer import echo, format_event
-    from tocsin.engine import Engine
-    from tocsin.engine.events import Event, iso_time
-    from tocsin.simulation.play import Unmet, play
-    from tocsin.simulation.timeline import timeline
-
+def _play_once(venue: Venue, scenario: Scenario, seed: int, as_json: bool) -> None:
     unmet = 0
     for item in play(Engine(venue, seed), timeline(venue, scenario), scenario.ends):
         if isinstance(item, Unmet):
@@ -98,9 +88,7 @@ def _play_once(venue: "Venue", scenario: "Scenario", seed: int, as_json: bool) -
         raise click.ClickException(f"{unmet} of the scenario's expectations failed.")
 
 
-def _tally_to_dict(tally: "Tally") -> dict[str, Any]:
-    from tocsin.simulation.figures import interval
-
+def _tally_to_dict(tally: Tally) -> dict[str, Any]:
     low, high = interval(tally.alarms, tally.runs)
     times = {name: tally.time_to_alarm(share) / 1000 for name, share in _SHARES.items() if tally.alarms}
     return {
@@ -116,9 +104,7 @@ def _tally_to_dict(tally: "Tally") -> dict[str, Any]:
     }
 
 
-def _format_tally(tally: "Tally", venue: "Venue") -> Iterator[str]:
-    from tocsin.simulation.figures import rate, stopwatch
-
+def _format_tally(tally: Tally, venue: Venue) -> Iterator[str]:
     yield f"Alarm in       {many_runs.format_rate(tally.alarms, tally.runs)}"
     yield f"Gets through   {rate(tally.pass_rate)}"
     if tally.alarms:

@@ -2,23 +2,33 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, assert_never
 
 import click
+import tomlkit
 
-from tocsin.cli import common, many_runs, names
+from tocsin.cli import common, many_runs
+from tocsin.cli.commands import SUMMARIES
+from tocsin.cli.event_printer import echo
+from tocsin.engine.detection.watchers import venue_at
+from tocsin.schema.errors import ValidationError
+from tocsin.schema.reader import read
+from tocsin.schema.scope import normalise
+from tocsin.simulation.balancing.parameters import ParameterKind, changed_values
+from tocsin.simulation.balancing.runs import Tally
+from tocsin.simulation.balancing.search import TOLERANCE
+from tocsin.simulation.balancing.tuning import Tuner, Tuning, TuningOutcome
+from tocsin.simulation.figures import counted, rate
+from tocsin.simulation.scenario import CommandStep, Scenario
+from tocsin.venue import Venue
+from tocsin.venue.commands import Difficulty
+from tocsin.venue.editing import edit_venue
+from tocsin.venue.fields import Name
 
-if TYPE_CHECKING:
-    from tocsin.simulation.balancing.parameters import ParameterKind
-    from tocsin.simulation.balancing.runs import Tally
-    from tocsin.simulation.balancing.tuning import Tuning
-    from tocsin.simulation.scenario import Scenario
-    from tocsin.venue import Venue
-
-KINDS: "tuple[ParameterKind, ...]" = ("ratings", "tl", "strikes")
+KINDS: tuple[ParameterKind, ...] = ("ratings", "tl", "strikes")
 
 
-def _rate(_context: click.Context, _option: click.Parameter, given: str) -> float:
+def _parse_rate(_context: click.Context, _option: click.Parameter, given: str) -> float:
     found = re.fullmatch(r"\s*([0-9]{1,3}(?:[.,][0-9]+)?|\.[0-9]+)\s*(%?)\s*", given)
     if not found or (number := float(found[1].replace(",", "."))) > 100:
         raise click.BadParameter("should be from 0% to 100%, such as 60%")
@@ -27,14 +37,14 @@ def _rate(_context: click.Context, _option: click.Parameter, given: str) -> floa
     return number / 100 if found[2] or number > 1 else number
 
 
-@click.command()
+@click.command(help=SUMMARIES["tune"])
 @common.venue_argument
 @many_runs.scenario_argument
 @click.option(
     "--target",
     metavar="RATE",
     required=True,
-    callback=_rate,
+    callback=_parse_rate,
     help="How often the party should get through with no alarm, such as 60%.",
 )
 @click.option(
@@ -46,52 +56,43 @@ def _rate(_context: click.Context, _option: click.Parameter, given: str) -> floa
 )
 @click.option("--write", "name", metavar="NAME", help="Add the result to the venue file as this preset.")
 @click.option("--replace", is_flag=True, help="Let --write replace a preset of the same name.")
-@names.difficulty_option
+@common.difficulty_option
 @common.seed_option
 @many_runs.jobs_option
 def tune(
     venue_file: Path,
     scenario_file: Path,
     target: float,
-    kinds: "tuple[ParameterKind, ...]",
+    kinds: tuple[ParameterKind, ...],
     name: str | None,
     replace: bool,
     difficulty: str | None,
     seed: int | None,
     jobs: int | None,
 ) -> None:
-    """Find the smallest change of ratings, TL or strikes that gives a pass rate."""
-    import tomlkit
-
-    from tocsin.simulation.balancing.tuning import Tuner, TuningOutcome
-    from tocsin.venue.editing import edit_venue
-
     venue = common.venue_from(venue_file)
     scenario = common.scenario_from(scenario_file, venue)
-    difficulty = names.preset(venue, difficulty)
-    _keeps_one_difficulty(scenario)
-    name = None if name is None else _preset_name(venue, name, replace)
+    difficulty = common.preset_name(venue, difficulty)
+    _require_one_difficulty(scenario)
+    name = None if name is None else _new_preset_name(venue, name, replace)
     with many_runs.running(venue, scenario, many_runs.seed_or_fresh(seed), jobs) as runner:
         tuning = Tuner(runner, target, difficulty, kinds or KINDS).tune()
 
     _show(tuning, venue, difficulty)
-    if tuning.outcome is not TuningOutcome.REACHED:
-        raise click.ClickException(_why_not(tuning, target) + " Nothing was written." * bool(name))
+    if failure := _failure(tuning, target):
+        raise click.ClickException(f"{failure} Nothing was written." if name else failure)
     tables = tuning.preset.changes()
     if tuning.steps:
         click.echo("\n" + tomlkit.dumps({"difficulty": {name or "tuned": tables}}))
     if name:
         with common.bad_files():
-            edit_venue(venue_file, _adding(venue_file, name, tables))
+            edit_venue(venue_file, _edits_to_add(venue_file, name, tables))
         click.echo(f"Written to {venue_file}. The preset {name} is there when Tocsin next starts.")
     elif tuning.steps:
         click.echo("--write NAME adds this preset to the venue file.", err=True)
 
 
-def _keeps_one_difficulty(scenario: "Scenario") -> None:
-    from tocsin.simulation.scenario import CommandStep
-    from tocsin.venue.commands import Difficulty
-
+def _require_one_difficulty(scenario: Scenario) -> None:
     for number, step in enumerate(scenario.steps, 1):
         if isinstance(step, CommandStep) and isinstance(step.command, Difficulty):
             raise common.BadInput(
@@ -100,12 +101,8 @@ def _keeps_one_difficulty(scenario: "Scenario") -> None:
             )
 
 
-def _preset_name(venue: "Venue", given: str, replace: bool) -> str:
-    """Checked before the search, which takes a while."""
-    from tocsin.schema.errors import ValidationError
-    from tocsin.schema.reader import read
-    from tocsin.schema.scope import normalise
-    from tocsin.venue.fields import Name
+def _new_preset_name(venue: Venue, given: str, replace: bool) -> str:
+    """Validate the name before the search starts, because the search takes a while."""
 
     try:
         read(Name, given)
@@ -117,23 +114,16 @@ def _preset_name(venue: "Venue", given: str, replace: bool) -> str:
     return name
 
 
-def _adding(venue_file: Path, name: str, tables: dict[str, Any]) -> dict[tuple[str, ...], object]:
-    """From the file as it is now: it may have gained a preset during the search."""
-    from tocsin.schema.scope import normalise
+def _edits_to_add(venue_file: Path, name: str, tables: dict[str, Any]) -> dict[tuple[str, ...], object]:
+    """Read the file again, because somebody may have added a preset during the search."""
 
     if "difficulty" in map(normalise, common.venue_from(venue_file).source):
         return {("difficulty", name): tables}
     return {("difficulty",): {name: tables}}
 
 
-def _show(tuning: "Tuning", venue: "Venue", difficulty: str) -> None:
-    from tocsin.cli.event_printer import echo
-    from tocsin.engine.detection.watchers import venue_at
-    from tocsin.simulation.balancing.parameters import changed_values
-    from tocsin.simulation.balancing.tuning import TuningOutcome
-    from tocsin.simulation.figures import counted
-
-    def passes(tally: "Tally") -> str:
+def _show(tuning: Tuning, venue: Venue, difficulty: str) -> None:
+    def passes(tally: Tally) -> str:
         if venue.game.dice == "fixed":
             return f"{'never' if tally.alarms else 'always'} gets through"
         return f"gets through in {many_runs.format_rate(tally.runs - tally.alarms, tally.runs)}"
@@ -148,18 +138,17 @@ def _show(tuning: "Tuning", venue: "Venue", difficulty: str) -> None:
         width = max((len(table) for table, *_ in rows), default=0)
         for table, key, was, now in rows:
             echo(f"  {table:{width}}  {key:10}  {was} -> {click.style(now, bold=True)}")
-        echo(f"\nThen{', on fresh dice,' * (venue.game.dice != 'fixed')} it {passes(tuning.after)}.")
+        echo(f"\nThen{'' if venue.game.dice == 'fixed' else ', on fresh dice,'} it {passes(tuning.after)}.")
     elif tuning.outcome is TuningOutcome.REACHED:
         echo("That is on target: nothing needs to change.")
 
 
-def _why_not(tuning: "Tuning", target: float) -> str:
-    from tocsin.simulation.balancing.search import TOLERANCE
-    from tocsin.simulation.balancing.tuning import TuningOutcome
-    from tocsin.simulation.figures import rate
-
-    nearest, opening = tuning.after.pass_rate, f"{target * 100:g}% cannot be reached"
+def _failure(tuning: Tuning, target: float) -> str | None:
+    nearest = tuning.after.pass_rate
+    opening = f"{target * 100:g}% cannot be reached"
     match tuning.outcome:
+        case TuningOutcome.REACHED:
+            return None
         case TuningOutcome.FIXED_DICE:
             return (
                 f"{opening}: with fixed dice, a scenario gets through always or never. "
@@ -171,8 +160,10 @@ def _why_not(tuning: "Tuning", target: float) -> str:
                 f"{opening}: with all that may change at its {end}, the party gets through "
                 f"{rate(nearest)} of the time. Change its route, its gear or the sentries."
             )
-        case _:
+        case TuningOutcome.TOO_COARSE:
             return (
                 f"{opening}: no change that was tried lands within {TOLERANCE * 100:g} points. "
                 "Each step moves the odds too far; a sensor's `distance` moves them more finely."
             )
+        case _:
+            assert_never(tuning.outcome)
