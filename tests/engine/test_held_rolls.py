@@ -7,6 +7,7 @@ import pytest
 from support.games import Game
 from tocsin.engine import Engine
 from tocsin.engine.messages import Reading
+from tocsin.engine.systems.urutsk import Observations
 from tocsin.simulation.debrief import format_one
 from tocsin.venue.commands import BadCommand
 
@@ -79,7 +80,7 @@ def test_noticing_an_observer_does_not_take_the_roll():
     roll(game, total=17)
     examine(game)
     game.pulse("step")
-    assert game.engine.state.observations
+    assert game.engine.effects.of(Observations).record.observations
     assert search_roll(game) == 17
 
 

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from support.games import hall, venue_of
 from tocsin.engine import Engine
-from tocsin.engine.detection.watchers import Scene, mean_rolls, watchers_of
+from tocsin.engine.detection.watchers import Scene, mean_rolls
 from tocsin.engine.events import Event, Rejected
 from tocsin.engine.messages import Reading, Tick
 from tocsin.engine.roster import intruder
+from tocsin.engine.systems.adapters import watchers_of
 from tocsin.rules import odds
 from tocsin.venue.commands import parse_command
 
@@ -94,16 +95,6 @@ def test_extra_ticks_repeats_and_bounces_change_nothing(story, seed):
             for each in (story_so_far, noisy):
                 each += [(0, Reading("pir", 0)), (0, Reading("mic", 0))]
     assert events_of(Engine(VENUE, seed), noisy) == events_of(Engine(VENUE, seed), story_so_far)
-
-
-@given(stories, seeds)
-def test_rehearsing_changes_nothing(story, seed):
-    rehearsing, events = Engine(VENUE, seed), []
-    for wait, message in story:
-        for step in ((wait, Tick()), (0, message)):
-            rehearsing.rehearse()
-            events += events_of(rehearsing, [step])
-    assert events == events_of(Engine(VENUE, seed), story)
 
 
 @given(stories, stories, seeds)

@@ -59,10 +59,6 @@ class Engine(Game):
         """When the engine next needs a message, if only a `Tick`."""
         return self.clock.deadline()
 
-    def rehearse(self) -> None:
-        """Use a spare moment to make the next verdicts quicker. It changes none of them."""
-        self.rounds.rehearse()
-
     def handle(self, now_ms: int, message: Message) -> list[Update]:
         if isinstance(message, Started):
             self.inputs.forget_devices()  # so that no timer judges a level from before the stop
@@ -153,7 +149,7 @@ class Engine(Game):
             case TimerKind.SEARCH if name in self.roster.records:
                 self.searches.finish(name)
             case TimerKind.OBSERVATION:
-                self.effects.observations.go_on(name)
+                self.effects.expire(timer, name)
 
     def _start(self, started: Started) -> None:
         state = self.state

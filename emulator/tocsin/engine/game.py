@@ -13,7 +13,8 @@ from tocsin.engine.roller import Roller
 from tocsin.engine.roster import Roster
 from tocsin.engine.search.searches import Searches
 from tocsin.engine.state import State
-from tocsin.engine.systems.effects import Effects
+from tocsin.engine.systems.adapters import effects_of
+from tocsin.engine.systems.effects import EffectContext
 from tocsin.engine.zones import Zones
 from tocsin.venue import Venue
 
@@ -24,7 +25,7 @@ class Game:
         self.play_at(state.difficulty if state.difficulty in venue.presets else venue.game.difficulty)
 
     def play_at(self, preset: str) -> None:
-        """Make every part anew. All that they know is in the state, so the game goes on."""
+        """Builds every part for a difficulty preset. The game continues, since its facts are in the state."""
         venue, state = venue_at(self.venue, preset), self.state
         state.difficulty = preset
         self.rules = venue
@@ -36,22 +37,23 @@ class Game:
             self.venue.output_rules, state, self.clock, self.buffer, self.zones, self.inputs
         )
         self.roller = Roller(venue, state)
-        self.effects = Effects(*shared, self.roster, self.roller)
+        self.effects = effects_of(EffectContext(*shared, self.roster, self.roller))
         self.rounds = Rounds(*shared, self.zones, self.inputs, self.roster, self.roller, self.effects)
         self.searches = Searches(*shared, self.roster, self.roller, self.effects)
 
     def let_in(self) -> None:
-        """Characters arrive where they start, and may notice things there."""
+        """Lets characters notice the objects in the zone where they start."""
         for name in self.roster.records:
             self.searches.arrive(name)
 
     def new_game(self) -> None:
         state = self.state
-        if state.begun:  # a reset between the walk test and the game must not hide what the test missed
+        if state.begun:  # A reset between the walk test and the game must not hide what the test missed.
             self.inputs.forget_walk_test()
-        # Nobody can foresee the next game's dice, yet a seeded run repeats across resets.
+        # The next seed is a hash of this one, so a seeded run repeats across resets but each game differs.
         state.seed = int.from_bytes(blake2b(str(state.seed).encode(), digest_size=8).digest())
-        state.game_ms, state.armed_ms = 0, None
+        state.game_ms = 0
+        state.armed_ms = None
         state.played = state.paused = state.released = state.walk_test = False
         state.game_timers.clear()
         state.covered.clear()

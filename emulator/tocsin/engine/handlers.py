@@ -9,6 +9,7 @@ from tocsin.engine.events import Accepted, Event, Rejected
 from tocsin.engine.game import Game
 from tocsin.engine.labels import label
 from tocsin.engine.state import OwnRoll
+from tocsin.engine.systems.go_action import Stenches
 from tocsin.venue import commands
 from tocsin.venue.commands import AnyCommand
 
@@ -75,9 +76,9 @@ def _command_zones(game: Game, command: commands.ZoneCommand) -> None:
         case commands.Veto() | commands.Undo():
             take_back = game.zones.veto if isinstance(command, commands.Veto) else game.zones.undo
             for zone in take_back(command.zone, command.alarm):
-                game.effects.end_observations(zone)
+                game.effects.stand_down(zone)
         case commands.Stench():
-            game.effects.raise_stench(command.zone, command.dd)
+            game.effects.of(Stenches).start(command.zone, command.dd)
 
 
 def _command_character(game: Game, command: commands.CharacterCommand) -> None:
@@ -124,7 +125,7 @@ def _command_game(game: Game, command: commands.Command) -> None:
             if not command.on:
                 game.inputs.start_clean()
             for zone in game.zones.call_off_pending():
-                game.effects.end_observations(zone)
+                game.effects.stand_down(zone)
         case commands.Difficulty():
             game.play_at(command.preset)
             game.announce("difficulty", f"the difficulty is {label(game.venue, 'presets', command.preset)}")
@@ -139,4 +140,4 @@ def _inputs_in(game: Game, zone: str | None) -> Iterable[str]:
 def _disarm(game: Game, zone: str | None, reason: str) -> None:
     game.zones.disarm(zone, reason)
     game.rounds.end_in(zone)
-    game.effects.end_observations(zone)
+    game.effects.stand_down(zone)

@@ -1,4 +1,4 @@
-"""Where rolls come from: the game's seed, the mean of fixed dice, or a player's own hand."""
+"""Rolls come from the game's seed, from the mean of fixed dice, or from a player's real dice."""
 
 from collections.abc import Collection
 
@@ -11,14 +11,15 @@ from tocsin.venue import Venue
 
 class Roller:
     def __init__(self, venue: Venue, state: State) -> None:
-        self._venue, self._state, self._fixed = venue, state, venue.game.dice == "fixed"
+        self._venue, self._state = venue, state
+        self._fixed = venue.game.dice == "fixed"
 
     def roll(self, dice: Dice, key: str) -> int:
         """Within a game, the same key always has the same luck."""
         return dice.mean if self._fixed else dice.roll(f"{self._state.seed}/{key}".encode())
 
     def roll_for(self, character: str | None, dice: Dice, key: str) -> int:
-        """A roll that is the character's to make, so the player's own if one is waiting."""
+        """A roll that a character makes. It is the player's own roll if one is waiting."""
         own = self.take(character, dice)
         return own.total if own else self.roll(dice, key)
 
@@ -33,7 +34,8 @@ class Roller:
 
     def withdraw(self, character: str, total: int | None) -> None:
         """Take back a roll that no check has used. With a total, it must be a roll of that total."""
-        own, who = self._state.own_rolls.get(character), label(self._venue, "characters", character)
+        own = self._state.own_rolls.get(character)
+        who = label(self._venue, "characters", character)
         if own is None:
             raise Refusal(f"{who} holds no roll: a check may have used it already")
         if total not in (None, own.total):
@@ -44,13 +46,13 @@ class Roller:
         """Whether its character is in a search that takes time, and that will be able to use it."""
         return any(
             _fits(own, Dice(count, sides))
-            for hunt in self._state.hunts.values()
-            if own.character in hunt.searchers
-            for count, sides in hunt.dice.get(own.character, ())
+            for search in self._state.searches.values()
+            if own.character in search.searchers
+            for count, sides in search.dice.get(own.character, ())
         )
 
     def take(self, character: str | None, dice: Dice) -> OwnRoll | None:
-        """The character's waiting roll, if these dice could have shown it and no search is to have it."""
+        """The character's waiting roll, if these dice could have shown it and no search needs it."""
         own = self._state.own_rolls.get(character or "")
         if own is None or not _fits(own, dice) or self.is_kept_for_search(own):
             return None

@@ -15,7 +15,7 @@ from tocsin.venue.game.characters import Character
 
 @dataclass(frozen=True)
 class Intruder:
-    """A character as a watcher meets them at one moment. Within a venue, the name stands for the sheet."""
+    """A character at one moment. Comparisons skip the sheet, since the name decides it within a venue."""
 
     name: str | None
     sneaking: bool
@@ -34,7 +34,7 @@ STRANGER = Intruder(None, False, (), frozenset(), Character(), Gear())
 
 
 def intruder(venue: Venue, name: str, record: CharacterRecord | None = None) -> Intruder:
-    """A character after what `record` says has happened or, with none, as the game starts."""
+    """A character with the changes in `record`. Without a record, the character as the game starts."""
     sheet, record = venue.characters[name], record or CharacterRecord()
     held = dict.fromkeys(sheet.gear, True) | record.gear | record.gear_for_now
     items = {gear: item for gear in sorted(held) if held[gear] and (item := venue.item(gear))}
@@ -63,7 +63,7 @@ class Roster:
         return self._intruders[name]
 
     def party(self, zone: str) -> tuple[Intruder, ...]:
-        """Those placed in the zone and those placed nowhere, by name; with none, the stranger."""
+        """The characters placed in the zone or nowhere, sorted by name. If there are none, the stranger."""
         if (party := self._parties.get(zone)) is None:
             present = (name for name in self.records if self.zone_of(name) in (zone, None))
             party = self._parties[zone] = tuple(map(self.intruder, present)) or (STRANGER,)
@@ -90,13 +90,13 @@ class Roster:
         self._equip(name, gear, False, for_ms)
 
     def end_loan(self, name: str, gear: str) -> None:
-        """A timed grant or revocation ends, and the character is as if it had never been."""
-        record, key = self._change(name), f"{name}/{gear}"
+        """Ends a timed grant or revocation, and restores what it replaced."""
+        record = self._change(name)
         was = record.gear_for_now.pop(gear, None)
-        if (back := self._clock.uncover(TimerKind.GEAR, key)) is not None:
+        if (back := self._clock.uncover(TimerKind.GEAR, f"{name}/{gear}")) is not None:
             record.gear_for_now[gear] = back
         if (held := gear in self.intruder(name).gear) != was:
-            self._tell(name, gear, held, "regains" if held else "runs out of")
+            self._report(name, gear, held, "regains" if held else "runs out of")
 
     def reset(self) -> None:
         self._intruders.clear()
@@ -107,15 +107,16 @@ class Roster:
         record = self._change(name)
         self._clock.cover(TimerKind.GEAR, f"{name}/{gear}", record.gear_for_now.pop(gear, None), held, for_ms)
         (record.gear if for_ms is None else record.gear_for_now)[gear] = held
-        self._tell(name, gear, held, "gains" if held else "loses")
+        self._report(name, gear, held, "gains" if held else "loses")
 
-    def _tell(self, name: str, gear: str, held: bool, verb: str) -> None:
+    def _report(self, name: str, gear: str, held: bool, verb: str) -> None:
         for_ms = self._clock.left(TimerKind.GEAR, f"{name}/{gear}")
         who, item = label(self._venue, "characters", name), label(self._venue, "gear", gear)
         reason = f"{who} {verb} {item}" + (f" for {rounded_duration(for_ms)}" if for_ms else "")
         self._buffer.add(GearChanged(*self._buffer.stamp(), name, gear, held, reason))
 
     def _change(self, name: str) -> CharacterRecord:
+        """The record of a character who is about to change. What was cached about them is dropped."""
         self._intruders.pop(name, None)
         self._parties.clear()
         return self.records[name]

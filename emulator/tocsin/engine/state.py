@@ -5,9 +5,9 @@ in a restored game. Journals store it: a new field needs a default, and any othe
 in `migrations`.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from tocsin.engine.messages import Health
 from tocsin.rules.check import Outcome
@@ -15,8 +15,6 @@ from tocsin.venue.commands import SearchAction
 from tocsin.venue.game.zones import ZoneState
 
 Mode = Literal["running", "paused", "walk_test"]
-SENTRIES, PARTY = "sentries", "party"
-"""The sides that can blunder."""
 
 
 class Cause(Struct):
@@ -52,9 +50,9 @@ class ZoneRecord(Struct):
     calm_at: int | None = None
     in_grace: bool = False
     cause: Cause | None = None
-    """Of its latest alarm, unless that was taken back."""
+    """The cause of its latest alarm, unless that was taken back."""
     earlier: list[Cause] = []
-    """Of the alarms before that one, which only an `undo` that names them can take back."""
+    """The causes of the alarms before that one, which only an `undo` that names them can take back."""
 
 
 class InputRecord(Struct):
@@ -82,13 +80,13 @@ class OutputRecord(Struct):
 
     on: bool = False
     switched_at: int | None = None
-    """On the real clock."""
+    """When it last switched, on the real clock."""
     used_ms: int = 0
     """How long it had been on in all, at `switched_at`."""
     causes: dict[str, int] = {}
-    """Each state that holds it, with its time on when that began."""
+    """Each state that keeps it on, with its total time on when that state began."""
     pulse_from: int | None = None
-    """Its time on when its present pulse began."""
+    """Its total time on when its present pulse began."""
 
 
 class OwnRoll(Struct):
@@ -108,10 +106,10 @@ class WatcherRecord(Struct):
     suspicious: bool = False
     """Whether its zone was suspicious when the round opened."""
     modifier: int = 0
-    """What lingering effects came to when the round opened."""
+    """The bonus or penalty from lingering effects when the round opened."""
     own_roll: OwnRoll | None = None
     accounted_for: int = 0
-    """For how many rounds, this one included, its stimulus is put down to a known character."""
+    """For how many rounds, this one included, its inputs' activity is blamed on a known character."""
     worst: Outcome | None = None
     bypassed: bool = False
     deafened: bool = False
@@ -122,7 +120,7 @@ class Covered(Struct):
 
     value: bool | tuple[int, int | None] | None
     until: int | None
-    """On its timer's clock. None if it lasts."""
+    """When it ends, on its timer's clock, or None if it has no end."""
 
 
 class CharacterRecord(Struct):
@@ -136,32 +134,6 @@ class CharacterRecord(Struct):
     """Gear granted (true) or revoked (false) until a reset."""
     gear_for_now: dict[str, bool] = {}
     """The same, until a timer ends it."""
-
-
-class Blunder(Struct):
-    """A 00 under Palladium, which distracts `until` a time in the game."""
-
-    zone: str
-    side: str
-    who: str
-    size: int
-    until: int
-
-
-class Stench(Struct):
-    """A stench under Go Action, at the strength that it began with."""
-
-    dd: int
-    since: int
-
-
-class Observation(Struct):
-    """An Urutsk sentry following a figure."""
-
-    sentry: str
-    character: str | None
-    since: int
-    noticed: bool = False
 
 
 class ActiveSearch(Struct):
@@ -210,25 +182,22 @@ class State(Struct):
     watchers: dict[str, WatcherRecord] = {}
     characters: dict[str, CharacterRecord] = {}
     own_rolls: dict[str, OwnRoll] = {}
-    """By character: waiting for their next check."""
-    blunders: list[Blunder] = []
-    stenches: dict[str, Stench] = {}
-    observations: dict[str, Observation] = {}
-    edges: dict[str, int] = {}
-    """By sentry: the bonus that observing has earned for its next round."""
+    """By character: the roll that waits for their next check."""
+    systems: dict[str, Any] = {}
+    """By game: the record of its lingering effects, which its adapter defines."""
     found: dict[str, str] = {}
     """Who found each object."""
     attempts: dict[str, Attempt] = {}
-    hunts: dict[str, ActiveSearch] = {}
+    searches: dict[str, ActiveSearch] = field(default_factory=dict, name="hunts")
     """By leader: the searches that take time and are not yet done."""
     game_timers: dict[str, int] = {}
     real_timers: dict[str, int] = {}
     covered: dict[str, list[Covered]] = {}
-    """By timer: what comes back when it ends, the next last."""
+    """By timer: the settings that come back when it ends. The last one comes back first."""
 
     @property
     def begun(self) -> bool:
-        """Whether this is a game at all, and not a room that waits for one."""
+        """Whether a game has started. If not, the room is waiting for one."""
         return self.played or self.armed_ms is not None
 
     @property

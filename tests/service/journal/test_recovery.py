@@ -152,7 +152,7 @@ def test_a_damaged_journal_is_set_aside_and_its_sound_part_used(tmp_path, spoilt
 def test_a_journal_from_a_later_release_is_left_alone(site, mosquitto):
     daemon, _ = site.play(VENUE, mosquitto)
     daemon.stop()
-    later = only_journal(site).read_text().replace('"format":2', '"format":3')
+    later = only_journal(site).read_text().replace('"format":3', '"format":4')
     only_journal(site).write_text(later)
     daemon = site.run(mosquitto.url)
     assert daemon.process.wait(30) == 1

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from tocsin.engine.detection.watchers import Scene, watchers_of
+from tocsin.engine.detection.watchers import Scene
 from tocsin.engine.roster import STRANGER, intruder
+from tocsin.engine.systems.adapters import watchers_of
 from tocsin.rules.check import ODDS_KEPT
 from tocsin.venue import Venue
 
@@ -30,14 +31,14 @@ def pairings(venue: Venue, *, suspicious: bool = False) -> Iterator[Pairing]:
 
 
 def work_out_ahead(venue: Venue) -> None:
-    """Fill the cache of odds, as far as it holds, so that the first verdicts need not wait for theirs."""
+    """Fills the cache of odds, up to its size, so that the first verdicts do not have to compute them."""
     for suspicious in (False, True):
         for _ in islice(pairings(venue, suspicious=suspicious), ODDS_KEPT // 2):
             pass
 
 
 def imbalances(venue: Venue) -> Iterator[tuple[str, str]]:
-    """Watchers whose verdict is a foregone conclusion, each with the reason."""
+    """Watchers whose verdict is always the same, each with the reason."""
     chances: dict[str, set[Fraction]] = {}
     for pairing in pairings(venue):
         chances.setdefault(pairing.watcher, set()).add(pairing.odds)

@@ -1,30 +1,39 @@
-"""Rounds: when a watcher rolls, and when the same dice are judged again.
+"""Rounds decide when a watcher rolls.
 
-A round's dice come from the seed, the watcher and the round's number alone, and within a round
-only a worse outcome is told. So nothing depends on how often an input reports.
+A round opens when one of a watcher's inputs is active and its zone is being watched. It lasts for the
+venue's `round` or, for a sensor of presence, until the inputs have been still for that long. If an input is
+still active when the round ends, the next round opens at once.
 
-A detector stays high for a while after someone has left. So a stimulus that began with a character
-is not blamed on a stranger in that round, nor in the next if it lasts into it.
+The dice of a round depend only on the game's seed, the watcher and the round's number. The engine calls
+`review` after anything that could matter: a reading, a command or a timer. If the circumstances have
+changed, the same dice are judged again, and a new verdict is reported only if its outcome is worse for the
+intruder. So a detector that reports a hundred times in a round is no more dangerous than one that reports
+once. Whether the zone was suspicious, and the lingering effects, are fixed when the round opens.
+
+A detector stays active for a while after somebody has left. So activity that began with a known character
+is not blamed on a stranger in that round, nor in the next round if it lasts that long.
 """
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from tocsin.engine.clock import Clock, TimerKind
-from tocsin.engine.detection.rulings import Ruling, ruling
-from tocsin.engine.detection.watchers import Contest, Scene, Watcher, watchers_of
+from tocsin.engine.detection.watchers import Contest, Scene, Watcher
 from tocsin.engine.event_buffer import EventBuffer
 from tocsin.engine.events import Checked
 from tocsin.engine.inputs import Inputs
 from tocsin.engine.roller import Roller
 from tocsin.engine.roster import STRANGER, Intruder, Roster
 from tocsin.engine.state import OwnRoll, State, WatcherRecord
+from tocsin.engine.systems.adapters import watchers_of
 from tocsin.engine.systems.effects import Effects
 from tocsin.engine.zones import WATCHING, Zones
 from tocsin.rules.check import INTRUDER, Outcome
 from tocsin.rules.dice import Dice
 from tocsin.venue import Venue
 from tocsin.venue.game.zones import ZoneState
+
+_VERBS = {Outcome.DETECTED: "detected", Outcome.NEAR_MISS: "nearly noticed", Outcome.EVADED: "missed"}
 
 
 class Rounds:
@@ -47,10 +56,6 @@ class Rounds:
         self.records = state.watchers = {
             name: state.watchers.get(name) or WatcherRecord() for name in self.watchers
         }
-        self._unrehearsed = set(self.watchers)
-        self._last_scenes: dict[str, Scene] = {}
-        self._rehearsed: dict[str, tuple[tuple[tuple[Intruder, ...], Scene], Ruling]] = {}
-        self._judged: dict[str, Contest] = {}
         self.by_input: dict[str, list[Watcher]] = {name: [] for name in venue.inputs}
         self.by_zone: dict[str, list[Watcher]] = {name: [] for name in venue.zones}
         for watcher in self.watchers.values():
@@ -58,10 +63,10 @@ class Rounds:
             for name in dict.fromkeys(watcher.inputs):
                 self.by_input[name].append(watcher)
             if self.records[watcher.name].open and not watcher.per_visit:
-                self._time_visit(watcher, present=False)  # an edit of the venue may have ended its visits
+                self._time_visit(watcher, present=False)  # It may have rolled per visit before an edit.
 
     def review(self, watchers: Iterable[Watcher]) -> None:
-        """Let these watchers react to things as they now stand. A second review changes nothing."""
+        """Lets these watchers react to the present state. A second review changes nothing."""
         state = self._state
         for watcher in watchers:
             record, zone = self.records[watcher.name], self._zones.records[watcher.zone]
@@ -72,7 +77,7 @@ class Rounds:
                 and not (state.paused or state.walk_test or zone.in_grace or record.bypassed)
             ):
                 self._watch(watcher, record, self._scene(watcher, record, level, distance_mm), source)
-                if level in watcher.deafened_by:
+                if watcher.is_deafened_by(level):
                     record.deafened = True
             if not record.open:
                 record.accounted_for = 0
@@ -85,29 +90,12 @@ class Rounds:
 
     def end(self, name: str) -> None:
         record = self.records[name]
-        record.open, record.worst = False, None
+        record.open = False
+        record.worst = None
         record.accounted_for = max(0, record.accounted_for - 1)
-        self._unrehearsed.add(name)
-
-    def rehearse(self) -> None:
-        """Rule ahead on each resting watcher's next round, supposing that it begins as the last did.
-
-        The dice are keyed, so this changes no verdict. It takes the work off the path from an edge
-        to its verdict, where after a quiet spell every line runs from cold caches.
-        """
-        while self._unrehearsed:
-            watcher = self.watchers[name := self._unrehearsed.pop()]
-            if (record := self.records[name]).open:
-                continue
-            last = self._last_scenes.get(name) or Scene(1, watcher.distance(None))
-            party = self._roster.party(watcher.zone)
-            scene = self._scene(watcher, record, last.level, last.distance_mm)
-            if contest := watcher.contest(party, scene):
-                rolls = self._rolls(watcher, record.round + 1, contest, None)
-                self._rehearsed[name] = (party, scene), ruling(watcher, party, scene, contest, rolls)
 
     def end_in(self, zone: str | None) -> None:
-        """Disarming ends a zone's rounds, so that no old verdict shields anyone once it is armed again."""
+        """Ends a disarmed zone's rounds, so that no old verdict protects anyone once it is armed again."""
         for watcher in self.guarding(zone):
             self._clock.stop(TimerKind.ROUND, watcher.name)
             self.end(watcher.name)
@@ -120,7 +108,7 @@ class Rounds:
         self.records[name].bypassed = bool(self._clock.uncover(TimerKind.WATCHER_BYPASS, name))
 
     def dice_of(self, who: Intruder) -> set[Dice]:
-        """What the character might roll against these watchers, were they to sneak."""
+        """What the character might roll against these watchers, when sneaking."""
         who = replace(who, sneaking=True)
         pools = (
             watcher.dice_of(who, Scene(1, watcher.distance(None), modifier=watcher.modifier(self._effects)))
@@ -130,8 +118,6 @@ class Rounds:
 
     def reset(self) -> None:
         self.records.update({name: WatcherRecord() for name in self.records})
-        self._rehearsed.clear()  # the seed has changed
-        self._unrehearsed.update(self.watchers)
 
     def _scene(self, watcher: Watcher, record: WatcherRecord, level: int, distance_mm: int) -> Scene:
         if record.open:
@@ -164,44 +150,66 @@ class Rounds:
             if not record.open:
                 self._open(watcher, record, scene)
             return
-        premise, ruled = self._rehearsed.get(watcher.name, (None, None))
-        if self._state.own_rolls or premise != (party, scene):
-            ruled = None
-        if (contest := ruled.contest if ruled else watcher.contest(party, scene)) is None:
+        if (contest := watcher.contest(party, scene)) is None:
             return
         if contest.intruder.name:
             record.accounted_for = 2
         if not record.open:
             self._open(watcher, record, scene)
-            if self._state.own_rolls:
-                record.own_roll = self._take_own_roll(contest, scene)
-        if record.worst is not None and contest == self._judged.get(watcher.name):
+            record.own_roll = self._take_own_roll(contest, scene)
+        rolls = self._rolls(watcher, record, contest)
+        if record.worst is not None and contest.check.judge(rolls).rank <= record.worst.rank:
             return
-        self._judged[watcher.name] = contest
-        if ruled is None:
-            rolls = self._rolls(watcher, record.round, contest, record.own_roll)
-            if record.worst is not None and contest.check.judge(rolls).rank <= record.worst.rank:
-                return
-            ruled = ruling(watcher, party, scene, contest, rolls)
-        check = Checked(*self._buffer.stamp(), input=source, round=record.round, **ruled.fields)
-        record.worst, self._state.played = check.outcome, True
+        check = self._event(watcher, scene, source, contest, rolls)
+        record.worst = check.outcome
+        self._state.played = True
         self._buffer.add(check)
         self._zones.hear(check)
         watcher.follow_up(check, scene, self._effects)
 
-    def _rolls(self, watcher: Watcher, round_: int, contest: Contest, own: OwnRoll | None) -> dict[str, int]:
-        dice, key = contest.check.dice, f"{watcher.name}/{round_}/"
+    def _event(
+        self, watcher: Watcher, scene: Scene, source: str, contest: Contest, rolls: dict[str, int]
+    ) -> Checked:
+        who, verdict = contest.intruder, contest.check.explain(rolls)
+        reason = f"{watcher.label} {_VERBS[verdict.outcome]} {who.label}: {verdict.working}"
+        if scene.level == 2 and who.sneaking and watcher.allows_stealth(who, scene):
+            reason += "; too loud to sneak"
+        identified: tuple[Intruder, ...] = ()
+        if watcher.reads_dna and verdict.outcome is Outcome.DETECTED and who.name:
+            identified = self._roster.party(watcher.zone)
+            reason += f"; DNA names {', '.join(present.label for present in identified)}"
+        return Checked(
+            *self._buffer.stamp(),
+            zone=watcher.zone,
+            watcher=watcher.name,
+            character=who.name,
+            input=source,
+            round=self.records[watcher.name].round,
+            outcome=verdict.outcome,
+            probability=float(contest.odds),
+            level=scene.level,
+            distance_m=scene.distance_mm / 1000,
+            dice=rolls,
+            terms=verdict.terms,
+            degree=verdict.degree,
+            gear=who.gear,
+            identified=tuple(present.name for present in identified if present.name),
+            reason=reason,
+        )
+
+    def _rolls(self, watcher: Watcher, record: WatcherRecord, contest: Contest) -> dict[str, int]:
+        dice, own = contest.check.dice, record.own_roll
+        key = f"{watcher.name}/{record.round}/"
         rolls = {role: self._roller.roll(pool, key + role) for role, pool in dice.items()}
-        # A player's roll speaks only for their own character, and only on the dice that they threw.
+        # A player's roll counts only for their own character, and only on the dice that they threw.
         if own and (own.character, own.dice) == (contest.intruder.name, str(dice.get(INTRUDER))):
             rolls[INTRUDER] = own.total
         return rolls
 
     def _open(self, watcher: Watcher, record: WatcherRecord, scene: Scene) -> None:
-        self._rehearsed.pop(watcher.name, None)
-        self._last_scenes[watcher.name] = scene
         record.round += 1
-        record.open, record.suspicious, record.modifier = True, scene.suspicious, scene.modifier
+        record.open = True
+        record.suspicious, record.modifier = scene.suspicious, scene.modifier
         self._clock.start(TimerKind.ROUND, watcher.name, watcher.round_ms)
         record.own_roll = None
 

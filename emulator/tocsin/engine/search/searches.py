@@ -1,44 +1,43 @@
 """Searching for hidden objects.
 
-A searcher's roll is kept, so asking again gains nothing unless the object's game says so.
-An object is found once, by one character, until a reset.
+Some games settle a search at once. In others it takes time, and is an `ActiveSearch` until its timer ends.
+A searcher's roll is kept, so searching again gains nothing unless the object's game allows a new roll.
+An object is found once, by one character, and stays found until a reset.
 """
 
-from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tocsin.engine.clock import Clock, TimerKind
-from tocsin.engine.detection.watchers import mean_rolls
+from tocsin.engine.detection.watchers import chance
 from tocsin.engine.event_buffer import EventBuffer, Refusal
 from tocsin.engine.events import Found, Searched, Searching
 from tocsin.engine.labels import label
 from tocsin.engine.roller import Roller
 from tocsin.engine.roster import Intruder, Roster
+from tocsin.engine.search.search_rules import SearchRule
 from tocsin.engine.state import ActiveSearch, Attempt, State
+from tocsin.engine.systems.adapters import search_rules_of
 from tocsin.engine.systems.effects import Effects
-from tocsin.rules.check import INTRUDER, WATCHER, Check, Outcome, Verdict, odds
+from tocsin.rules.check import INTRUDER, WATCHER, Check, Outcome, Verdict
 from tocsin.rules.dice import Dice
 from tocsin.schema.units import readable_duration, rounded_duration
 from tocsin.venue import Venue
 from tocsin.venue.commands import Search
 
-if TYPE_CHECKING:
-    from tocsin.engine.search.search_rules import Quarry
-
 _PASSIVE = "passive"
 
 
 class _Result(NamedTuple):
-    quarry: "Quarry[Any]"
+    rule: SearchRule[Any]
     check: Check
     rolls: dict[str, int]
     verdict: Verdict
     repeated: bool = False
 
 
-def _attempt_key(name: str, hunt: ActiveSearch, quarry: "Quarry[Any]") -> str:
-    return f"search/{name}/{hunt.zone}/{quarry.attempt(hunt.action)}"
+def _attempt_key(name: str, search: ActiveSearch, rule: SearchRule[Any]) -> str:
+    return f"search/{name}/{search.zone}/{rule.attempt_name(search.action)}"
 
 
 class Searches:
@@ -54,65 +53,69 @@ class Searches:
     ) -> None:
         self._venue, self._state, self._clock, self._buffer = venue, state, clock, buffer
         self._roster, self._roller, self._effects = roster, roller, effects
-        self._quarries: Mapping[str, Quarry[Any]] = {}
-        if venue.objects:  # this loads all five games, which most venues can do without
-            from tocsin.engine.search.search_rules import quarries_of
-
-            self._quarries = quarries_of(venue)
-        for leader in state.hunts.keys() - roster.records.keys():  # edited out of the venue
-            del state.hunts[leader]
+        self._rules = search_rules_of(venue)
+        for leader in state.searches.keys() - roster.records.keys():  # They are no longer in the venue file.
+            del state.searches[leader]
             clock.stop(TimerKind.SEARCH, leader)
 
     def search(self, command: Search) -> None:
-        name, hunt = command.character, self._hunt_for(command)
+        name = command.character
+        search = self._search_for(command)
         self._state.played = True
-        noticed = self._glance(name, hunt.zone)
-        sought = self._sought(hunt)
-        self._resolve(hunt, [quarry for quarry in sought if not quarry.takes_ms(hunt.action)])
-        if takes_ms := max((quarry.takes_ms(hunt.action) for quarry in sought), default=0):
-            hunt.dice = {searcher: self._dice_to_come(searcher, hunt) for searcher in hunt.searchers}
-            self._state.hunts[name] = hunt
+        noticed = self._notice(name, search.zone)
+        sought = self._sought(search)
+        self._resolve(search, [rule for rule in sought if not rule.takes_ms(search.action)])
+        if takes_ms := max((rule.takes_ms(search.action) for rule in sought), default=0):
+            search.dice = {searcher: self._final_dice(searcher, search) for searcher in search.searchers}
+            self._state.searches[name] = search
             self._clock.start(TimerKind.SEARCH, name, takes_ms)
             reason = f"{self._roster.intruder(name).label} searches for {readable_duration(takes_ms)}"
             self._buffer.add(
                 Searching(
-                    *self._buffer.stamp(), hunt.zone, name, hunt.object, hunt.action, takes_ms / 1000, reason
+                    *self._buffer.stamp(),
+                    search.zone,
+                    name,
+                    search.object,
+                    search.action,
+                    takes_ms / 1000,
+                    reason,
                 )
             )
         elif not sought and not noticed:
-            self._come_up_empty(hunt, "found nothing: nothing is hidden here")
+            self._find_nothing(search, "found nothing: nothing is hidden here")
 
     def finish(self, name: str) -> None:
-        """The time that a search takes is up."""
-        hunt = self._state.hunts.pop(name)
-        if sought := self._sought_slowly(hunt):
-            self._resolve(hunt, sought)
+        """Settles a search whose time has passed."""
+        search = self._state.searches.pop(name)
+        if sought := self._sought_slowly(search):
+            self._resolve(search, sought)
         else:
-            self._come_up_empty(hunt, "found nothing: somebody else was quicker")
+            self._find_nothing(search, "found nothing: somebody else was quicker")
 
     def arrive(self, name: str) -> None:
         """A character has been placed: they leave any search elsewhere, and may notice things here."""
-        if not self._quarries or (zone := self._roster.zone_of(name)) is None:
+        if not self._rules or (zone := self._roster.zone_of(name)) is None:
             return
-        for leader, hunt in list(self._state.hunts.items()):
-            if hunt.zone != zone and name == leader:
+        for leader, search in list(self._state.searches.items()):
+            if search.zone != zone and name == leader:
                 self._clock.stop(TimerKind.SEARCH, name)
-                self._come_up_empty(self._state.hunts.pop(name), "left before the search was done")
-            elif hunt.zone != zone and name in hunt.searchers:
-                hunt.searchers.remove(name)
-        self._glance(name, zone)
+                self._find_nothing(self._state.searches.pop(name), "left before the search was done")
+            elif search.zone != zone and name in search.searchers:
+                search.searchers.remove(name)
+        self._notice(name, zone)
 
     def dice_of(self, who: Intruder) -> set[Dice]:
         """What the character might roll in a search."""
-        checks = (quarry.check(who, "sense", 1, self._effects) for quarry in self._quarries.values())
+        checks = (rule.check(who, "sense", 1, self._effects) for rule in self._rules.values())
         return {check.dice[WATCHER] for check in checks if check.dice}
 
     def reset(self) -> None:
-        state = self._state
-        state.found, state.attempts, state.hunts = {}, {}, {}
+        self._state.found.clear()
+        self._state.attempts.clear()
+        self._state.searches.clear()
 
-    def _hunt_for(self, command: Search) -> ActiveSearch:
-        """What the command comes to, or the reason why it cannot be."""
+    def _search_for(self, command: Search) -> ActiveSearch:
+        """Raises Refusal if the search is not possible."""
         state, zones = self._state, self._venue.zones
         table = self._venue.objects[command.object] if command.object else None
         who, where, what = (partial(label, self._venue, kind) for kind in ("characters", "zones", "objects"))
@@ -130,85 +133,85 @@ class Searches:
         for name in searchers:
             if (there := self._roster.zone_of(name)) and there != zone:
                 raise Refusal(f"{who(name)} is in {where(there)}: move them to {where(zone)} first")
-            for leader, hunt in state.hunts.items():
-                if name in hunt.searchers:
+            for leader, search in state.searches.items():
+                if name in search.searchers:
                     left = rounded_duration(self._clock.left(TimerKind.SEARCH, leader) or 0)
                     raise Refusal(f"{who(name)} is still searching, for another {left}")
         return ActiveSearch(
             zone, command.action or ("something" if table else "area"), command.object, searchers
         )
 
-    def _hidden_in(self, zone: str) -> "list[Quarry[Any]]":
+    def _hidden_in(self, zone: str) -> list[SearchRule[Any]]:
         found = self._state.found
-        return [
-            quarry
-            for name, quarry in self._quarries.items()
-            if quarry.table.zone == zone and name not in found
-        ]
+        return [rule for name, rule in self._rules.items() if rule.table.zone == zone and name not in found]
 
-    def _sought(self, hunt: ActiveSearch) -> "list[Quarry[Any]]":
-        return [quarry for quarry in self._hidden_in(hunt.zone) if hunt.object in (None, quarry.name)]
+    def _sought(self, search: ActiveSearch) -> list[SearchRule[Any]]:
+        return [rule for rule in self._hidden_in(search.zone) if search.object in (None, rule.name)]
 
-    def _sought_slowly(self, hunt: ActiveSearch) -> "list[Quarry[Any]]":
-        return [quarry for quarry in self._sought(hunt) if quarry.takes_ms(hunt.action)]
+    def _sought_slowly(self, search: ActiveSearch) -> list[SearchRule[Any]]:
+        return [rule for rule in self._sought(search) if rule.takes_ms(search.action)]
 
-    def _dice_to_come(self, name: str, hunt: ActiveSearch) -> list[tuple[int, int]]:
-        """What a searcher will roll when the time is up: nothing where an earlier roll stands."""
-        who, pools = self._roster.intruder(name), set()
-        for quarry in self._sought_slowly(hunt):
-            attempt = self._state.attempts.get(_attempt_key(name, hunt, quarry), Attempt())
-            dice = quarry.check(who, hunt.action, attempt.tries + 1, self._effects).dice.get(WATCHER)
-            if dice and (quarry.rerolls or attempt.total is None):
+    def _final_dice(self, name: str, search: ActiveSearch) -> list[tuple[int, int]]:
+        """The dice that a searcher will roll at the end. An earlier roll that still counts needs none."""
+        who = self._roster.intruder(name)
+        pools = set()
+        for rule in self._sought_slowly(search):
+            attempt = self._state.attempts.get(_attempt_key(name, search, rule), Attempt())
+            dice = rule.check(who, search.action, attempt.tries + 1, self._effects).dice.get(WATCHER)
+            if dice and (rule.rerolls or attempt.total is None):
                 pools.add((dice.count, dice.sides))
         return sorted(pools)
 
-    def _glance(self, name: str, zone: str) -> bool:
-        """Find what needs no search. True if there was any."""
-        who, before = self._roster.intruder(name), len(self._state.found)
-        for quarry in self._hidden_in(zone):
-            if (check := quarry.passive(who)) and check.judge({}) is Outcome.DETECTED:
-                self._find(name, _PASSIVE, _Result(quarry, check, {}, check.explain({})), None)
+    def _notice(self, name: str, zone: str) -> bool:
+        """Finds the objects that need no search. Returns whether there were any."""
+        who = self._roster.intruder(name)
+        before = len(self._state.found)
+        for rule in self._hidden_in(zone):
+            if (check := rule.passive(who)) and check.judge({}) is Outcome.DETECTED:
+                self._find(name, _PASSIVE, _Result(rule, check, {}, check.explain({})), None)
         return len(self._state.found) > before
 
-    def _resolve(self, hunt: ActiveSearch, sought: "list[Quarry[Any]]") -> None:
-        for name in hunt.searchers:
-            sought = [quarry for quarry in sought if quarry.name not in self._state.found]
+    def _resolve(self, search: ActiveSearch, sought: list[SearchRule[Any]]) -> None:
+        for name in search.searchers:
+            sought = [rule for rule in sought if rule.name not in self._state.found]
             if not sought or name not in self._roster.records:
                 continue
-            results = self._roll(name, hunt, sought)
+            results = self._roll(name, search, sought)
             finds = sum(result.verdict.outcome is Outcome.DETECTED for result in results)
-            anything_left = len(self._hidden_in(hunt.zone)) > finds
+            anything_left = len(self._hidden_in(search.zone)) > finds
             for result in results:
                 if result.verdict.outcome is Outcome.DETECTED:
-                    told = result.quarry.tells_what_is_left(hunt.action, result.verdict)
-                    self._find(name, hunt.action, result, anything_left if told else None)
+                    reported = result.rule.reports_what_is_left(search.action, result.verdict)
+                    self._find(name, search.action, result, anything_left if reported else None)
                 else:
-                    self._miss(name, hunt.action, result)
+                    self._miss(name, search.action, result)
 
-    def _roll(self, name: str, hunt: ActiveSearch, sought: "list[Quarry[Any]]") -> list[_Result]:
+    def _roll(self, name: str, search: ActiveSearch, sought: list[SearchRule[Any]]) -> list[_Result]:
         """One roll for each game, against all of that game's objects."""
-        who, results = self._roster.intruder(name), []
+        who = self._roster.intruder(name)
+        results = []
         repeated: dict[str, bool] = {}
-        for quarry in sought:
-            key = _attempt_key(name, hunt, quarry)
+        for rule in sought:
+            key = _attempt_key(name, search, rule)
             attempt = self._state.attempts.setdefault(key, Attempt())
             if key not in repeated:
                 attempt.tries += 1
-                attempt.total = None if quarry.rerolls else attempt.total
+                attempt.total = None if rule.rerolls else attempt.total
                 repeated[key] = attempt.total is not None
-            check, rolls = quarry.check(who, hunt.action, attempt.tries, self._effects), {}
+            check = rule.check(who, search.action, attempt.tries, self._effects)
+            rolls = {}
             if dice := check.dice.get(WATCHER):
                 attempt.total = attempt.total or self._roller.roll_for(name, dice, f"{key}/{attempt.tries}")
                 rolls[WATCHER] = attempt.total
             if dice := check.dice.get(INTRUDER):
-                rolls[INTRUDER] = self._roller.roll(dice, f"{key}/against/{quarry.name}")
-            results.append(_Result(quarry, check, rolls, check.explain(rolls), repeated[key] and bool(rolls)))
-            quarry.follow_up(who, results[-1].verdict, self._effects)
+                rolls[INTRUDER] = self._roller.roll(dice, f"{key}/against/{rule.name}")
+            results.append(_Result(rule, check, rolls, check.explain(rolls), repeated[key] and bool(rolls)))
+            rule.follow_up(who, results[-1].verdict, self._effects)
         return results
 
     def _find(self, name: str, action: str, result: _Result, anything_left: bool | None) -> None:
-        table = result.quarry.table
-        self._state.found[result.quarry.name] = name
+        table = result.rule.table
+        self._state.found[result.rule.name] = name
         fields = self._fields(name, action, result, "noticed" if action == _PASSIVE else "found")
         if table.reveals:
             sensors = (label(self._venue, "watchers", sensor) for sensor in table.reveals)
@@ -238,38 +241,35 @@ class Searches:
         )
 
     def _fields(self, name: str, action: str, result: _Result, verb: str) -> dict[str, Any]:
-        quarry, check, rolls, verdict, repeated = result
-        reason = f"{self._roster.intruder(name).label} {verb} {quarry.label}: {verdict.working}"
-        fixed = self._venue.game.dice == "fixed"
+        rule, check, rolls, verdict, repeated = result
+        reason = f"{self._roster.intruder(name).label} {verb} {rule.label}: {verdict.working}"
         return {
-            "zone": quarry.table.zone,
+            "zone": rule.table.zone,
             "character": name,
-            "object": quarry.name,
+            "object": rule.name,
             "action": action,
-            "probability": float(
-                check.judge(mean_rolls(check)) is Outcome.DETECTED if fixed else odds(check)
-            ),
+            "probability": float(chance(check, self._venue.game.dice == "fixed")),
             "dice": rolls,
             "terms": verdict.terms,
             "degree": verdict.degree,
             "reason": f"{reason}; the earlier roll stands" if repeated else reason,
         }
 
-    def _come_up_empty(self, hunt: ActiveSearch, why: str) -> None:
-        name = hunt.searchers[0]
+    def _find_nothing(self, search: ActiveSearch, why: str) -> None:
+        name = search.searchers[0]
         reason = f"{self._roster.intruder(name).label} {why}"
         self._buffer.add(
             Searched(
                 *self._buffer.stamp(),
-                hunt.zone,
-                name,
-                None,
-                hunt.action,
-                0,
-                {},
-                {},
-                None,
-                reason,
-                Outcome.EVADED,
+                zone=search.zone,
+                character=name,
+                object=None,
+                action=search.action,
+                probability=0,
+                dice={},
+                terms={},
+                degree=None,
+                reason=reason,
+                outcome=Outcome.EVADED,
             )
         )

@@ -29,7 +29,7 @@ from tocsin.venue import Venue, parse_venue
 from tocsin.venue.commands import BadCommand, Command, parse_command
 from tocsin.venue.outputs.rule import OutputRule
 
-FORMAT = 2
+FORMAT = 3
 SNAPSHOT_LINE = b'\n{"kind":"snapshot"'
 DELIVERED_LINE = b'\n{"kind":"delivered"'
 
@@ -51,7 +51,7 @@ class BadRecord(Exception):
 
 
 class DamagedRecord(BadRecord):
-    """A line that is no record of this format."""
+    """A line that is not a record of this format."""
 
 
 class NewerFormat(BadRecord):
@@ -70,7 +70,7 @@ class _Record(Struct, frozen=True, tag_field="kind", tag=str.lower):
 
 
 class _AnyStart(Struct, tag_field="kind", tag="start"):
-    """As much of a `start` as every format will have."""
+    """The part of a `start` that every format will have."""
 
     format: int
 
@@ -82,7 +82,7 @@ class Start(_Record, frozen=True):
     tocsin: str
     time: str
     boot: str | None
-    """Differs after each boot of the machine, where the system tells."""
+    """Differs after each boot of the machine, if the system provides it."""
     venue: dict[str, Any]
     outputs: dict[str, OutputRule] | None = None
     """What the engine knew of every output, since `venue` has no links and no sounds. None in format 1."""
@@ -189,6 +189,6 @@ def read_record(text: bytes) -> Record:
 
 
 def _refuse_a_later_format(text: bytes) -> None:
-    with suppress(ValueError, RecursionError):  # it is no `start`
+    with suppress(ValueError, RecursionError):  # Then it is not a `start`.
         if (found := msgspec.json.decode(text, type=_AnyStart).format) > FORMAT:
             raise NewerFormat(f"it has format {found}, from a later Tocsin; this one reads {FORMAT}")

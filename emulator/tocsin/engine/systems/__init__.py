@@ -1,1 +1,1 @@
-"""What each game's rules need from a game in progress."""
+"""One adapter for each game, which joins its rules to a game in progress. `adapters` lists them."""

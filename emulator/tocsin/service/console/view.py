@@ -5,6 +5,7 @@ from typing import Any
 
 from tocsin.engine import Engine, readiness
 from tocsin.engine.clock import TimerKind
+from tocsin.engine.systems.urutsk import Observations
 from tocsin.engine.zones import WATCHING
 from tocsin.service.parts import Daemon
 from tocsin.venue.game.zones import ZoneState
@@ -115,9 +116,9 @@ class View:
         left = {gear: self._left(TimerKind.GEAR, f"{name}/{gear}") for gear in for_now}
         own_roll = self._state.own_rolls.get(name)
         leader = next(
-            (leader for leader, search in self._state.hunts.items() if name in search.searchers), name
+            (leader for leader, search in self._state.searches.items() if name in search.searchers), name
         )
-        for key, observation in self._state.observations.items():
+        for key, observation in self._engine.effects.of(Observations).record.observations.items():
             if own_roll and observation.character == name:
                 # This only sets `stale_in_ms`. Failing to notice an observer uses the roll, with no update.
                 self._left(TimerKind.OBSERVATION, key)

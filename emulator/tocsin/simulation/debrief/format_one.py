@@ -16,7 +16,7 @@ def handle(engine: Engine, at: int, message: Message) -> list[Update]:
     An active input counts at once after a reset, `undo` can be repeated, and a search keeps no roll.
     """
     engine.state.latest_called_off = False
-    for hunt in engine.state.hunts.values():
+    for hunt in engine.state.searches.values():
         hunt.dice.clear()
     updates = engine.handle(at, message)
     if isinstance(message, Reset | WalkTest):

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from tocsin.engine.detection.watchers import Scene, Watcher, watchers_of
+from tocsin.engine.detection.watchers import Scene, Watcher
 from tocsin.engine.roster import Intruder
+from tocsin.engine.systems.adapters import watchers_of
 from tocsin.simulation.maps.heat import depends_on_distance
 from tocsin.simulation.maps.plots import ACCENT, FAINT, INK, MUTED, add_heading, format_party, new_figure
 from tocsin.venue import Venue

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tocsin.engine.detection.watchers import Scene, Watcher, watchers_of
+from tocsin.engine.detection.watchers import Scene, Watcher
 from tocsin.engine.roster import STRANGER, Intruder, intruder
+from tocsin.engine.systems.adapters import watchers_of
 from tocsin.simulation.maps.situation import GameSituation, WatcherSituation
 from tocsin.simulation.plan.floor import floor_of, party_of
 from tocsin.simulation.plan.geometry import Box, Point, Spot, inside
