@@ -68,7 +68,7 @@ def test_a_sound_machine_passes_and_is_left_as_it_was(site):
     assert not site.state.exists()
 
 
-def test_every_fault_is_shown_at_once_with_its_cure(site):
+def test_every_fault_is_shown_at_once_with_its_fix(site):
     site.write(VAULT + radar_on("/dev/no-such-port"))
     site.state.parent.joinpath("state").mkdir()
     (site.state / "games").touch()
@@ -119,6 +119,7 @@ def test_a_login_is_tried_and_so_are_its_rights(site, tmp_path):
 def test_beside_a_game_it_disturbs_nothing_and_passes_on_the_daemons_faults(site, mosquitto):
     more = '[inputs.mic]\ntype = "microphone"\n[inputs.far]\ntype = "switch"\npin = 4\nnode = "attic"\n'
     daemon, dashboard = site.play(VAULT + more, mosquitto)
+    daemon.skip(5)
     dashboard.until("input/far/health", "fault")
     dashboard.send("arm")
     before = len(dashboard.heard)
@@ -200,7 +201,7 @@ def test_spi_must_be_on(tmp_path):
     assert findings(pins, gas, tmp_path)["inputs.gas"].startswith("ok")
 
 
-def test_a_device_that_is_barred_names_the_group_to_join(tmp_path, monkeypatch):
+def test_a_device_that_is_forbidden_names_the_group_to_join(tmp_path, monkeypatch):
     assert permission_problem(tmp_path) is None
     monkeypatch.setattr("os.access", lambda *_: False)  # root, as CI is, may use anything
     monkeypatch.setattr("pathlib.Path.group", lambda _: "dialout")

@@ -17,6 +17,10 @@ class Wired(VenueTable):
         """What nothing else on its board may use, each with the key that names it: `("pin", "GPIO17")`."""
         return ()
 
+    def gpio_pins(self) -> list[int]:
+        """The pins of the board's own header among its claims."""
+        return [int(claim.removeprefix("GPIO")) for _, claim in self.claims() if claim.startswith("GPIO")]
+
     def wiring(self) -> str:
         """Where it is connected, for `tocsin check`."""
         return ", ".join(claim for _, claim in self.claims())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
@@ -31,12 +31,14 @@ def _relative_to_the_file(port: str, scope: Scope) -> str:
     return str(scope.folder / port) if scope.folder and is_relative else port
 
 
-def _number(given: Any) -> Any:
-    return re.sub(r"(?i)^(GPIO|BCM|D)", "", given.strip()) if isinstance(given, str) else given
+def optional_prefix(*prefixes: str) -> Before:
+    """Lets a user write a number as it is printed on the board, such as "GPIO17"."""
+    prefix = re.compile(f"^({'|'.join(prefixes)})", re.IGNORECASE)
+    return Before(lambda given: prefix.sub("", given.strip()) if isinstance(given, str) else given, also=str)
 
 
 SerialPort = Annotated[str, Meta(max_length=300), After(_port), InScope(_relative_to_the_file)]
-EitherPin = Annotated[int, Meta(ge=0, le=255), Before(_number, also=str)]
+EitherPin = Annotated[int, Meta(ge=0, le=255), optional_prefix("GPIO", "BCM", "D")]
 
 
 class Bridgeable(Wired):

@@ -52,7 +52,7 @@ def test_a_retained_on_makes_no_check_and_a_live_one_does(site, mosquitto, devic
 
 def test_a_device_that_drops_out_and_restates_itself_raises_no_alarm(site, mosquitto, device):
     device.publish("esp/status", "online", retain=True)
-    _, dashboard = site.play(venue(AVAILABLE), mosquitto)
+    daemon, dashboard = site.play(venue(AVAILABLE), mosquitto)
     dashboard.send("disarm")
     device.publish("esp/state", "ON")
     dashboard.until("input/esp/level", "1")
@@ -63,6 +63,9 @@ def test_a_device_that_drops_out_and_restates_itself_raises_no_alarm(site, mosqu
     dashboard.send("arm")
     device.publish("esp/status", "online", retain=True)
     device.publish("esp/state", "ON")
+    dashboard.until("input/esp/health", "warming")
+    settle(device)
+    daemon.skip(3)
     dashboard.until("input/esp/health", "ok")
     settle(dashboard)
     assert dashboard.events("check") == []
@@ -73,12 +76,14 @@ def test_a_device_that_drops_out_and_restates_itself_raises_no_alarm(site, mosqu
 def test_zigbee2mqtt_repeats_its_cache_in_vain(site, mosquitto, device):
     for topic in ("z/bridge/state", "z/pir/availability"):
         device.publish(topic, '{"state":"online"}', retain=True)
-    lines = 'field = "occupancy"\navailability = ["z/bridge/state", "z/pir/availability"]\nwarm_up = "1s"'
-    _, dashboard = site.play(venue(lines), mosquitto)
+    lines = 'field = "occupancy"\navailability = ["z/bridge/state", "z/pir/availability"]\nwarm_up = "9s"'
+    daemon, dashboard = site.play(venue(lines), mosquitto)
     device.publish("z/bridge/state", '{"state":"offline"}', retain=True)
     dashboard.until("input/esp/health", "fault")
     device.publish("z/bridge/state", '{"state":"online"}', retain=True)
     device.publish("esp/state", '{"occupancy":true,"battery":90}')
+    settle(device)
+    daemon.skip(9)
     dashboard.until("input/esp/health", "ok")
     device.publish("esp/state", '{"occupancy":true,"battery":89}')
     settle(dashboard)
@@ -119,7 +124,7 @@ def test_nonsense_is_one_fault_however_often_it_comes(site, mosquitto):
     assert "garbage" not in daemon.stderr + daemon.stdout
 
 
-def test_tasmota_shares_its_topic_and_a_missing_field_is_told_once(site, mosquitto):
+def test_tasmota_shares_its_topic_and_a_missing_field_is_reported_once(site, mosquitto):
     daemon, dashboard = site.play(venue('field = "Switch1.Action"'), mosquitto)
     for _ in range(3):
         dashboard.publish("esp/state", '{"Switch2":{"Action":"ON"}}')
@@ -130,7 +135,7 @@ def test_tasmota_shares_its_topic_and_a_missing_field_is_told_once(site, mosquit
 
 
 def test_a_check_waits_for_its_distance_but_not_for_ever(site, mosquitto):
-    _, dashboard = site.play(venue('distance_topic = "esp/cm"\ndistance_unit = "cm"'), mosquitto)
+    daemon, dashboard = site.play(venue('distance_topic = "esp/cm"\ndistance_unit = "cm"'), mosquitto)
     for topic, payload in (("cm", "0"), ("state", "ON"), ("cm", "430"), ("state", "OFF")):
         dashboard.publish(f"esp/{topic}", payload)
     assert dashboard.event("check")["distance_m"] == 4.25
@@ -139,6 +144,8 @@ def test_a_check_waits_for_its_distance_but_not_for_ever(site, mosquitto):
         dashboard.send("reset")
         for payload in payloads:
             dashboard.publish("esp/state", payload)
+        settle(dashboard)
+        daemon.skip(1.2)
         wait_for(lambda count=count: len(dashboard.events("check")) == count, "another check")
         assert dashboard.events("check")[-1]["distance_m"] == 0
 
@@ -157,7 +164,8 @@ def test_silence_is_a_fault_until_the_next_reading(site, mosquitto):
 
 
 def test_a_device_that_was_never_there_is_a_fault(site, mosquitto):
-    _, dashboard = site.play(venue(AVAILABLE), mosquitto)
+    daemon, dashboard = site.play(venue(AVAILABLE), mosquitto)
+    daemon.skip(3)
     assert "nothing is heard on esp/status" in dashboard.event("fault", input="esp")["reason"]
     assert dashboard.values("input/esp/health")[0] == "warming"
 

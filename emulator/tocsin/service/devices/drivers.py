@@ -6,6 +6,7 @@ driver's arguments. Building a driver touches no hardware.
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import assert_never
 
 from tocsin.service.devices.ports import InputPort
@@ -51,21 +52,27 @@ class DriverFactory:
 
     def input_driver(self, table: AnyInput, port: InputPort) -> Device | None:
         """Returns None for an input that needs no driver of its own: a bridge reads it, or nothing does."""
-        if self.board.mock and not table.driver_runs_under_mock:
-            return None
         # Each case names types, never a base class, so that mypy notices a type that has no case.
         match table:
             case Pir():
                 return self._pin(table, port, 0 if self.board.mock else PIR_WARM_UP_MS)
             case Switch():
                 return self._pin(table, port, 0)
-            case Microphone():
-                return _microphone(table, port)
             case Virtual():
                 return None
             case MqttInput():
                 assert self._mqtt_driver, "only the referee's board has mqtt inputs"
                 return self._mqtt_driver(table, port)
+            case Microphone(wav=Path() as file):
+                from tocsin_bridge.audio.recording import Recording  # It loads numpy.
+
+                return Recording(port, path=file, soft=table.soft, loud=table.loud)
+            case Pulses(port=None):
+                return self._pulses(table, port)
+            case _ if self.board.mock:  # The drivers below need real hardware.
+                return None
+            case Microphone():
+                return microphone.Microphone(port, device=table.device, soft=table.soft, loud=table.loud)
             case Pulses():
                 return self._pulses(table, port)
             case Analog():
@@ -133,14 +140,6 @@ class DriverFactory:
         if path not in self.bridges:
             self.bridges[path] = Bridge(path)
         return self.bridges[path]
-
-
-def _microphone(table: Microphone, port: InputPort) -> Device:
-    if table.wav is None:
-        return microphone.Microphone(port, device=table.device, soft=table.soft, loud=table.loud)
-    from tocsin_bridge.audio.recording import Recording  # It loads numpy.
-
-    return Recording(port, path=table.wav, soft=table.soft, loud=table.loud)
 
 
 def _contact_slot(table: BridgeContact, port: InputPort) -> ContactSlot:

@@ -18,9 +18,7 @@ from tocsin_bridge.port import DeviceError
 
 def turn_off(venue: Venue, node: str | None, *, mock: bool = False) -> list[str]:
     """Returns what could not be turned off. A sound ends with the daemon, and a bridge drops its own pins."""
-    on_pins = {
-        name: table for name, table in venue.outputs.items() if table.pin is not None and table.port is None
-    }
+    on_pins = {name: table for name, table in venue.outputs.items() if table.gpio_pins()}
     pins_only = replace(venue, inputs={}, outputs=on_pins)
     failures = []
     with contextlib.closing(Devices(pins_only, {}, lambda *_: None, mock=mock, node=node)) as devices:

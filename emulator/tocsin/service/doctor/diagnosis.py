@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from tocsin.service.doctor.processes import processes
@@ -30,6 +30,11 @@ class Diagnosis:
     subject: str
     text: str
     """What was seen and, unless all is well, what to do."""
+
+
+ok = partial(Diagnosis, Grade.OK)
+warning = partial(Diagnosis, Grade.WARNING)
+fault = partial(Diagnosis, Grade.FAULT)
 
 
 @dataclass(frozen=True)

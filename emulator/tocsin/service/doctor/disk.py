@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 
-from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine
+from tocsin.service.doctor.diagnosis import Diagnosis, Machine, fault, ok, warning
 from tocsin.service.journal.files import LARGEST_FILE, LARGEST_TOTAL, journals_in
 
 _MIB = 2**20
@@ -14,10 +14,10 @@ _MIB = 2**20
 
 def examine(machine: Machine) -> Iterator[Diagnosis]:
     if not machine.node:  # A node writes nothing.
-        yield Diagnosis(*_state_folder(machine))
+        yield _state_folder(machine)
 
 
-def _state_folder(machine: Machine) -> tuple[Grade, str, str]:
+def _state_folder(machine: Machine) -> Diagnosis:
     state = machine.state
     nearest = next(
         folder for folder in (state / "games", state, *state.parents) if os.access(folder, os.F_OK)
@@ -27,13 +27,13 @@ def _state_folder(machine: Machine) -> tuple[Grade, str, str]:
         free = shutil.disk_usage(nearest).free
     except PermissionError:
         user = getpass.getuser()
-        return Grade.FAULT, "state", f"{user} may not write in {nearest}: change its owner, or give --state"
+        return fault("state", f"{user} may not write in {nearest}: change its owner, or give --state")
     except OSError as error:
         advice = "give --state another folder; a card that turns read-only is worn out"
-        return Grade.FAULT, "state", f"cannot write in {nearest} ({error.strerror}): {advice}"
+        return fault("state", f"cannot write in {nearest} ({error.strerror}): {advice}")
     space = f"{state} has {free // _MIB:,} MiB free"
     if free < LARGEST_FILE:
-        return Grade.FAULT, "state", f"{space}: make room, or games will go unrecorded"
+        return fault("state", f"{space}: make room, or games will go unrecorded")
     if free + sum(path.stat().st_size for path in journals_in(state).values()) < LARGEST_TOTAL:
-        return Grade.WARNING, "state", f"{space}, and journals grow to {LARGEST_TOTAL // _MIB} MiB: make room"
-    return Grade.OK, "state", space
+        return warning("state", f"{space}, and journals grow to {LARGEST_TOTAL // _MIB} MiB: make room")
+    return ok("state", space)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from time import monotonic
 
 from tocsin.service.console.web.access import own_token
-from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine
+from tocsin.service.doctor.diagnosis import Diagnosis, Machine, fault, ok, warning
 from tocsin.service.errors import CannotRun
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.session import Session, Unreachable
@@ -25,14 +25,14 @@ def examine(machine: Machine) -> Iterator[Diagnosis]:
         try:
             yield from _log_in(machine, Login.of(machine.venue.mqtt, broker))
         except (CannotRun, Unreachable) as error:
-            yield Diagnosis(Grade.FAULT, "broker", str(error))
+            yield fault("broker", str(error))
     if not machine.node:
         advice = "stop what holds it, or give console.listen another port"
         yield _port(machine, "console", machine.console.host, machine.console.port, advice)
         try:
             own_token(machine.venue.console, machine.console)
         except CannotRun as error:
-            yield Diagnosis(Grade.FAULT, "console", str(error))
+            yield fault("console", str(error))
 
 
 def _port(machine: Machine, subject: str, host: str, port: int, advice: str) -> Diagnosis:
@@ -41,28 +41,26 @@ def _port(machine: Machine, subject: str, host: str, port: int, advice: str) -> 
     except OSError as error:
         if error.errno != errno.EADDRINUSE:
             advice = "use one of this machine's own addresses, and a port over 1023"
-            return Diagnosis(Grade.FAULT, subject, f"cannot listen on {host}:{port}: {advice}")
+            return fault(subject, f"cannot listen on {host}:{port}: {advice}")
         if machine.running:
-            return Diagnosis(Grade.OK, subject, f"port {port} is in use, as it is while the daemon runs")
-        return Diagnosis(Grade.FAULT, subject, f"port {port} is taken: {advice}")
-    return Diagnosis(Grade.OK, subject, f"port {port} is free")
+            return ok(subject, f"port {port} is in use, as it is while the daemon runs")
+        return fault(subject, f"port {port} is taken: {advice}")
+    return ok(subject, f"port {port} is free")
 
 
 def _log_in(machine: Machine, login: Login) -> Iterator[Diagnosis]:
     who = f"the login {login.username}" if login.username else "a client with no login"
     prefix = f"tocsin/{machine.venue.name}/"
     with contextlib.closing(Session(login, f"tocsin-{secrets.token_hex(8)}")) as session:
-        yield Diagnosis(Grade.OK, "broker", f"{login.broker} lets in {who}")
+        yield ok("broker", f"{login.broker} lets in {who}")
         if machine.node:  # A node's login may publish only reports, and the referee would act on one.
             return
         retained = _retained(session, prefix)
     if retained is None:
         advice = f"give it `topic readwrite {prefix}#` in the broker's ACL, or use the referee's login"
-        yield Diagnosis(
-            Grade.FAULT, "topics", f"{who} may not both publish and read under {prefix}: {advice}"
-        )
+        yield fault("topics", f"{who} may not both publish and read under {prefix}: {advice}")
     else:
-        yield Diagnosis(Grade.OK, "topics", f"it may publish and read under {prefix}")
+        yield ok("topics", f"it may publish and read under {prefix}")
         yield from _daemon(machine, retained)
 
 
@@ -86,13 +84,11 @@ def _daemon(machine: Machine, retained: dict[str, bytes]) -> Iterator[Diagnosis]
     if online and machine.running:
         faulty = [name for name in machine.venue.inputs if retained.get(f"input/{name}/health") == b"fault"]
         text = "it is online" if faulty else "it is online, and no input is at fault"
-        yield Diagnosis(Grade.OK, "daemon", text)
+        yield ok("daemon", text)
         for name in faulty:
-            yield Diagnosis(Grade.FAULT, f"inputs.{name}", "the daemon reports a fault: its console says why")
+            yield fault(f"inputs.{name}", "the daemon reports a fault: its console says why")
     elif online:
         advice = "if it runs here, give its --state; if elsewhere, do not start a second"
-        yield Diagnosis(Grade.WARNING, "daemon", f"a referee for this venue is online: {advice}")
+        yield warning("daemon", f"a referee for this venue is online: {advice}")
     elif machine.running:
-        yield Diagnosis(
-            Grade.FAULT, "daemon", "it runs, and is not online here: check its broker and its log"
-        )
+        yield fault("daemon", "it runs, and is not online here: check its broker and its log")

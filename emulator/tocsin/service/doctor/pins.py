@@ -3,10 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
-from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine, permission_problem
-from tocsin.venue.inputs.base import Input
+from tocsin.service.doctor.diagnosis import Diagnosis, Machine, fault, ok, permission_problem
 from tocsin.venue.inputs.signals import Analog
-from tocsin.venue.outputs.table import Output
 from tocsin_bridge.gpio.pins import Board
 from tocsin_bridge.port import DeviceError
 
@@ -18,32 +16,25 @@ _RASPI_CONFIG_OFF = {"spi": "do_spi 1", "i2c": "do_i2c 1", "onewire": "do_onewir
 
 
 def examine(machine: Machine) -> Iterator[Diagnosis]:
-    pins: dict[str, int] = {}
     for path, table in machine.wired.items():
-        match table:
-            case Input(gpio_pin=int(pin)) | Output(pin=int(pin), port=None):
-                pins[path] = pin
-            case Analog(port=None):
-                yield _spi(machine, path, table.chip)
-    if pins:
-        yield from _header(machine, pins)
+        if isinstance(table, Analog) and table.port is None:
+            yield _spi(machine, path, table.chip)
+    if paths := {pin: path for path, table in machine.wired.items() for pin in table.gpio_pins()}:
+        yield from _header(machine, paths)
 
 
-def _header(machine: Machine, pins: dict[str, int]) -> Iterator[Diagnosis]:
-    chip = next(iter(sorted(machine.root.glob("dev/gpiochip*"))), None)
-    problem = (
-        permission_problem(chip) if chip else "this machine has no GPIO: use a Pi, or `tocsin run --mock`"
-    )
-    if not problem:
-        try:
-            with contextlib.closing(Board(mock=False)) as board:
-                holders = _holders(board.factory.chip, set(pins.values()))
-        except DeviceError as error:
-            problem = str(error)
-        else:
-            yield from (_pin(machine, path, pin, holders[pin]) for path, pin in pins.items())
-            return
-    yield Diagnosis(Grade.FAULT, "GPIO", problem)
+def _header(machine: Machine, paths: dict[int, str]) -> list[Diagnosis]:
+    chip = min(machine.root.glob("dev/gpiochip*"), default=None)
+    if chip is None:
+        return [fault("GPIO", "this machine has no GPIO: use a Pi, or `tocsin run --mock`")]
+    if problem := permission_problem(chip):
+        return [fault("GPIO", problem)]
+    try:
+        with contextlib.closing(Board(mock=False)) as board:
+            holders = _holders(board.factory.chip, set(paths))
+    except DeviceError as error:
+        return [fault("GPIO", str(error))]
+    return [_pin(machine, path, pin, holders[pin]) for pin, path in paths.items()]
 
 
 def _holders(chip: int, pins: set[int]) -> dict[int, str | None]:
@@ -63,18 +54,18 @@ def _holders(chip: int, pins: set[int]) -> dict[int, str | None]:
 
 def _pin(machine: Machine, path: str, pin: int, holder: str | None) -> Diagnosis:
     if holder is None:
-        return Diagnosis(Grade.OK, path, f"GPIO{pin} is free")
+        return ok(path, f"GPIO{pin} is free")
     if holder == _LGPIO and machine.running:
-        return Diagnosis(Grade.OK, path, f"GPIO{pin} is in the daemon's hands")
+        return ok(path, f"GPIO{pin} is in the daemon's hands")
     switch = next((switch for name, switch in _RASPI_CONFIG_OFF.items() if name in holder.lower()), None)
     advice = f"run `sudo raspi-config nonint {switch}` and reboot" if switch else "stop that"
     holder = "another program, or another venue" if holder == _LGPIO else holder
-    return Diagnosis(Grade.FAULT, path, f"GPIO{pin} is held by {holder}: {advice}, or use another pin")
+    return fault(path, f"GPIO{pin} is held by {holder}: {advice}, or use another pin")
 
 
 def _spi(machine: Machine, path: str, chip: int) -> Diagnosis:
     bus = machine.root / f"dev/spidev0.{chip}"
-    problem = (
-        permission_problem(bus) if bus.exists() else "SPI is off: run `sudo raspi-config nonint do_spi 0`"
-    )
-    return Diagnosis(Grade.FAULT if problem else Grade.OK, path, problem or f"SPI is on, at {bus}")
+    if not bus.exists():
+        return fault(path, "SPI is off: run `sudo raspi-config nonint do_spi 0`")
+    problem = permission_problem(bus)
+    return fault(path, problem) if problem else ok(path, f"SPI is on, at {bus}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from serial.tools.list_ports import comports
 
-from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine, permission_problem
+from tocsin.service.doctor.diagnosis import Diagnosis, Machine, fault, ok, permission_problem, warning
 from tocsin.service.doctor.processes import processes
 from tocsin.venue.inputs.serial import SerialInput
 from tocsin.venue.ports import Bridgeable
@@ -22,12 +22,12 @@ def examine(machine: Machine) -> Iterator[Diagnosis]:
         if isinstance(table, SerialInput | Bridgeable) and table.port:
             first_users.setdefault(table.port, path)
     for port, path in first_users.items():
-        if problem := _missing(port) or _fault(machine, Path(port)):
-            yield Diagnosis(Grade.FAULT, path, problem)
+        if problem := _missing(port) or _problem(machine, Path(port)):
+            yield fault(path, problem)
         elif risk := _risk(machine, Path(port)):
-            yield Diagnosis(Grade.WARNING, path, risk)
+            yield warning(path, risk)
         else:
-            yield Diagnosis(Grade.OK, path, f"{port} is there, and may be used")
+            yield ok(path, f"{port} is there, and may be used")
 
 
 def _missing(port: str) -> str | None:
@@ -38,7 +38,7 @@ def _missing(port: str) -> str | None:
     return f"there is no serial port {port}: plug the device in{others}"
 
 
-def _fault(machine: Machine, port: Path) -> str | None:
+def _problem(machine: Machine, port: Path) -> str | None:
     if sys.platform == "win32":  # A COM port is not a file.
         return None
     device = port.resolve()

@@ -1,12 +1,12 @@
 """Microphones, speakers and sound files."""
 
 import contextlib
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from tocsin.service.devices.ports import InputPort
-from tocsin.service.doctor.diagnosis import Diagnosis, Grade, Machine, permission_problem
+from tocsin.service.doctor.diagnosis import Diagnosis, Machine, fault, ok, permission_problem
+from tocsin.service.runtime.loop import Loop
 from tocsin.venue.inputs.microphone import Microphone as MicrophoneTable
 from tocsin.venue.outputs.table import Output
 from tocsin_bridge.audio.microphone import Microphone
@@ -23,36 +23,41 @@ _ANY_THRESHOLD = -40
 
 
 class _Meter(InputPort):
-    def __init__(self) -> None:
+    """A port that collects a microphone's readings, and stops the loop when it has enough."""
+
+    def __init__(self, loop: Loop) -> None:
         super().__init__("doctor", lambda _: None, lambda _: None)
         self.readings: list[float] = []
-        self.enough = threading.Event()
+        self._loop = loop
 
     def meter(self, value: float) -> None:
         self.readings.append(value)
-        if len(self.readings) >= _READINGS:
-            self.enough.set()
+        if len(self.readings) == _READINGS:
+            self._loop.stop_soon()
 
 
 def examine(machine: Machine) -> Iterator[Diagnosis]:
     for path, table in machine.wired.items():
+        loop = Loop()  # Sound drivers need one.
         try:
             match table:
                 case MicrophoneTable(wav=Path() as file):
-                    yield Diagnosis(Grade.OK, path, _describe(file))
+                    yield ok(path, _describe(file))
                 case MicrophoneTable() if not machine.running:
-                    yield _listen(path, table.device)
+                    yield _listen(loop, path, table.device)
                 case MicrophoneTable():
-                    yield Diagnosis(Grade.OK, path, "left to the daemon, which has it open")
+                    yield ok(path, "left to the daemon, which has it open")
                 case Output(sound=Path() as file) if not machine.running:
                     with contextlib.closing(Speaker(path=file, device=table.device)) as speaker:
                         speaker.start()
-                    yield Diagnosis(Grade.OK, path, f"{_describe(file)}; the speaker opens")
+                    yield ok(path, f"{_describe(file)}; the speaker opens")
                 case Output(sound=Path() as file):
-                    yield Diagnosis(Grade.OK, path, f"{_describe(file)}; the speaker is left to the daemon")
+                    yield ok(path, f"{_describe(file)}; the speaker is left to the daemon")
         except DeviceError as error:
             forbidden = filter(None, map(permission_problem, machine.root.glob("dev/snd/control*")))
-            yield Diagnosis(Grade.FAULT, path, next(forbidden, str(error)))
+            yield fault(path, next(forbidden, str(error)))
+        finally:
+            loop.close()
 
 
 def _describe(file: Path) -> str:
@@ -61,14 +66,14 @@ def _describe(file: Path) -> str:
     return f"{file.name} lasts {SoundFile(file).seconds:.1f} s"
 
 
-def _listen(path: str, device: str | None) -> Diagnosis:
-    meter = _Meter()
+def _listen(loop: Loop, path: str, device: str | None) -> Diagnosis:
+    meter = _Meter(loop)
     with contextlib.closing(Microphone(meter, device=device, soft=_ANY_THRESHOLD, loud=None)) as microphone:
         microphone.start()
-        if not meter.enough.wait(_TIMEOUT_S):
-            return Diagnosis(Grade.FAULT, path, "it opens, and then no sound comes: check its cable")
+        loop.call_later(_TIMEOUT_S, loop.stop)
+        loop.run_forever()
+    if len(meter.readings) < _READINGS:
+        return fault(path, "it opens, and then no sound comes: check its cable")
     if (loudest := max(meter.readings)) <= SILENCE_DBFS:
-        return Diagnosis(
-            Grade.FAULT, path, "it gives pure silence: unmute it in `alsamixer`, or check its wires"
-        )
-    return Diagnosis(Grade.OK, path, f"hears the room at {loudest:.0f} dBFS")
+        return fault(path, "it gives pure silence: unmute it in `alsamixer`, or check its wires")
+    return ok(path, f"hears the room at {loudest:.0f} dBFS")

@@ -12,8 +12,6 @@ from tocsin.venue.plan import Part, Placed
 
 RUN_SPEED = 3.5
 """How fast a simulated character runs, in metres a second."""
-SMOOTHING_MS = 1500
-"""How long a driver that smooths its readings may take to notice that their cause has ended."""
 
 ActiveLevel = Annotated[int, Meta(ge=1, le=2), graded({"soft": 1, "loud": 2})]
 
@@ -45,6 +43,8 @@ class Input(Placed, Wired):
     """False if only commands and scenarios set it."""
     has_meter: ClassVar[bool] = False
     """Whether the console shows a raw value or a distance from its driver."""
+    is_smoothed: ClassVar[bool] = False
+    """Whether its driver smooths readings, so that a level ends a little after its cause."""
     label: Label | None = None
     """Free text for people."""
     node: Name | None = None
@@ -54,19 +54,9 @@ class Input(Placed, Wired):
     """A level held this long is a fault until it changes."""
 
     @property
-    def driver_runs_under_mock(self) -> bool:
-        """True if its driver needs no real hardware. Otherwise `--mock` leaves the driver out."""
-        return False
-
-    @property
     def fades_within_ms(self) -> int:
         """How long its driver may go on reporting a level after the cause has ended."""
-        return 0
-
-    @property
-    def gpio_pin(self) -> int | None:
-        """The pin of the board's own header that it reads, if any."""
-        return None
+        return 1500 if self.is_smoothed else 0
 
     def imitation(self, implied: Part) -> Imitation:
         """`implied` is the part that the kind of its sensor suggests."""

@@ -8,7 +8,7 @@ from msgspec import Meta
 from tocsin.schema.errors import key_error
 from tocsin.schema.units import SpanOrNever
 from tocsin.venue.fields import ExistingFile
-from tocsin.venue.inputs.base import SMOOTHING_MS, Imitation, Input
+from tocsin.venue.inputs.base import Imitation, Input
 from tocsin.venue.plan import Part
 
 Decibels = Annotated[float, Meta(ge=-120, le=0)]
@@ -18,6 +18,7 @@ class Microphone(Input):
     """A live microphone, or a sound file in its place."""
 
     has_meter: ClassVar[bool] = True
+    is_smoothed: ClassVar[bool] = True
     type: Literal["microphone"]
     device: str | None = None
     """Part of the device's name. By default, the system's own."""
@@ -28,14 +29,6 @@ class Microphone(Input):
     loud: Decibels | None = None
     """Level 2 from here. By default, 15 dB over level 1."""
     stuck_after: SpanOrNever = 1_800_000
-
-    @property
-    def driver_runs_under_mock(self) -> bool:
-        return self.wav is not None
-
-    @property
-    def fades_within_ms(self) -> int:
-        return SMOOTHING_MS
 
     def imitation(self, implied: Part) -> Imitation:
         usual = Imitation("microphone", loud_speed=inf)

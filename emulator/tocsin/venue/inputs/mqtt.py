@@ -80,10 +80,6 @@ class MqttInput(Input):
     def is_numeric(self) -> bool:
         return self.soft is not None or self.loud is not None
 
-    @property
-    def driver_runs_under_mock(self) -> bool:
-        return True
-
     def validate(self) -> None:
         self._validate_levels()
         self._validate_distance()

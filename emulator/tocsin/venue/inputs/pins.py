@@ -1,25 +1,21 @@
 """PIRs and switches on the board's own GPIO pins."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from tocsin.schema.errors import key_error
 from tocsin.schema.units import Duration, SpanOrNever
-from tocsin.schema.validators import Before
 from tocsin.venue.inputs.base import Contact, Imitation
 from tocsin.venue.plan import Part
+from tocsin.venue.ports import LAST_GPIO, optional_prefix
 
 PIR_WARM_UP_MS = 60_000
 PINS_WITH_FIXED_PULL_UPS = (2, 3)
 
 
-def _without_prefix(given: Any) -> Any:
-    return given.strip().upper().removeprefix("GPIO").removeprefix("BCM") if isinstance(given, str) else given
-
-
-Pin = Annotated[int, Meta(ge=0, le=27), Before(_without_prefix, also=str)]
+Pin = Annotated[int, Meta(ge=0, le=LAST_GPIO), optional_prefix("GPIO", "BCM")]
 """A GPIO number as Broadcom counts them, not a position on the header."""
 Pull = Literal["up", "down", "none"]
 
@@ -42,14 +38,6 @@ class PinInput(Contact):
     @property
     def resistor(self) -> Pull:
         return self.pull or ("up" if self.active_low else "down")
-
-    @property
-    def driver_runs_under_mock(self) -> bool:
-        return True
-
-    @property
-    def gpio_pin(self) -> int:
-        return self.pin
 
     def validate(self) -> None:
         validate_pull(self.pin, self.resistor)

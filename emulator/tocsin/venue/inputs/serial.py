@@ -13,7 +13,7 @@ from tocsin.schema.table import Table
 from tocsin.schema.units import Duration, Span
 from tocsin.schema.validators import After
 from tocsin.venue.fields import MOST_ENTRIES, CharacterName, GearName, ZoneName
-from tocsin.venue.inputs.base import RUN_SPEED, SMOOTHING_MS, Imitation, Input
+from tocsin.venue.inputs.base import RUN_SPEED, Imitation, Input
 from tocsin.venue.plan import Part
 from tocsin.venue.ports import SerialPort, on_bridge
 from tocsin.venue.view import VenueView
@@ -50,15 +50,12 @@ class SerialInput(Input):
 
 
 class Radar(SerialInput):
+    is_smoothed: ClassVar[bool] = True
     has_meter: ClassVar[bool] = True
     baud: Baud = 256_000
     """The line's speed, if the device has been set to another."""
     warm_up: Duration = 10_000
     """Time with no checks after the radar is first heard, or heard again."""
-
-    @property
-    def fades_within_ms(self) -> int:
-        return SMOOTHING_MS
 
     def imitation(self, implied: Part) -> Imitation:
         return Imitation("radar", measures_distance=True, farthest_m=FARTHEST_ECHO_M)

@@ -2,30 +2,25 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
 from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Duration, Span, SpanOrNever, readable_duration
-from tocsin.schema.validators import Before
-from tocsin.venue.inputs.base import SMOOTHING_MS, Contact, Imitation, Input
+from tocsin.venue.inputs.base import Contact, Imitation, Input
 from tocsin.venue.inputs.pins import PINS_WITH_FIXED_PULL_UPS, Pull, validate_pull
 from tocsin.venue.plan import Part
-from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort, on_board
+from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort, on_board, optional_prefix
 from tocsin.venue.view import VenueView
 
-SPI_PINS = {f"GPIO{pin}" for pin in range(7, 12)}
+SPI_PINS = range(7, 12)
 MCP3008_CHANNELS = 8
-
-
-def _channel(given: Any) -> Any:
-    return given.strip().upper().removeprefix("CH").removeprefix("A") if isinstance(given, str) else given
 
 
 Edges = Annotated[int, Meta(ge=1, le=1000)]
 Percent = Annotated[float, Meta(gt=0, le=100)]
-Channel = Annotated[int, Meta(ge=0, le=255), Before(_channel, also=str)]
+Channel = Annotated[int, Meta(ge=0, le=255), optional_prefix("CH", "A")]
 
 
 def _validate_thresholds(soft: float, loud: float | None) -> None:
@@ -85,16 +80,8 @@ class Pulses(Bridgeable, Input):
         return self.pull or ("none" if self.port else on_the_board)
 
     @property
-    def driver_runs_under_mock(self) -> bool:
-        return self.port is None
-
-    @property
     def fades_within_ms(self) -> int:
         return 2 * self.window
-
-    @property
-    def gpio_pin(self) -> int | None:
-        return None if self.port else self.pin
 
     def imitation(self, implied: Part) -> Imitation:
         return Imitation(implied, only_level=None if self.loud else 1)
@@ -119,6 +106,7 @@ class Analog(Bridgeable, Input):
     """A voltage, read by an MCP3008 or a bridge and judged against a baseline that follows its drift."""
 
     has_meter: ClassVar[bool] = True
+    is_smoothed: ClassVar[bool] = True
     type: Literal["analog"]
     port: SerialPort | None = None
     """The serial port of the bridge that it is wired to."""
@@ -138,10 +126,6 @@ class Analog(Bridgeable, Input):
     """The baseline's time constant: a slower change is not noticed."""
     warm_up: Duration = 60_000
     """Time after start with no checks, as a gas sensor needs."""
-
-    @property
-    def fades_within_ms(self) -> int:
-        return SMOOTHING_MS
 
     def imitation(self, implied: Part) -> Imitation:
         return Imitation(implied, only_level=None if self.loud else 1)
@@ -165,11 +149,11 @@ class Analog(Bridgeable, Input):
         yield from super().problems(venue)
         if self.port is None:
             for pin, path in _on_spi_pins(venue, self.node).items():
-                yield Problem(("channel",), f"SPI takes GPIO7 to GPIO11, and {path} uses {pin}")
+                yield Problem(("channel",), f"SPI takes GPIO7 to GPIO11, and {path} uses GPIO{pin}")
 
 
 @lru_cache(maxsize=16)  # Each of a board's channels asks for it.
-def _on_spi_pins(venue: VenueView, node: str | None) -> dict[str, str]:
+def _on_spi_pins(venue: VenueView, node: str | None) -> dict[int, str]:
     """The SPI pins of a board that something else uses, each with the path of that table."""
     tables = on_board(venue, node).items()
-    return {claim: path for path, table in tables for _, claim in table.claims() if claim in SPI_PINS}
+    return {pin: path for path, table in tables for pin in table.gpio_pins() if pin in SPI_PINS}
