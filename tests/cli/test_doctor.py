@@ -10,13 +10,15 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
+from click.testing import CliRunner
 
 from support.daemons import tocsin
 from support.devices.sound_card import sound_cards
 from support.games import VAULT
 from support.network.brokers import Mosquitto
 from support.waiting import free_port, program
-from tocsin.service.doctor import disk, pins, serial_ports
+from tocsin.cli.commands.doctor import doctor as doctor_command
+from tocsin.service.doctor import disk, network, pins, serial_ports
 from tocsin.service.doctor.diagnosis import Machine, permission_problem
 from tocsin.service.journal.files import try_lock
 from tocsin.venue.loading import parse_venue
@@ -86,7 +88,7 @@ def test_every_fault_is_shown_at_once_with_its_fix(site):
     assert screen.endswith("5 faults, no warnings.")
 
 
-def test_a_login_is_tried_and_so_are_its_rights(site, tmp_path):
+def test_a_login_is_tried_and_so_are_its_rights(site, tmp_path, monkeypatch):
     site.write(VAULT)
     (passwords := tmp_path / "passwords").write_text("referee:sesame\ndashboard:sesame\n")
     subprocess.run([program("mosquitto_passwd"), "-U", passwords], check=True, capture_output=True)
@@ -97,10 +99,15 @@ def test_a_login_is_tried_and_so_are_its_rights(site, tmp_path):
     ).start()
 
     def as_user(name, password):
-        return doctor(site, broker.url, TOCSIN_MQTT_USERNAME=name, TOCSIN_MQTT_PASSWORD=password)[1]
+        options = ["--broker", broker.url, "--state", site.state, "--console", f"127.0.0.1:{free_port()}"]
+        login = {"TOCSIN_MQTT_USERNAME": name, "TOCSIN_MQTT_PASSWORD": password}
+        done = CliRunner().invoke(doctor_command, [str(site.venue), *map(str, options)], env=login)
+        return " ".join(done.output.split())
 
     try:
-        screens = [as_user("referee", "sesame"), as_user("referee", "barley"), as_user("dashboard", "sesame")]
+        screens = [as_user("referee", "sesame"), as_user("referee", "barley")]
+        monkeypatch.setattr(network, "_ECHO_WITHIN_S", 0.1)  # This login's echo never comes.
+        screens.append(as_user("dashboard", "sesame"))
     finally:
         broker.stop()
     screens.append(as_user("referee", "sesame"))

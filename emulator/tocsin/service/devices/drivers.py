@@ -50,7 +50,7 @@ class DriverFactory:
         self.board = Board(mock)
         self.bridges: dict[str, Bridge] = {}
 
-    def input_driver(self, table: AnyInput, port: InputPort) -> Device | None:
+    def input_driver(self, table: AnyInput, port: InputPort) -> Device | None:  # noqa: C901
         """Returns None for an input that needs no driver of its own: a bridge reads it, or nothing does."""
         # Each case names types, never a base class, so that mypy notices a type that has no case.
         match table:
