@@ -50,7 +50,7 @@ class Bridgeable(Wired):
     def pin_name(self, pin: int) -> str:
         return f"GPIO{pin}" if self.port is None else f"pin {pin} of {self.port}"
 
-    def check_pin(self, pin: int) -> None:
+    def validate_pin(self, pin: int) -> None:
         if self.port is None and pin > LAST_GPIO:
             raise key_error(
                 "pin", f"should be a GPIO number from 0 to {LAST_GPIO}, not a place on the header"

@@ -161,7 +161,8 @@ class Floor:
         ]
         if position in clear:
             return position
-        return next((point for point in clear if outline and inside(outline, point)), [*clear, position][0])
+        in_zone = [point for point in clear if outline and inside(outline, point)]
+        return (in_zone or clear or [position])[0]
 
 
 def _implied_part(readers: list[WatcherTable]) -> Part:
@@ -178,7 +179,7 @@ def party_of(venue: Venue, names: Sequence[str] = ()) -> tuple[Intruder, ...]:
 
 
 def format_point(point: Point) -> str:
-    """Adding 0 angles -0.0 into 0.0."""
+    """A point as the venue file writes it. Adding 0 turns -0.0 into 0.0."""
     return f"[{round(point[0], 3) + 0:.10g}, {round(point[1], 3) + 0:.10g}]"
 
 

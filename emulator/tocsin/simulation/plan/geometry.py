@@ -68,7 +68,7 @@ def crosses(start: Spot, end: Spot, wall: Wall) -> Any:
 
 
 def inside(polygon: Polygon, spot: Spot) -> Any:
-    """Where two polygons fraction an edge, a spot on it is inside exactly one."""
+    """Where two polygons share an edge, a spot on it is inside exactly one."""
     x, y = spot
     odd = False
     for (x1, y1), (x2, y2) in edges(polygon):

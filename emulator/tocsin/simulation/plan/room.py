@@ -239,7 +239,7 @@ class Room:
         places = self._locate(moved)
         affected.update(*(self._bodies[name].readings for name in moved))
         readings = [self._devices[name].reading for name in sorted(affected) if self._update_device(name)]
-        # Someone who changes zone leaves the old zone's inputs before the new zone's inputs simulated them.
+        # Someone who changes zone leaves the old zone's inputs before the new zone's inputs sense them.
         self._changes += [(now_ms, reading) for reading in readings if not reading.level]
         self._changes += [(now_ms, place) for place in places]
         self._changes += [(now_ms, reading) for reading in readings if reading.level]

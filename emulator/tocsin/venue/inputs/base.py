@@ -35,7 +35,7 @@ class Imitation(NamedTuple):
 
 
 class Input(Placed, Wired):
-    """The base of every input type. A type overrides those answers below that differ for it."""
+    """The base of every input type. A type overrides the flags and methods that differ for it."""
 
     gives_levels: ClassVar[bool] = True
     """False for a badge reader, which no watcher can read."""

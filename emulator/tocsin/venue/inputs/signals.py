@@ -87,7 +87,7 @@ class Pulses(Bridgeable, Input):
         return Imitation(implied, only_level=None if self.loud else 1)
 
     def validate(self) -> None:
-        self.check_pin(self.pin)
+        self.validate_pin(self.pin)
         _validate_thresholds(self.soft, self.loud)
         if self.port is None:
             validate_pull(self.pin, self.resistor)

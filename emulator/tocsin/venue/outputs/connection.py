@@ -32,7 +32,7 @@ class OutputWiring(Bridgeable):
         if self.device is not None and self.sound is None:
             raise key_error("device", "only a `sound` has a device")
         if self.pin is not None:
-            self.check_pin(self.pin)
+            self.validate_pin(self.pin)
         elif self.port is not None:
             raise key_error("port", "a bridge cannot play a `sound`")
 

@@ -107,7 +107,8 @@ class MqttDriver:
             self._notices.put(partial(self._handle_availability, topic, fault, retained))
 
     def _handle_sample(self, sample: Sample) -> None:
-        table, self._field_known = self._table, True
+        table = self._table
+        self._field_known = True
         if table.silent_after:
             self._silence_timer.after(table.silent_after)
         self._payload_fault_timer.cancel()
