@@ -178,7 +178,7 @@ def test_each_game_has_one_file_and_a_second_reset_does_no_harm(site, mosquitto)
     for command in ("trigger", "reset", "reset", "ready"):
         dashboard.send(command)
     first, second = (path.read_text() for path in sorted((site.state / "games").iterdir()))
-    assert json.loads(second.partition("\n")[0])["format"] == 2
+    assert json.loads(second.partition("\n")[0])["format"] == 3
     assert ('"alarm"' in first, '"type":"alarm"' in second, "private" in first) == (True, False, False)
 
 

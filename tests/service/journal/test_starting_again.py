@@ -259,5 +259,5 @@ def test_a_format_1_folder_goes_on_as_the_same_game(room, request):
     room.start()
     assert (room.paused_for, room.zone, room.games()) == ("reboot", "disarmed", before)
     room.send("reset")
-    assert [record["game"] for record in records_in(room.state) if record.get("format") == 2] == [8, 10]
+    assert [record["game"] for record in records_in(room.state) if record.get("format") == 3] == [8, 10]
     assert recover(room.state, venue_of(LATCHED)).damage == []

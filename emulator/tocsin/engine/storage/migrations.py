@@ -15,6 +15,8 @@ _MOVED_IN_FORMAT_THREE = {
     "edges": ("urutsk", "bonuses"),
 }
 """The keys that earlier formats had at the top of the state, each with its place in `State.systems`."""
+STORED_KEYS = {*State.__struct_encode_fields__, *_MOVED_IN_FORMAT_THREE}
+"""Every key that a snapshot of any format may have."""
 
 
 class _Loan(Struct):

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tocsin.engine import Engine
 from tocsin.engine.messages import Interruption, Started, Tick
-from tocsin.engine.state import State
+from tocsin.engine.storage.migrations import STORED_KEYS
 from tocsin.engine.storage.records import (
     DELIVERED_LINE,
     SNAPSHOT_LINE,
@@ -163,7 +163,7 @@ def _restore(data: mmap.mmap, offset: int, venue: Venue, path: Path, end: Positi
 
 def _validate_snapshot(venue: Venue, snapshot: dict[str, Any]) -> None:
     """With no checksum, the test of a snapshot is whether a copy of its game can be played on."""
-    if unknown := snapshot.keys() - State.__struct_fields__:
+    if unknown := snapshot.keys() - STORED_KEYS:
         raise KeyError(*unknown)
     engine = Engine.restore(venue, snapshot)
     engine.handle(engine.state.now_ms, Started("trial"))
