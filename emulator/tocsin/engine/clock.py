@@ -1,4 +1,4 @@
-"""The engine's two clocks and their timers: the game's stops in a pause, and the real one does not."""
+"""The engine's timers. Each runs on the game's clock, which stops in a pause, or on the real one."""
 
 import heapq
 from enum import StrEnum
@@ -25,12 +25,12 @@ class TimerKind(StrEnum):
     OUTPUT = "output"
 
 
-# These belong to the room, not the story.
+# These run on the real clock, because they time things that go on in a pause.
 _REAL = frozenset({TimerKind.TRIP, TimerKind.MUTE, TimerKind.STUCK, TimerKind.LEFT_OVER, TimerKind.OUTPUT})
 
 
 class _Schedule:
-    """Due times by key, soonest first; ties go by key, so a restored game fires in the same order."""
+    """Due times by key. Equal times are ordered by key, so a restored game fires them in the same order."""
 
     def __init__(self, due: dict[str, int]) -> None:
         self.due = due
@@ -63,7 +63,7 @@ class Clock:
     def start(self, timer: TimerKind, name: str, after_ms: int | None) -> None:
         """Start or restart a timer. With no duration, stop it."""
         key = f"{timer}/{name}"
-        schedule, now = self._reading(timer)
+        schedule, now = self._schedule_and_time(timer)
         if after_ms is None:
             schedule.due.pop(key, None)
         else:
@@ -72,12 +72,12 @@ class Clock:
     def stop(self, timer: TimerKind, name: str) -> None:
         self.start(timer, name, None)
 
-    def cover(self, timer: TimerKind, name: str, was: Any, value: Any, for_ms: int | None) -> None:
-        """Time a setting that a command has changed. If what it `was` lasts longer, `uncover` gives it back.
+    def override(self, timer: TimerKind, name: str, was: Any, value: Any, for_ms: int | None) -> None:
+        """Time a setting that a command has changed. If what it `was` lasts longer, `restore` returns it.
 
         So no timed command ends a longer or a lasting one. A command with no duration ends them all.
         """
-        key, left, now = f"{timer}/{name}", self.left(timer, name), self._reading(timer)[1]
+        key, left, now = f"{timer}/{name}", self.left(timer, name), self._schedule_and_time(timer)[1]
         if for_ms is not None and value == was and (left is None or left >= for_ms):
             return
         covered = [*self._state.covered.pop(key, ()), Covered(was, None if left is None else now + left)]
@@ -86,18 +86,18 @@ class Clock:
             self._state.covered[key] = [each for each in covered if each.until is None or each.until > ends]
         self.start(timer, name, for_ms)
 
-    def uncover(self, timer: TimerKind, name: str) -> Any:
+    def restore(self, timer: TimerKind, name: str) -> Any:
         """What a setting goes back to now that its timer has ended, or None for its default."""
         key = f"{timer}/{name}"
         *deeper, back = self._state.covered.pop(key, None) or [Covered(None, None)]
         if deeper:
             self._state.covered[key] = deeper
         if back.until is not None:
-            self.start(timer, name, back.until - self._reading(timer)[1])
+            self.start(timer, name, back.until - self._schedule_and_time(timer)[1])
         return back.value
 
     def left(self, timer: TimerKind, name: str) -> int | None:
-        schedule, now = self._reading(timer)
+        schedule, now = self._schedule_and_time(timer)
         due = schedule.due.get(f"{timer}/{name}")
         return None if due is None else due - now
 
@@ -106,7 +106,7 @@ class Clock:
         return None if first is None else first[0]
 
     def advance(self, now_ms: int) -> tuple[TimerKind, str] | None:
-        """Move on to the next timer due by `now_ms` and give it or, when there is none, to `now_ms`."""
+        """Move on to the next timer that is due by `now_ms`, and return it. If none is, move to `now_ms`."""
         first, state = self._first(), self._state
         fires = first if first is not None and first[0] <= now_ms else None
         passed = (fires[0] if fires else now_ms) - state.now_ms
@@ -126,8 +126,8 @@ class Clock:
         if game is None:
             return real
         game = (game[0] - state.game_ms + state.now_ms, game[1])
-        # On a tie the room goes first: a trip that ends with its round opens no other.
+        # On a tie the real clock goes first, so a trip that ends with its round opens no other.
         return game if real is None or game[0] < real[0] else real
 
-    def _reading(self, timer: TimerKind) -> tuple[_Schedule, int]:
+    def _schedule_and_time(self, timer: TimerKind) -> tuple[_Schedule, int]:
         return (self._real, self._state.now_ms) if timer in _REAL else (self._game, self._state.game_ms)

@@ -1,9 +1,14 @@
-"""The engine: one entrance for every message, in real time, virtual time and replay alike.
+"""The engine: the whole game, with no input, output, clock or thread of its own.
 
-- The same venue, seed and timed messages give the same news.
-- Due timers fire first, each at its own deadline, so a late wake-up changes nothing.
-- Every command is answered, and a rejected one changes nothing.
-- All that it knows is in `state`, so a restored snapshot plays on exactly as the original would.
+The daemon, the simulator and replay all call `handle(now_ms, message)`, and get back a list of updates.
+A message is a reading, a command, or simply the passing of time. Each call has three stages:
+
+1. Every timer that is due fires, each at its own deadline. So a caller that wakes late changes nothing.
+2. The message changes the state. Every command is answered, and a rejected one changes nothing.
+3. The watchers that it may concern review the situation, and may make a check. Then the outputs follow.
+
+All that the engine knows is in `state`. So the same venue, seed and timed messages always give the same
+updates, and a game that is restored from a snapshot plays on exactly as the original would.
 """
 
 from typing import Any, Self
@@ -39,7 +44,7 @@ _INTERRUPTIONS: dict[Interruption, str] = {
 
 
 class Engine(Game):
-    """Read its parts freely, but afresh each time; change it only through `handle`."""
+    """Change it only through `handle`. Do not keep its parts: a change of difficulty builds them again."""
 
     def __init__(self, venue: Venue, seed: int, *, state: State | None = None) -> None:
         super().__init__(venue, state or State(seed, run=f"seed{seed}", difficulty=venue.game.difficulty))
@@ -56,7 +61,7 @@ class Engine(Game):
         return snapshot
 
     def deadline(self) -> int | None:
-        """When the engine next needs a message, if only a `Tick`."""
+        """When the next timer is due. The caller should send a `Tick` then, if it has nothing else."""
         return self.clock.deadline()
 
     def handle(self, now_ms: int, message: Message) -> list[Update]:
@@ -82,7 +87,7 @@ class Engine(Game):
                 self.outputs.show_screen(message.zone, message.connected)
                 self._review_everything()
             case ServiceFault():
-                self._note(message)
+                self._record_fault(message)
                 self.outputs.follow()
             case RefusedCommand():
                 self.buffer.add(Rejected(*self.buffer.stamp(), message.command, message.ref, message.reason))
@@ -94,7 +99,7 @@ class Engine(Game):
         return self.buffer.take()
 
     def _begin(self) -> None:
-        """Under a daemon this waits for `Started`, which names events."""
+        """Under a daemon this waits for `Started`, since that gives events their ids."""
         self._begun = True
         self.let_in()
         self.outputs.follow(everything=True)
@@ -139,7 +144,7 @@ class Engine(Game):
             case TimerKind.INPUT_BYPASS if name in rounds.by_input:
                 self.inputs.end_bypass(name)
             case TimerKind.STUCK if name in rounds.by_input:
-                self.inputs.stick(name)
+                self.inputs.mark_stuck(name)
             case TimerKind.LEFT_OVER if name in rounds.by_input:
                 self.inputs.end_wait_for_report(name)
             case TimerKind.MUTE:
@@ -166,12 +171,12 @@ class Engine(Game):
             self.announce("recovered", "the game goes on where it was; reset starts a new one")
         self._review_everything()
 
-    def _note(self, trouble: ServiceFault) -> None:
-        troubles, source, reason = self.state.troubles, trouble.source, trouble.reason
-        if (reason is not None) != (source in troubles):
-            said = f"{source}: {reason or 'it works again'}"
-            self.buffer.add(Fault(*self.buffer.stamp(), source, None, reason is not None, said))
-        if reason is None:
-            troubles.pop(source, None)
+    def _record_fault(self, fault: ServiceFault) -> None:
+        faults, active = self.state.troubles, fault.reason is not None
+        if active != (fault.source in faults):
+            reason = f"{fault.source}: {fault.reason or 'it works again'}"
+            self.buffer.add(Fault(*self.buffer.stamp(), fault.source, None, active, reason))
+        if fault.reason is None:
+            faults.pop(fault.source, None)
         else:
-            troubles[source] = reason
+            faults[fault.source] = fault.reason

@@ -14,7 +14,7 @@ from tocsin.venue import Venue
 from tocsin.venue.inputs.microphone import Microphone
 
 REPORTS_WITHIN_MS = 3000
-"""After a start or a fault. A device that is still says nothing, so by then its silence means that."""
+"""A still device reports nothing. So one that is silent this long after a start or a fault is still."""
 
 
 class Inputs:
@@ -57,52 +57,52 @@ class Inputs:
             self._clock.start(TimerKind.STUCK, name, self._stuck_after[name] if reading.level else None)
         if reading.level and record.health is Health.OK:
             record.seen, record.untested = True, False
-        self._set(name, reading.level, record.tripped)
+        self._set_levels(name, reading.level, record.tripped)
         if not reading.level:
             record.left_over = False
         if record.stuck and not reading.level:
             self.report(HealthReport(name, Health.OK))
 
-    def report(self, condition: HealthReport) -> None:
-        name, record = condition.input, self.records[condition.input]
-        if condition.health is Health.FAULT:
+    def report(self, report: HealthReport) -> None:
+        name, record = report.input, self.records[report.input]
+        if report.health is Health.FAULT:
             self._clock.stop(TimerKind.STUCK, name)
-            self._set(name, 0, record.tripped)
+            self._set_levels(name, 0, record.tripped)
         if record.left_over:
             self._clock.start(
-                TimerKind.LEFT_OVER, name, REPORTS_WITHIN_MS if condition.health is Health.OK else None
+                TimerKind.LEFT_OVER, name, REPORTS_WITHIN_MS if report.health is Health.OK else None
             )
         record.stuck = False
-        self._become(name, condition.health, condition.reason)
+        self._set_health(name, report.health, report.reason)
 
-    def stick(self, name: str) -> None:
+    def mark_stuck(self, name: str) -> None:
         if name in self._stuck_after and self.records[name].health is Health.OK:
             self.records[name].stuck = True
-            self._become(
+            self._set_health(
                 name, Health.FAULT, f"stuck: active for {readable_duration(self._stuck_after[name])}"
             )
 
     def trip(self, name: str, level: int, distance_mm: int | None = None, for_ms: int | None = None) -> None:
         record, trip = self.records[name], (level, distance_mm if level else None)
-        self._clock.cover(TimerKind.TRIP, name, (record.tripped, record.tripped_mm), trip, for_ms)
-        self._hold(name, *trip)
+        self._clock.override(TimerKind.TRIP, name, (record.tripped, record.tripped_mm), trip, for_ms)
+        self._set_trip(name, *trip)
 
     def end_trip(self, name: str) -> None:
-        self._hold(name, *self._clock.uncover(TimerKind.TRIP, name) or (0, None))
+        earlier_trip = self._clock.restore(TimerKind.TRIP, name) or (0, None)
+        self._set_trip(name, *earlier_trip)
 
     def bypass(self, name: str, on: bool, for_ms: int | None = None) -> None:
-        self._clock.cover(TimerKind.INPUT_BYPASS, name, self.records[name].bypassed, on, for_ms)
+        self._clock.override(TimerKind.INPUT_BYPASS, name, self.records[name].bypassed, on, for_ms)
         self.records[name].bypassed = on
 
     def end_bypass(self, name: str) -> None:
-        self.records[name].bypassed = bool(self._clock.uncover(TimerKind.INPUT_BYPASS, name))
+        self.records[name].bypassed = bool(self._clock.restore(TimerKind.INPUT_BYPASS, name))
 
     def mute(self, for_ms: int | None) -> None:
-        """A short mute never cuts a longer one short."""
+        """None ends a mute. A short one leaves a longer one alone."""
         self._state.muted = for_ms is not None
-        self._clock.start(
-            TimerKind.MUTE, "", for_ms and max(for_ms, self._clock.left(TimerKind.MUTE, "") or 0)
-        )
+        left_ms = self._clock.left(TimerKind.MUTE, "") or 0
+        self._clock.start(TimerKind.MUTE, "", None if for_ms is None else max(for_ms, left_ms))
 
     def reset(self) -> None:
         """Clear what the game did. What the devices report is still true."""
@@ -130,7 +130,7 @@ class Inputs:
             self.let_count([name])
 
     def forget_devices(self) -> None:
-        """After a restart, until they report again."""
+        """After a restart, nothing is known of the devices until they report again."""
         for name, record in self.records.items():
             self._clock.stop(TimerKind.STUCK, name)
             self.records[name] = InputRecord(
@@ -144,17 +144,17 @@ class Inputs:
             if record.left_over:
                 self._clock.start(TimerKind.LEFT_OVER, name, REPORTS_WITHIN_MS)
 
-    def _hold(self, name: str, level: int, distance_mm: int | None) -> None:
+    def _set_trip(self, name: str, level: int, distance_mm: int | None) -> None:
         self.records[name].tripped_mm = distance_mm
-        self._set(name, self.records[name].level, level)
+        self._set_levels(name, self.records[name].level, level)
 
-    def _set(self, name: str, level: int, tripped: int) -> None:
+    def _set_levels(self, name: str, level: int, tripped: int) -> None:
         record = self.records[name]
         if (shown := max(level, tripped)) != max(record.level, record.tripped):
             self._buffer.add(LevelChanged(name, shown))
         record.level, record.tripped = level, tripped
 
-    def _become(self, name: str, health: Health, reason: str | None) -> None:
+    def _set_health(self, name: str, health: Health, reason: str | None) -> None:
         record = self.records[name]
         was, record.health, record.reason = record.health, health, reason
         if health is was:
@@ -162,6 +162,6 @@ class Inputs:
         self._buffer.add(HealthChanged(name, health))
         if Health.FAULT in (was, health):
             broken = health is Health.FAULT
-            said = (reason or "it does not work") if broken else "it works again"
-            said = f"{label(self._venue, 'inputs', name)}: {said}"
-            self._buffer.add(Fault(*self._buffer.stamp(), name, name, broken, said))
+            text = (reason or "it does not work") if broken else "it works again"
+            text = f"{label(self._venue, 'inputs', name)}: {text}"
+            self._buffer.add(Fault(*self._buffer.stamp(), name, name, broken, text))

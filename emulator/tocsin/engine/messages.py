@@ -45,14 +45,14 @@ class Screen(Struct, frozen=True):
 
 
 class ServiceFault(Struct, frozen=True):
-    """Something other than an input broke or, with no reason, works again."""
+    """A part of the service broke. With no reason, it works again."""
 
     source: str
     reason: str | None
 
 
 class RefusedCommand(Struct, frozen=True):
-    """A command that could not be understood, and still needs its answer."""
+    """A command that was refused before it reached the engine, and still needs its answer."""
 
     reason: str
     command: str | None = None
@@ -65,10 +65,10 @@ Interruption = Literal["reboot", "long_stop", "lost_record"]
 
 
 class Started(Struct, frozen=True, omit_defaults=True):
-    """The daemon started, and its devices will report afresh."""
+    """The daemon started, and its devices will report again."""
 
     run: str
-    """Starts every event's id until the next start."""
+    """Every event's id begins with this, until the next start."""
     rebooted: bool = False
     """Only in journals of format 1, where it paused a game that had been played."""
     pause: Interruption | None = None

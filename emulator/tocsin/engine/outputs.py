@@ -64,8 +64,8 @@ class Outputs:
         return max(map(self._zones.suspicion, self._zones_of(rule))) / 100 if rule.mode == "suspicion" else 1
 
     def follow(self, inputs: Iterable[str] = (), *, everything: bool = False) -> None:
-        """Update the outputs that the latest news, or a change to these inputs, can have touched."""
-        updates = self._buffer.unheard()
+        """Update the outputs that the latest updates, or a change to these inputs, can have touched."""
+        updates = self._buffer.unread()
         if not self.rules:
             return
         touched = dict.fromkeys(self.rules if everything else self._following(inputs), False)
@@ -154,11 +154,11 @@ class Outputs:
         return holding
 
     def _update(self, name: str, pulsed: bool) -> list[str]:
-        """Work one output out afresh. Gives the inputs that it has begun or ceased to disturb."""
+        """Work one output out again. Returns the inputs that it has begun or ceased to disturb."""
         rule, record = self.rules[name], self.records[name]
         used, holding = self._used_ms(record), self._holding(rule)
         begun = [held for key, held in holding.items() if key not in record.causes]
-        # A pending alarm that sounds is no news to a device that was already on for it.
+        # A pending alarm that sounds is nothing new to a device that was already on for it.
         known = {key.partition("/")[0] for key in record.causes}
         again = any(held.urgent and held.zone not in known for held in begun)
         record.causes = {key: record.causes.get(key, used) for key in holding}
@@ -228,20 +228,20 @@ class Outputs:
         if record.switched_at is None:
             return set(), None
         since = self._state.now_ms - record.switched_at
-        heard_by = self._inputs.microphones if rule.is_noisy else set[str]()
+        microphones = self._inputs.microphones if rule.is_noisy else set[str]()
         echo_left = ECHO_MS - since if since < ECHO_MS else None
         if not record.on:
-            disturbed = {*heard_by, *rule.blanks} if echo_left else set()
+            disturbed = {*microphones, *rule.blanks} if echo_left else set()
             return disturbed, echo_left if disturbed else None
         if not rule.blanks:
-            return heard_by, None
+            return microphones, None
         if rule.mode != "blink":
-            return {*heard_by, *rule.blanks} if echo_left else heard_by, echo_left
+            return {*microphones, *rule.blanks} if echo_left else microphones, echo_left
         if (half := rule.period_ms // 2) <= ECHO_MS:
-            return {*heard_by, *rule.blanks}, None
+            return {*microphones, *rule.blanks}, None
         if (since := since % half) < ECHO_MS:
-            return {*heard_by, *rule.blanks}, ECHO_MS - since
-        return heard_by, half - since
+            return {*microphones, *rule.blanks}, ECHO_MS - since
+        return microphones, half - since
 
     def _disturb(self, name: str, inputs: set[str]) -> list[str]:
         was = self._disturbing.get(name, set())

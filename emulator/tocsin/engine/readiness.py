@@ -32,7 +32,7 @@ def blockers(venue: Venue, state: State) -> list[str]:
 
 
 def blind_zones(venue: Venue, state: State) -> list[str]:
-    """Those in which no watcher is left with an input that works."""
+    """The zones in which no watcher is left with an input that works."""
     working = {
         name
         for name, record in state.inputs.items()
@@ -51,7 +51,7 @@ def walk_tested(venue: Venue) -> list[str]:
     return [name for name, table in venue.inputs.items() if table.gives_levels and table.has_device]
 
 
-def turn_walk_test(venue: Venue, state: State) -> str:
+def begin_or_end_walk_test(venue: Venue, state: State) -> str:
     """Clear the ticks of a test that has just begun, or sum up one that has just ended."""
     if state.walk_test:
         for record in state.inputs.values():

@@ -93,7 +93,7 @@ class Roster:
         """Ends a timed grant or revocation, and restores what it replaced."""
         record = self._change(name)
         was = record.gear_for_now.pop(gear, None)
-        if (back := self._clock.uncover(TimerKind.GEAR, f"{name}/{gear}")) is not None:
+        if (back := self._clock.restore(TimerKind.GEAR, f"{name}/{gear}")) is not None:
             record.gear_for_now[gear] = back
         if (held := gear in self.intruder(name).gear) != was:
             self._report(name, gear, held, "regains" if held else "runs out of")
@@ -105,7 +105,9 @@ class Roster:
 
     def _equip(self, name: str, gear: str, held: bool, for_ms: int | None) -> None:
         record = self._change(name)
-        self._clock.cover(TimerKind.GEAR, f"{name}/{gear}", record.gear_for_now.pop(gear, None), held, for_ms)
+        self._clock.override(
+            TimerKind.GEAR, f"{name}/{gear}", record.gear_for_now.pop(gear, None), held, for_ms
+        )
         (record.gear if for_ms is None else record.gear_for_now)[gear] = held
         self._report(name, gear, held, "gains" if held else "loses")
 

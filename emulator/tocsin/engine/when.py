@@ -5,7 +5,7 @@ from tocsin.venue.game.zones import ZoneState
 
 
 def when_words(event: events.Event) -> tuple[str, ...]:
-    """The words of `when` that an event answers to."""
+    """The words of `when` that match an event."""
     match event:
         case events.Checked():
             return "check", event.outcome

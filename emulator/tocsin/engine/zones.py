@@ -24,7 +24,7 @@ NEAR_MISS_SUSPICION = 25
 STRIKE_SUSPICION = 50
 FULL_SUSPICION = 100
 MOST_EARLIER_ALARMS = 20
-"""In each zone, that an `undo` can still name."""
+"""How many earlier alarms each zone remembers, so that an `undo` can name them."""
 
 WATCHING = frozenset({ZoneState.ARMED, ZoneState.SUSPICIOUS})
 RAISED = frozenset({ZoneState.PENDING, ZoneState.ALARM})
@@ -55,7 +55,7 @@ class Zones:
         return max(0, -(-record.suspicion * left // whole))
 
     def alarm_id(self, name: str) -> str | None:
-        """What `undo` and `veto` know the zone's latest alarm by."""
+        """The id by which `undo` and `veto` can name the zone's latest alarm."""
         cause = self.records[name].cause
         return (cause.alarm or cause.pending) if cause else None
 
@@ -64,38 +64,38 @@ class Zones:
         cause = self.records[name].cause
         return self._state.game_ms - cause.raised_ms if cause else 0
 
-    def hear(self, check: Checked) -> None:
-        """Take the consequences of a verdict."""
+    def apply_verdict(self, check: Checked) -> None:
+        """Raise suspicion, add a strike or raise the alarm, as a verdict requires."""
         name, record = check.zone, self.records[check.zone]
         if check.outcome is Outcome.NEAR_MISS:
-            self._unsettle(name, self.suspicion(name) + NEAR_MISS_SUSPICION, "a near miss")
+            self._set_suspicion(name, self.suspicion(name) + NEAR_MISS_SUSPICION, "a near miss")
         elif check.outcome is Outcome.DETECTED:
             zone = self._zones[name]
             if record.strikes + 1 < zone.strikes:
                 record.strikes += 1
                 reason = f"strike {record.strikes} of {zone.strikes}"
-                self._unsettle(name, self.suspicion(name) + STRIKE_SUSPICION, reason)
+                self._set_suspicion(name, self.suspicion(name) + STRIKE_SUSPICION, reason)
                 return
-            cause = self._blame(name, check.watcher, check.character, check.reason)
+            cause = self._record_cause(name, check.watcher, check.character, check.reason)
             record.strikes += 1
             if zone.pending_for:
                 reason = f"{readable_duration(zone.pending_for)} to disarm or veto"
                 cause.pending = self._enter(name, ZoneState.PENDING, reason, FULL_SUSPICION, zone.pending_for)
             else:
-                self._sound(name)
+                self._raise_alarm(name)
 
     def arm(self, only: str | None) -> None:
-        if raised := self._in(RAISED, only):
+        if raised := self._zones_in(RAISED, only):
             where = ", ".join(label(self._venue, "zones", name) for name in raised)
             raise Refusal(f"the alarm is up in {where}: disarm or undo it first")
-        for name in self._in({ZoneState.DISARMED}, only):
+        for name in self._zones_in({ZoneState.DISARMED}, only):
             if delay := self._zones[name].exit_delay:
                 self._enter(name, ZoneState.ARMING, f"{readable_duration(delay)} to leave", 0, delay)
             else:
                 self._enter(name, ZoneState.ARMED, "armed by command")
 
     def disarm(self, only: str | None, reason: str) -> None:
-        for name in self._in(ZoneState, only):
+        for name in self._zones_in(ZoneState, only):
             record = self.records[name]
             if record.state is ZoneState.PENDING:
                 record.cause, self._state.latest_called_off = None, True
@@ -103,30 +103,31 @@ class Zones:
             self._enter(name, ZoneState.DISARMED, reason)
 
     def trigger(self, only: str | None, reason: str) -> None:
-        for name in self._in(set(ZoneState) - {ZoneState.ALARM}, only):
+        for name in self._zones_in(set(ZoneState) - {ZoneState.ALARM}, only):
             if self.records[name].state is not ZoneState.PENDING:
-                self._blame(name, None, None, reason)
-            self._sound(name)
+                self._record_cause(name, None, None, reason)
+            self._raise_alarm(name)
 
     def veto(self, only: str | None, ids: Sequence[str]) -> list[str]:
-        """Gives the zones whose alarm was taken back, as `undo` does."""
-        alarms = self._named(only, ids) or self._latest_of(self._in({ZoneState.PENDING}, only))
+        """Returns the zones whose alarm was taken back, as `undo` does."""
+        alarms = self._named(only, ids) or self._alarms_of(self._zones_in({ZoneState.PENDING}, only))
         if any(cause.alarm for _, cause in alarms):
             raise Refusal("that alarm has sounded: it is too late to veto it, but you can undo it")
         if not alarms:
-            hint = "; you can undo the one that sounded" if self._last(only) else ""
+            hint = "; you can undo the one that sounded" if self._zones_of_latest(only) else ""
             raise Refusal(f"no alarm is pending{hint}")
         return self._take_back_all(alarms)
 
     def undo(self, only: str | None, ids: Sequence[str]) -> list[str]:
         if not (
-            alarms := self._named(only, ids) or self._latest_of(self._in(RAISED, only) or self._last(only))
+            alarms := self._named(only, ids)
+            or self._alarms_of(self._zones_in(RAISED, only) or self._zones_of_latest(only))
         ):
             raise Refusal("there is no alarm to undo")
         return self._take_back_all(alarms)
 
     def call_off_pending(self) -> list[str]:
-        return self._take_back_all(self._latest_of(self._in({ZoneState.PENDING}, None)))
+        return self._take_back_all(self._alarms_of(self._zones_in({ZoneState.PENDING}, None)))
 
     def reset(self) -> None:
         for name, zone in self._zones.items():
@@ -141,7 +142,7 @@ class Zones:
             case ZoneState.SUSPICIOUS:
                 self._enter(name, ZoneState.ARMED, "suspicion died down")
             case ZoneState.PENDING:
-                self._sound(name)
+                self._raise_alarm(name)
             case ZoneState.ALARM:
                 record.strikes = 0
                 armed = record.cause is None or record.cause.was_armed
@@ -150,7 +151,7 @@ class Zones:
     def end_grace(self, name: str) -> None:
         self.records[name].in_grace = False
 
-    def _in(self, states: Iterable[ZoneState], only: str | None) -> list[str]:
+    def _zones_in(self, states: Iterable[ZoneState], only: str | None) -> list[str]:
         states = frozenset(states)
         return [name for name in ([only] if only else self.records) if self.records[name].state in states]
 
@@ -158,7 +159,7 @@ class Zones:
         """The alarms with these ids, each with its zone. Refuses unless every one still stands."""
         named = [
             (name, cause)
-            for name in (self._in(ZoneState, only) if ids else ())
+            for name in (self._zones_in(ZoneState, only) if ids else ())
             for cause in (*self.records[name].earlier, self.records[name].cause)
             if cause and (cause.alarm in ids or cause.pending in ids)
         ]
@@ -167,20 +168,22 @@ class Zones:
             raise Refusal(f"that alarm has been taken back already, or there was no such alarm {where}")
         return named
 
-    def _latest_of(self, names: Iterable[str]) -> list[tuple[str, Cause]]:
+    def _alarms_of(self, names: Iterable[str]) -> list[tuple[str, Cause]]:
         return [(name, cause) for name in names if (cause := self.records[name].cause)]
 
-    def _last(self, only: str | None) -> list[str]:
+    def _zones_of_latest(self, only: str | None) -> list[str]:
         """The zones of the latest alarm, unless it was taken back: one `trigger` can raise several."""
         if only is None and self._state.latest_called_off:
             return []
         times = {
-            name: cause.raised_ms for name in self._in(ZoneState, only) if (cause := self.records[name].cause)
+            name: cause.raised_ms
+            for name in self._zones_in(ZoneState, only)
+            if (cause := self.records[name].cause)
         }
         latest = max(times.values(), default=None)
         return [name for name, time in times.items() if time == latest]
 
-    def _blame(self, name: str, watcher: str | None, character: str | None, reason: str) -> Cause:
+    def _record_cause(self, name: str, watcher: str | None, character: str | None, reason: str) -> Cause:
         record, self._state.latest_called_off = self.records[name], False
         if record.cause:
             record.earlier = [*record.earlier, record.cause][-MOST_EARLIER_ALARMS:]
@@ -192,7 +195,7 @@ class Zones:
             record.cause.exit_left_ms = self._clock.left(TimerKind.PHASE, name)
         return record.cause
 
-    def _sound(self, name: str) -> None:
+    def _raise_alarm(self, name: str) -> None:
         cause, lasts = self.records[name].cause, self._zones[name].alarm_for
         assert cause is not None
         alarm = Alarm(*self._buffer.stamp(), name, cause.watcher, cause.character, cause.reason)
@@ -217,7 +220,7 @@ class Zones:
             return
         record.cause, self._state.latest_called_off = None, True
         if record.state not in RAISED:
-            return  # it has ended, and the game has moved on: only the record is put right
+            return  # it has ended, and the game has moved on: only the record is corrected
         record.strikes = cause.strikes
         if not cause.was_armed:
             self._enter(name, ZoneState.DISARMED, reason)
@@ -225,11 +228,11 @@ class Zones:
         if cause.exit_left_ms:
             self._enter(name, ZoneState.ARMING, reason, 0, cause.exit_left_ms)
         else:
-            self._unsettle(name, cause.suspicion, reason)
+            self._set_suspicion(name, cause.suspicion, reason)
         record.in_grace = True
         self._clock.start(TimerKind.GRACE, name, self._zones[name].grace)
 
-    def _unsettle(self, name: str, suspicion: int, reason: str) -> None:
+    def _set_suspicion(self, name: str, suspicion: int, reason: str) -> None:
         if suspicion == 0:
             self._enter(name, ZoneState.ARMED, reason)
             return
@@ -240,7 +243,7 @@ class Zones:
     def _enter(
         self, name: str, state: ZoneState, reason: str, suspicion: int = 0, lasts_ms: int | None = None
     ) -> str | None:
-        """Gives the id of the event, if the state changed."""
+        """Returns the id of the event, if the state changed."""
         record, now, changed = self.records[name], self._state.game_ms, None
         self._clock.start(TimerKind.PHASE, name, lasts_ms)
         if state is not record.state:

@@ -7,16 +7,21 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
+from tocsin.service.console import start as console
+from tocsin.service.devices.badges import Badges
+from tocsin.service.devices.feed import Feed
 from tocsin.service.devices.input_gate import InputGate, Notice
 from tocsin.service.devices.local import Devices
 from tocsin.service.devices.mqtt_inputs.driver import MqttDriver
+from tocsin.service.devices.nodes import join_nodes
 from tocsin.service.devices.outputs import Outputs, WiredOutput
 from tocsin.service.devices.ports import Badge, InputPort
+from tocsin.service.integrations import home_assistant, links
 from tocsin.service.journal import files as journal
 from tocsin.service.mqtt.connection import Connection
+from tocsin.service.mqtt.embedded import EmbeddedBroker
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.rivals import Rivals
 from tocsin.service.mqtt.session import Will
@@ -26,12 +31,8 @@ from tocsin.service.runtime.loop import Loop
 from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.service.runtime.referee import Referee
 from tocsin.service.runtime.systemd import report_to_systemd
+from tocsin.simulation.scenario import Scenario
 from tocsin.venue import Venue
-
-if TYPE_CHECKING:
-    from tocsin.service.devices.badges import Badges
-    from tocsin.service.devices.feed import Feed
-    from tocsin.simulation.scenario import Scenario
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +48,6 @@ def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
             parts.callback(os.close, lock)
         embedded = None
         if options.broker.scheme == "embedded":
-            from tocsin.service.mqtt.embedded import EmbeddedBroker
-
             embedded = EmbeddedBroker(options.broker.port)
             parts.callback(embedded.close)
 
@@ -67,16 +66,16 @@ def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
         devices = Devices(venue, ports, referee.report_fault, mock=options.mock, mqtt_driver=mqtt_driver)
         parts.callback(devices.close)
         drivers = dict(devices.outputs)
-        if venue.nodes:
-            from tocsin.service.devices.nodes import join_nodes
-
-            drivers |= join_nodes(referee, connection, ports, awaited=not (options.mock and options.feed))
+        drivers |= join_nodes(referee, connection, ports, awaited=not (options.mock and options.feed))
         feed = _feed(options.feed, referee, devices, connection) if options.feed else None
         daemon = Daemon(options, loop, connection, referee, ports, devices, Outputs(referee), feed)
         parts.callback(daemon.outputs.close)
         for name, driver in drivers.items():
             daemon.outputs.add(name, WiredOutput(referee, name, driver))
-        _attach_what_is_asked_for(daemon, parts)
+        links.attach(daemon, parts)
+        home_assistant.attach(daemon)
+        if options.console:
+            console.attach(daemon, parts)
 
         def restate() -> None:
             daemon.outputs.restate()
@@ -90,46 +89,23 @@ def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
         connection.start()
         rivals.wait_for_decision()
         report_to_systemd(loop)
-        gc.freeze()  # what start-up built never dies, and a collection that walked it would delay a verdict
+        gc.freeze()  # all this lives for ever, and a garbage collection that went through it would be slow
         yield daemon
     rivals.raise_if_stood_down()
 
 
 def stop_on_signals(loop: Loop) -> None:
-    """A signal's default would skip the clean-up that turns outputs off."""
+    """By default a signal ends the process at once, and would skip the clean-up that turns outputs off."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, lambda *_: loop.stop_soon())
 
 
-def _attach_what_is_asked_for(daemon: Daemon, parts: ExitStack) -> None:
-    """Each is imported only if it is used: together they would double the time to start."""
-    venue = daemon.referee.venue
-    if venue.links or venue.http.poll:
-        from tocsin.service.integrations import links
-
-        links.attach(daemon, parts)
-    if venue.home_assistant is not None:
-        from tocsin.service.integrations import home_assistant
-
-        home_assistant.attach(daemon)
-    if daemon.options.console:
-        from tocsin.service.console import start as console
-
-        console.attach(daemon, parts)
-
-
 def _ports(referee: Referee) -> dict[str, InputPort]:
-    loop = referee.loop
-
-    @cache
-    def badges() -> "Badges":
-        from tocsin.service.devices.badges import Badges
-
-        return Badges(referee.venue)
+    loop, badges = referee.loop, Badges(referee.venue)
 
     def deliver(stamp_ms: int, notice: Notice) -> None:
-        for message in badges().commands(stamp_ms, notice) if isinstance(notice, Badge) else [notice]:
+        for message in badges.commands(stamp_ms, notice) if isinstance(notice, Badge) else [notice]:
             referee.handle(stamp_ms, message)
 
     ports = {}
@@ -139,20 +115,18 @@ def _ports(referee: Referee) -> dict[str, InputPort]:
     return ports
 
 
-def _feed(scenario: "Scenario", referee: Referee, devices: Devices, connection: Connection) -> "Feed":
+def _feed(scenario: Scenario, referee: Referee, devices: Devices, connection: Connection) -> Feed:
     """It begins once the broker has been tried, so that its first events are not late."""
-    from tocsin.service.devices.feed import Feed
-
     feed = Feed(referee, devices, scenario)
     connection.on_up.append(feed.begin)
     connection.on_down.append(lambda _: feed.begin())
     return feed
 
 
-def show_dead_workers(trouble: Callable[[str, str | None], object]) -> None:
+def show_dead_workers(report_fault: Callable[[str, str | None], object]) -> None:
     def died(death: threading.ExceptHookArgs) -> None:
         name = death.thread.name if death.thread else "worker"
         log.error("the %s thread died", name, exc_info=death.exc_value)
-        trouble(name, f"its thread died of {death.exc_type.__name__}: restart Tocsin")
+        report_fault(name, f"its thread died of {death.exc_type.__name__}: restart Tocsin")
 
     threading.excepthook = died

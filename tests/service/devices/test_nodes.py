@@ -12,7 +12,7 @@ from support.daemons import tocsin
 from support.devices.serial_devices import Cable, ld2410, rdm6300
 from support.games import venue_of
 from support.waiting import free_port, wait_for
-from tocsin.service.devices.nodes.protocol import Change, Line, Report, fingerprints, read
+from tocsin.service.devices.nodes.protocol import Channel, InputChange, Report, fingerprints, read
 
 PIR, SIREN = 17, 27
 VENUE = """
@@ -303,5 +303,5 @@ def test_systemd_is_told(site, mosquitto):
 
 @pytest.mark.parametrize(("tag", "legible"), [("0A00123456", True), ("", False), ("not a tag!", False)])
 def test_a_report_with_an_illegible_tag_never_reaches_the_game(tag, legible):
-    payload = msgspec.json.encode(Report(Line().envelope(None), (Change("door", tag=tag),)))
+    payload = msgspec.json.encode(Report(Channel().envelope(None), (InputChange("door", tag=tag),)))
     assert (read(Report, payload) is not None) == legible

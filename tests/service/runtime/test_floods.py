@@ -80,13 +80,13 @@ def test_a_release_among_more_requests_than_the_port_has_room_for_is_obeyed(alar
 
 
 def handled(*floods):
-    """Each flood takes its own lane, and all arrive before the loop runs."""
+    """Each flood takes its own queue, and all arrive before the loop runs."""
     loop, messages = Loop(), []
     commands = Commands(loop, Freezes(loop), lambda _, message: messages.append(message) or [])
     for flood in floods:
-        lane = commands.lane()
+        queue = commands.queue()
         for message in flood:
-            lane.put(message, lambda _, last=message.ref == "last": last and loop.stop())
+            queue.put(message, lambda _, last=message.ref == "last": last and loop.stop())
     loop.run_forever()
     return messages
 

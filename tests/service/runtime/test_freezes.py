@@ -114,6 +114,7 @@ def test_an_old_release_is_obeyed_even_from_a_broken_connection(site, mosquitto,
     text = venue('[outputs.siren]\npin = 27\nwhen = ["alarm"]', pir='type = "pir"\npin = 17')
     daemon, dashboard = site.play(text, mosquitto)
     dashboard.send("trigger")
+    wait_for(lambda: daemon.history(27) == [0, 1], "the siren to start")
     with daemon.frozen():
         for command in ["mute"] * 100 + ["release", "arm"]:
             dashboard.publish("tocsin/test/command", json.dumps({"command": command}))

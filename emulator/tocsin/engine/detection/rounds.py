@@ -101,11 +101,11 @@ class Rounds:
             self.end(watcher.name)
 
     def bypass(self, name: str, on: bool, for_ms: int | None = None) -> None:
-        self._clock.cover(TimerKind.WATCHER_BYPASS, name, self.records[name].bypassed, on, for_ms)
+        self._clock.override(TimerKind.WATCHER_BYPASS, name, self.records[name].bypassed, on, for_ms)
         self.records[name].bypassed = on
 
     def end_bypass(self, name: str) -> None:
-        self.records[name].bypassed = bool(self._clock.uncover(TimerKind.WATCHER_BYPASS, name))
+        self.records[name].bypassed = bool(self._clock.restore(TimerKind.WATCHER_BYPASS, name))
 
     def dice_of(self, who: Intruder) -> set[Dice]:
         """What the character might roll against these watchers, when sneaking."""
@@ -164,7 +164,7 @@ class Rounds:
         record.worst = check.outcome
         self._state.played = True
         self._buffer.add(check)
-        self._zones.hear(check)
+        self._zones.apply_verdict(check)
         watcher.follow_up(check, scene, self._effects)
 
     def _event(

@@ -1,7 +1,7 @@
 """Bringing each output's device to the value that the engine has decided.
 
 Nothing here decides anything. A device is given the present value at each start and after each
-change. News that is old, as after a freeze, is not played back: the device gets only where it led.
+change. An update that is old, as after a freeze, is not played back: the device gets only where it led.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,7 @@ class Transport(Protocol):
         """The output went on or off, or a new alarm or pulse began while it was on."""
 
     def settle(self) -> None:
-        """Every `switch` of one step has been told, or the dimmed value has moved."""
+        """Every `switch` of one step has been made, or the dimmed value has moved."""
 
     def restate(self) -> None:
         """Give the device the present value, whatever it is thought to have."""
@@ -36,14 +36,14 @@ class Outputs:
         self._referee = referee
         self._transports: dict[str, Transport] = {}
         self._on: dict[str, bool] = {}
-        """What each transport was last told."""
+        """What each transport was last given."""
         self._dimmers = [
             name for name, rule in referee.venue.output_rules.items() if rule.mode == "suspicion"
         ]
         self._dimming = Timer(referee.loop, self._dim)
         self._catching_up = Timer(referee.loop, self._catch_up)
         self._started = False
-        referee.listen("outputs", self._hear)
+        referee.listen("outputs", self._follow)
         referee.on_start.append(self._start)
 
     def add(self, name: str, transport: Transport) -> None:
@@ -68,7 +68,7 @@ class Outputs:
         self.restate()
         self._dim_soon()
 
-    def _hear(self, result: StepResult) -> None:
+    def _follow(self, result: StepResult) -> None:
         if not self._started:
             return
         changes = [

@@ -81,8 +81,7 @@ class Journal:
         report_fault: Callable[[str], object],
         on_opened: Callable[[JournalFile], object],
     ) -> None:
-        """New files are added to `files`. The sync thread calls `on_opened` once each is safely on the disk.
-        """
+        """New files are added to `files`. The sync thread calls `on_opened` once each is safely on the disk."""
         self._state, self._files, self._report_fault, self._on_opened = state, files, report_fault, on_opened
         self._file: int | None = None
         self._waiting: deque[tuple[JournalFile, bytes]] = deque()
@@ -137,8 +136,7 @@ class Journal:
             self._to_sync.put((current, True))
 
     def write_later(self, lines: bytes) -> None:
-        """Keep all lines of the current, new file until `open` succeeds. Call `start_next_file` after this.
-        """
+        """Keep all lines of the current, new file until `open` succeeds. Call `start_next_file` after this."""
         if len(self._waiting) < MOST_FILES_WAITING:
             self._waiting.append((self._current(), lines))
 

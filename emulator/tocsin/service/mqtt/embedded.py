@@ -1,4 +1,4 @@
-"""The embedded broker's keeper: starts its process, starts it again if it dies or freezes, and ends it."""
+"""Starts the embedded broker's process, starts it again if it dies or freezes, and ends it."""
 
 import contextlib
 import errno

@@ -10,7 +10,7 @@ from typing import Any
 from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
 from amqtt.broker import Broker
 
-_LAST_WORDS_S = 0.2
+_SENDS_WILL_WITHIN_S = 0.2
 _LARGEST_PACKET = 4 * 2**20
 """As in the installer's Mosquitto."""
 
@@ -29,7 +29,7 @@ class _LimitedReader(StreamReaderAdapter):  # type: ignore[misc]
 
 
 class _Broker(Broker):  # type: ignore[misc]
-    """amqtt, with a limit on size, and less two habits that would mislead a dashboard."""
+    """amqtt, with a limit on size, and without two behaviours that would mislead a dashboard."""
 
     def __init__(self, port: int) -> None:
         super().__init__(
@@ -66,7 +66,7 @@ async def _serve(port: int) -> None:
     await _Broker(port).start()
     print("listening", flush=True)
     await asyncio.to_thread(sys.stdin.buffer.read)
-    await asyncio.sleep(_LAST_WORDS_S)  # a killed daemon's will must still get out
+    await asyncio.sleep(_SENDS_WILL_WITHIN_S)  # a killed daemon's will must still get out
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How to reach and log in to a broker, and what to tell a user when that fails."""
+"""How to reach and log in to a broker, and what to say to a user when that fails."""
 
 import os
 import socket
@@ -20,7 +20,7 @@ def secret(variable: str, file: Path | None) -> str | None:
     try:
         return file.read_text(encoding="utf-8-sig").strip()
     except OSError as error:
-        raise CannotRun(f"cannot read {file}: {error.strerror}. Mend that, or set {variable}.") from None
+        raise CannotRun(f"cannot read {file}: {error.strerror}. Fix that, or set {variable}.") from None
     except UnicodeDecodeError:
         raise CannotRun(f"{file} is not UTF-8 text: save it again as UTF-8.") from None
 

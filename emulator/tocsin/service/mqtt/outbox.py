@@ -1,8 +1,18 @@
-"""Everything that the referee publishes: events at least once, and retained state that is never stale.
+"""The outbox holds everything that the referee publishes, until the broker has acknowledged it.
 
-Fresh events go first, then retained state, then late events. Only so much is in flight at once;
-while that window is full or the broker is away, a topic's newest value replaces its older ones,
-and events that overflow memory are read back from the journal.
+It makes two promises: every event arrives at least once, and retained state is never out of date.
+
+While all is well, an event goes straight to the socket. But only `WINDOW` messages may be unacknowledged
+at once. While that window is full, or the broker is away, three kinds of message wait, and they are later
+sent in this order:
+
+1. Fresh events, on `event/`.
+2. Retained topics. Only the newest value of each is kept.
+3. Events that have become over 5 s old, on `late/`, so that no prop fires for them.
+
+When too many events wait, the oldest are dropped from memory. The outbox notes which part of the journal
+holds them, and reads them back when their turn comes. After a restart it does the same for every event
+that the last run did not see acknowledged.
 """
 
 from collections import deque
@@ -24,7 +34,7 @@ MOST_IN_FLIGHT = 5000
 
 
 class PendingEvent(NamedTuple):
-    """An event on its way."""
+    """An event that the broker has not acknowledged yet."""
 
     type: str
     payload: bytes
@@ -42,17 +52,17 @@ class Outbox:
         self._late: deque[PendingEvent] = deque()
         self._retained: dict[str, str] = {}
         self._unsent: dict[str, str] = {}
-        self._gap: tuple[Position, Position] | None = None
-        """The stretch of the journal whose events are owed and not in memory."""
+        self._unread: tuple[Position, Position] | None = None
+        """The part of the journal whose events must still be sent, and are not in memory."""
         connection.on_up.append(self.resend_state)
-        connection.on_down.append(self._take_back)
+        connection.on_down.append(self._requeue_in_flight)
 
     @property
     def connected(self) -> bool:
         return self._connection.session is not None
 
-    def post(self, letters: list[PendingEvent]) -> None:
-        self._fresh.extend(letters)
+    def post(self, events: list[PendingEvent]) -> None:
+        self._fresh.extend(events)
         session = self._connection.session
         while session and self._fresh and session.in_flight < WINDOW:
             self._send_if_fresh(session, self._fresh.popleft())
@@ -63,9 +73,11 @@ class Outbox:
             self.owe(oldest, Position(oldest.file, oldest.offset + 1))
 
     def owe(self, start: Position, end: Position) -> None:
-        """Send the events of the records that begin in this stretch of the journal."""
+        """Send the events of the records that begin in this part of the journal."""
         if start < end:
-            self._gap = (min(start, self._gap[0]), max(end, self._gap[1])) if self._gap else (start, end)
+            self._unread = (
+                (min(start, self._unread[0]), max(end, self._unread[1])) if self._unread else (start, end)
+            )
 
     def retain(self, topic: str, value: str) -> None:
         """Keep a whole topic at this value, through every reconnection. Empty clears it. Then `flush`."""
@@ -95,7 +107,7 @@ class Outbox:
         return True
 
     def flush_soon(self) -> None:
-        """After whatever waits for the loop, such as the other verdicts of a burst."""
+        """Flush after whatever waits for the loop, such as the other verdicts of a burst."""
         if not self._flush_due:
             self._flush_due = True
             self._loop.call(self.flush)
@@ -104,7 +116,7 @@ class Outbox:
         self._flush_due = False
         if (session := self._connection.session) is None:
             return
-        while self._fresh or self._unsent or self._late or self._gap:
+        while self._fresh or self._unsent or self._late or self._unread:
             if session.in_flight >= WINDOW:
                 session.when_idle(partial(self._loop.call, self.flush))
                 return
@@ -114,8 +126,8 @@ class Outbox:
                 topic = next(iter(self._unsent))
                 session.publish(topic, self._unsent.pop(topic), retain=True)
             elif self._late:
-                letter = self._late.popleft()
-                session.publish(f"{self._prefix}/late/{letter.type}", letter.payload, token=letter)
+                event = self._late.popleft()
+                session.publish(f"{self._prefix}/late/{event.type}", event.payload, token=event)
             else:
                 self._read_back()
                 self.flush_soon()
@@ -123,34 +135,31 @@ class Outbox:
 
     def delivered(self) -> Position:
         """The broker has every event before this position."""
-        owed = [letter.position for letter in (*self._fresh, *self._late, *self._in_flight())]
-        return min([*owed, self._gap[0] if self._gap else self._journal.end, self._journal.end])
+        owed = [event.position for event in (*self._fresh, *self._late, *self._in_flight())]
+        return min([*owed, self._unread[0] if self._unread else self._journal.end, self._journal.end])
 
-    def _send_if_fresh(self, session: Session, letter: PendingEvent) -> None:
-        if letter.born_ms is None or now_ms() - letter.born_ms > LATE_AFTER_MS:
-            self._late.append(letter)
+    def _send_if_fresh(self, session: Session, event: PendingEvent) -> None:
+        if event.born_ms is None or now_ms() - event.born_ms > LATE_AFTER_MS:
+            self._late.append(event)
             return
-        if letter.type == "alarm" and not session.in_flight:
+        if event.type == "alarm" and not session.in_flight:
             # A frozen Mosquitto that thaws passes on the first message that waited in its socket
             # before it sees that we have hung up. That one must not be an alarm.
             session.publish(f"{self._prefix}/ping", b"")
-        session.publish(f"{self._prefix}/event/{letter.type}", letter.payload, token=letter)
+        session.publish(f"{self._prefix}/event/{event.type}", event.payload, token=event)
 
     def _read_back(self) -> None:
-        assert self._gap is not None
-        start, end = self._gap
+        assert self._unread is not None
+        start, end = self._unread
         events, reached = self._journal.events_from(start, end)
         self._late.extend(PendingEvent(kind, payload, None, position) for position, kind, payload in events)
-        self._gap = (reached, end) if reached < end else None
+        self._unread = (reached, end) if reached < end else None
 
     def _in_flight(self) -> Iterator[PendingEvent]:
         session = self._connection.session
-        return (
-            token
-            for token in (session.unacknowledged() if session else ())
-            if isinstance(token, PendingEvent)
-        )
+        tokens = session.unacknowledged() if session else []
+        return (token for token in tokens if isinstance(token, PendingEvent))
 
-    def _take_back(self, _reason: str) -> None:
+    def _requeue_in_flight(self, _reason: str) -> None:
         self._fresh.extendleft(reversed(list(self._in_flight())))
         self._connection.session = None

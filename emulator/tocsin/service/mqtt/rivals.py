@@ -7,7 +7,7 @@ longer is the stronger, and the ids decide between two that have not begun.
 
 Boards share no clock, so two that began together may each find itself the older. Both then get the two
 dismissals from the broker in the same order, and the first one counts. Nothing is retained and a claim
-needs a living sender, so a referee never meets its own earlier life.
+needs a living sender, so a referee never meets its own last run.
 """
 
 import logging
@@ -66,7 +66,7 @@ class Rivals:
         self._departures: RateLimiter[None] = RateLimiter(
             loop, lambda *_: restating.within(RIVAL_ENDS_WITHIN_MS), hold=1
         )
-        connection.subscribe(self._topic, self._hear)
+        connection.subscribe(self._topic, self._receive)
         connection.on_open.append(self._make_claim)
 
     def wait_for_decision(self) -> None:
@@ -96,14 +96,14 @@ class Rivals:
                 if message.topic == self._status:
                     # One that has played may have left this `online` itself, and has events to send.
                     expects_rival |= message.payload == b"online" and self._playing_since is None
-                elif claim := self._hear(message.topic, bytes(message.payload), message.retain):
+                elif claim := self._receive(message.topic, bytes(message.payload), message.retain):
                     if claim.sender != self._id:
                         expects_rival = True
                     elif not expects_rival:
                         until = min(until, now_ms() + SHORT_WAIT_MS)
         self._begin_to_play()
 
-    def _hear(self, _topic: str, payload: bytes, retained: bool) -> Claim | None:
+    def _receive(self, _topic: str, payload: bytes, retained: bool) -> Claim | None:
         if not (retained or self._stood_down):
             with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 claim = msgspec.json.decode(payload, type=Claim)

@@ -15,7 +15,7 @@ FADE_EVERY_MS = 500
 
 
 def message_from(payload: bytes, venue: Venue) -> Message:
-    """A command off the wire, or the message that gets it rejected."""
+    """A command from a payload or, if it is bad, the message that rejects it."""
     if len(payload) > LARGEST_MESSAGE:  # it has been cut, so its length is not known
         return RefusedCommand(f"a command is at most {LARGEST_COMMAND} bytes, and this one has over 1 MiB")
     try:
@@ -35,16 +35,16 @@ class Topics:
         self._wills: RateLimiter[None] = RateLimiter(
             referee.loop, lambda *_: self._outbox.resend_state(), hold=1
         )
-        connection.subscribe(f"{prefix}command", self._take_command)
-        connection.subscribe(f"{prefix}status", self._take_status)
+        connection.subscribe(f"{prefix}command", self._receive_command)
+        connection.subscribe(f"{prefix}status", self._receive_status)
         for topic in ("zone/+/+", "input/+/+", "output/+/+"):
-            connection.read_retained(prefix + topic, self._found_retained)
+            connection.read_retained(prefix + topic, self._receive_retained)
         connection.on_up.insert(0, self._show_all)
         connection.on_up.append(lambda: referee.report_fault("mqtt", None))
         connection.on_down.append(lambda reason: referee.report_fault("mqtt", reason))
-        referee.listen("topics", self._hear)
+        referee.listen("topics", self._publish_updates)
 
-    def _take_command(self, topic: str, payload: bytes, retained: bool) -> None:
+    def _receive_command(self, topic: str, payload: bytes, retained: bool) -> None:
         if not payload.strip():  # props send empty ones as they connect
             return
         if retained:
@@ -52,11 +52,11 @@ class Topics:
         else:
             self._commands.put(message_from(payload, self._referee.venue))
 
-    def _take_status(self, _topic: str, payload: bytes, retained: bool) -> None:
-        if payload == b"offline" and not retained:  # the will of a rival, or of our own earlier life
+    def _receive_status(self, _topic: str, payload: bytes, retained: bool) -> None:
+        if payload == b"offline" and not retained:  # the will of a rival, or of this daemon's last run
             self._wills.put(None)
 
-    def _hear(self, result: StepResult) -> None:
+    def _publish_updates(self, result: StepResult) -> None:
         states_changed = False
         for item in result.updates:
             match item:
@@ -106,7 +106,7 @@ class Topics:
             self._show_suspicion(zone)
         self._outbox.flush()
 
-    def _found_retained(self, topic: str, payload: bytes, retained: bool) -> None:
+    def _receive_retained(self, topic: str, payload: bytes, retained: bool) -> None:
         if retained and payload and topic.rpartition("/")[2] in ("state", "suspicion", "level", "health"):
             self._clear_if_removed(topic)
 

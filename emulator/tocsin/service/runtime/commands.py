@@ -49,7 +49,7 @@ class Commands:
         self._numbers = itertools.count(1)
         self._latest_release = 0
 
-    def lane(self, ref: str | None = None) -> "CommandQueue":
+    def queue(self, ref: str | None = None) -> "CommandQueue":
         """A way in for one source. `ref` names it when commands are dropped."""
 
         def report_dropped(count: int) -> None:
@@ -89,8 +89,8 @@ class CommandQueue(NamedTuple):
 
     def put(self, message: Message, reply: Reply | None = None, guard: Guard | None = None) -> None:
         """From any thread."""
-        lane = self.releases if isinstance(message, Release) else self.others
-        lane.put(_Request(self.next_number(), message, reply, guard))
+        limiter = self.releases if isinstance(message, Release) else self.others
+        limiter.put(_Request(self.next_number(), message, reply, guard))
 
 
 class RetainedCommands:

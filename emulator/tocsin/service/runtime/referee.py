@@ -1,4 +1,9 @@
-"""The referee: the engine in real time. Each message is judged, journalled, published and then told."""
+"""The referee runs the engine in real time.
+
+For each message it takes one step: the engine judges the message, the step is written to the journal, its
+events are published, and then the listeners (outputs, links, the console) get the result. Listeners come
+last, so that none of them can delay a verdict.
+"""
 
 import logging
 from collections.abc import Callable
@@ -22,16 +27,15 @@ from tocsin.venue.commands import Reset
 
 log = logging.getLogger(__name__)
 
-_TICK = Tick()
-
 
 class StepResult(NamedTuple):
-    """The news from one message."""
+    """What came of one message."""
 
     updates: list[Update]
     time: str
     """The wall time that its events carry: see `Event.to_dict`."""
     born_ms: int
+    """When it happened, on the service's clock."""
 
     @property
     def late(self) -> bool:
@@ -43,11 +47,11 @@ class StepResult(NamedTuple):
 
 
 Listener = Callable[[StepResult], object]
-"""Runs on the loop after the news is published, so it must never wait."""
+"""It runs on the loop after the events are published, so it must never wait."""
 
 
 class Referee:
-    """Only lanes, `submit` and `trouble` are for other threads."""
+    """Other threads may use only `submit`, `report_fault` and the command queues."""
 
     def __init__(
         self, loop: Loop, connection: Connection, venue: Venue, state: Path, seed: int | None, *, fresh: bool
@@ -59,7 +63,7 @@ class Referee:
         self._commands = Commands(loop, self.freezes, self.handle)
         self._listeners: dict[str, Listener] = {}
         self._deadline: int | None = None
-        self._timer = Timer(loop, lambda: self.submit(_TICK))  # behind any reading that came before it
+        self._timer = Timer(loop, lambda: loop.call(self.catch_up))  # after any reading that came first
         self.on_start: list[Callable[[], object]] = []
         """Run once the start has decided whether the game goes on."""
         self._recorder = recorder = Recorder(
@@ -74,7 +78,7 @@ class Referee:
         )
         self.engine, self.journal, self.outbox = recorder.engine, recorder.journal, recorder.outbox
         self._offset = 0
-        """From the monotonic clock to the engine's."""
+        """Added to the service's clock, it gives the engine's."""
 
     def begin(self) -> None:
         """The loop's first job. The engine's time stands still until now, so no timer fires before it."""
@@ -88,70 +92,70 @@ class Referee:
         self._listeners = {**self._listeners, name: listener}  # a listener may add another
 
     def submit(self, message: Message) -> None:
-        """For the daemon's own rare messages. Whatever the outside world can repeat takes a lane."""
+        """For the daemon's own rare messages. Whatever the outside can repeat needs a rate limiter."""
         self.loop.call(self.handle, now_ms(), message)
 
     def report_fault(self, source: str, reason: str | None) -> None:
         """Show a part of the daemon as faulty or, with no reason, as working. Repeating it does nothing."""
-        self.loop.call(self._note, source, reason)
+        self.loop.call(self._record_fault, source, reason)
 
     def command_queue(self, ref: str | None = None) -> CommandQueue:
-        return self._commands.lane(ref)
+        return self._commands.queue(ref)
 
     def catch_up(self) -> None:
-        """Bring the engine's clock to the present, to read what falls with time."""
-        self.handle(now_ms(), _TICK)
+        """Bring the engine's clock to the present, before reading suspicion or a countdown."""
+        self.handle(now_ms(), None)
 
-    def handle(self, stamp_ms: int, message: Message) -> list[Update]:
+    def handle(self, stamp_ms: int, message: Message | None) -> list[Update]:
         self.freezes.check()
         at = stamp_ms + self._offset
         while self._deadline is not None and self._deadline <= at:
-            self._step(self._deadline, _TICK)  # on its own, so that its events have their true age
+            self._step(self._deadline, None)  # a step of its own, so that its events have their true age
         return self._step(at, message)
 
     def close(self, *, crashed: bool) -> None:
         self._recorder.close(crashed=crashed)
 
-    def _step(self, at: int, message: Message) -> list[Update]:
-        ends_a_game = type(message) is Reset and self.engine.state.begun
-        result = self._publish(at, message)
-        self._follow_up(result, message, ends_a_game)
-        return result.updates
-
-    def _publish(self, at: int, message: Message) -> StepResult:
-        engine, position = self.engine, self.journal.end
-        updates = engine.handle(at, message)
-        born_ms, time = at - self._offset, wall_time()
-        if message is _TICK and born_ms < self.freezes.thawed_ms:
-            # It fell due in a freeze, ahead of any command that might have stopped it: it must fire no prop.
-            born_ms = min(born_ms, now_ms() - LATE_AFTER_MS - 1)
-        letters = [
-            PendingEvent(item.type, msgspec.json.encode(item.to_dict(time)), born_ms, position)
-            for item in updates
-            if isinstance(item, Event)
-        ]
-        if updates or message is not _TICK:  # the recorder sends a Tick of its own to have it written
-            self._recorder.write_step(message, [letter.payload for letter in letters])
-            self.outbox.post(letters)
-        return StepResult(updates, time, born_ms)
-
-    def _follow_up(self, result: StepResult, message: Message, ended_a_game: bool = False) -> None:
-        if result.updates or message is not _TICK:
-            self._recorder.after_step(ended_a_game=ended_a_game)
+    def _step(self, at: int, message: Message | None) -> list[Update]:
+        """With no `message`, it only moves the engine's time on."""
+        ends_a_game = isinstance(message, Reset) and self.engine.state.begun
+        position = self.journal.end
+        updates = self.engine.handle(at, message or Tick())
+        result = StepResult(updates, wall_time(), self._birth_of(at, message))
+        if updates or message:  # time alone is written only if something came of it
+            events = [
+                PendingEvent(
+                    item.type, msgspec.json.encode(item.to_dict(result.time)), result.born_ms, position
+                )
+                for item in updates
+                if isinstance(item, Event)
+            ]
+            self._recorder.write_step(message or Tick(), [event.payload for event in events])
+            self.outbox.post(events)
+            self._recorder.after_step(ended_a_game=ends_a_game)
         if (deadline := self.engine.deadline()) != self._deadline:
             self._deadline = deadline
             self._timer.at(None if deadline is None else deadline - self._offset)
-        self._tell(result)
+        if updates:
+            self._notify(result)
+        return updates
 
-    def _tell(self, result: StepResult) -> None:
-        for name, listener in self._listeners.items() if result.updates else ():
+    def _birth_of(self, at: int, message: Message | None) -> int:
+        """A timer that fell due in a freeze is late, since a command to stop it may have waited too."""
+        born_ms = at - self._offset
+        if message is None and born_ms < self.freezes.thawed_ms:
+            return min(born_ms, now_ms() - LATE_AFTER_MS - 1)
+        return born_ms
+
+    def _notify(self, result: StepResult) -> None:
+        for name, listener in self._listeners.items():
             try:
                 listener(result)
-            except Exception as error:  # the game matters more than any one of its audience
+            except Exception as error:  # the game must go on without this listener
                 if name not in self.engine.state.troubles:
                     log.exception("%s failed", name)
                 self.report_fault(name, f"it failed with {type(error).__name__}")
 
-    def _note(self, source: str, reason: str | None) -> None:
+    def _record_fault(self, source: str, reason: str | None) -> None:
         if self.engine.state.troubles.get(source) != reason:
             self.handle(now_ms(), ServiceFault(source, reason))

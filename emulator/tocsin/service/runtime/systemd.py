@@ -1,4 +1,4 @@
-"""Telling systemd that the daemon is ready, and that its loop still turns."""
+"""Telling systemd that the daemon is ready, and that its loop still runs."""
 
 import contextlib
 import os
@@ -15,14 +15,14 @@ def notify(message: str) -> None:
 
 
 def report_to_systemd(loop: Loop) -> None:
-    """The watchdog is fed by the loop itself, so a hung loop starves it."""
+    """The loop itself reports to the watchdog, so systemd notices if it hangs."""
     every_ms = int(os.environ.get("WATCHDOG_USEC", "0")) // 3000
 
-    def feed() -> None:
+    def report_alive() -> None:
         notify("WATCHDOG=1")
-        next_meal.after(every_ms)
+        next_report.after(every_ms)
 
-    next_meal = Timer(loop, feed)
+    next_report = Timer(loop, report_alive)
     loop.call(notify, "READY=1")
     if every_ms:
-        loop.call(feed)
+        loop.call(report_alive)

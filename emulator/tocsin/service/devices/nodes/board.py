@@ -14,7 +14,16 @@ from tocsin.service.daemon import show_dead_workers, stop_on_signals
 from tocsin.service.devices.input_gate import InputGate, Notice
 from tocsin.service.devices.local import Devices
 from tocsin.service.devices.nodes import protocol
-from tocsin.service.devices.nodes.protocol import Beat, Change, Goodbye, Line, Meter, NodeOrder, Peer, Report
+from tocsin.service.devices.nodes.protocol import (
+    Channel,
+    Goodbye,
+    Heartbeat,
+    InputChange,
+    Meter,
+    NodeOrder,
+    Peer,
+    Report,
+)
 from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
@@ -59,27 +68,27 @@ def build_daemon(venue: Venue, name: str, broker: Broker, *, mock: bool) -> Iter
 
 
 class Node:
-    """Only its ports and `trouble` are for other threads."""
+    """Only its ports and `report_fault` are for other threads."""
 
     def __init__(self, loop: Loop, login: Login, venue: Venue, name: str) -> None:
         self._loop, self._fingerprint = loop, protocol.fingerprints(venue)[name]
-        self._line, self._reports = Line(), protocol.topic(venue, name, "report")
+        self._channel, self._reports = Channel(), protocol.topic(venue, name, "report")
         self._referee: Peer | None = None
-        self._standing = ""
+        self._status = ""
         self._freezes = Freezes(loop)
         self.ports: dict[str, InputPort] = {}
         for key, table in venue.inputs.items():
             if table.node == name:
-                gate = InputGate(loop, self._freezes, key, table, self._note)
+                gate = InputGate(loop, self._freezes, key, table, self._queue_change)
                 self.ports[key] = InputPort(
                     key, RateLimiter(loop, gate.take).put, RateLimiter(loop, gate.take).put
                 )
-        # As far as the loop has heard: a port may be ahead, and a beat must not overtake a change.
-        self._readings: dict[str, Change] = {}
-        self._conditions: dict[str, Change] = {}
-        self._troubles: dict[str, str] = {}
+        # As far as the loop has received them: a port may be ahead, and a beat must not overtake a change.
+        self._readings: dict[str, InputChange] = {}
+        self._conditions: dict[str, InputChange] = {}
+        self._faults: dict[str, str] = {}
         self._meters: dict[str, Meter] = {}
-        self._changes: list[Change] = []
+        self._changes: list[InputChange] = []
         self._oldest_ms = self._reported_ms = self._beat_ms = 0
         self._outputs: Mapping[str, Output] = {}
         self._values: dict[str, float] = {}
@@ -87,36 +96,36 @@ class Node:
         self._next_report = Timer(loop, self._report)
         self._next_beat = Timer(loop, self._beat)
         self._next_meters = Timer(loop, self._report_meters)
-        self._lease = Timer(loop, lambda: self._let_go(_NO_REFEREE))
+        self._lease = Timer(loop, lambda: self._turn_outputs_off(_NO_REFEREE))
         self._orders: RateLimiter[NodeOrder | None] = RateLimiter(loop, self._obey)
-        self._statuses: RateLimiter[bool] = RateLimiter(loop, self._hear_status)
+        self._statuses: RateLimiter[bool] = RateLimiter(loop, self._receive_status)
         self._warned = False
 
-        goodbye = msgspec.json.encode(Goodbye(self._line.name)).decode()
+        goodbye = msgspec.json.encode(Goodbye(self._channel.name)).decode()
         self.connection = Connection(loop, login, Will(self._reports, goodbye))
         self.connection.subscribe(protocol.topic(venue, name, "order"), self._read_order)
         self.connection.subscribe(f"tocsin/{venue.name}/status", self._read_status)
         self.connection.drain_after(self._freezes)
         self.connection.on_up.append(self._came_up)
-        self.connection.on_down.append(self._let_go)
+        self.connection.on_down.append(self._turn_outputs_off)
 
     def start(self, outputs: Mapping[str, Output]) -> None:
         self._outputs = outputs
         self.connection.start()
 
     def report_fault(self, source: str, reason: str | None) -> None:
-        self._loop.call(self._note_trouble, source, reason)
+        self._loop.call(self._record_fault, source, reason)
 
-    def _note_trouble(self, source: str, reason: str | None) -> None:
-        if self._troubles.get(source) != reason:
+    def _record_fault(self, source: str, reason: str | None) -> None:
+        if self._faults.get(source) != reason:
             log.warning("%s: %s", source, reason or "it works again")
-            self._troubles.pop(source, None)
+            self._faults.pop(source, None)
             if reason:
-                self._troubles[source] = reason
+                self._faults[source] = reason
             self._beat_soon()
 
-    def _note(self, stamp_ms: int, notice: Notice) -> None:
-        change = Change(**asdict(notice))
+    def _queue_change(self, stamp_ms: int, notice: Notice) -> None:
+        change = InputChange(**asdict(notice))
         if isinstance(notice, Reading):
             self._readings[change.input] = change
         elif isinstance(notice, HealthReport):
@@ -139,9 +148,11 @@ class Node:
 
     def _beat(self) -> None:
         self._freezes.check()
-        unwell = [condition for condition in self._conditions.values() if condition.health is not Health.OK]
+        unhealthy = [
+            condition for condition in self._conditions.values() if condition.health is not Health.OK
+        ]
         active = [reading for reading in self._readings.values() if reading.level]
-        self._report(Beat(self._fingerprint, (*unwell, *active), self._troubles), self._read_meters())
+        self._report(Heartbeat(self._fingerprint, (*unhealthy, *active), self._faults), self._read_meters())
         self._beat_ms = now_ms()
         self._next_beat.after(protocol.BEAT_MS)
 
@@ -162,11 +173,11 @@ class Node:
             self._next_meters.after(METERS_EVERY_MS)
         return dict.fromkeys(was, _NO_METER) | self._meters
 
-    def _report(self, beat: Beat | None = None, meters: dict[str, Meter] | None = None) -> None:
+    def _report(self, beat: Heartbeat | None = None, meters: dict[str, Meter] | None = None) -> None:
         """Now or never. A report that is not sent leaves a gap in the numbers, which the referee notices."""
         changes, self._changes, self._reported_ms = tuple(self._changes), [], now_ms()
         self._next_report.cancel()
-        report = Report(self._line.envelope(self._referee), changes, meters or {}, beat)
+        report = Report(self._channel.envelope(self._referee), changes, meters or {}, beat)
         stale = changes and self._reported_ms - self._oldest_ms > protocol.STALE_MS
         session = self.connection.session
         if session and session.in_flight < MOST_IN_FLIGHT and not stale:
@@ -180,9 +191,9 @@ class Node:
         if not retained:
             self._statuses.put(payload == b"offline")
 
-    def _hear_status(self, _stamp_ms: int, offline: bool) -> None:
+    def _receive_status(self, _stamp_ms: int, offline: bool) -> None:
         if offline:
-            self._let_go("the referee has stopped")
+            self._turn_outputs_off("the referee has stopped")
 
     def _obey(self, stamp_ms: int, order: NodeOrder | None) -> None:
         if order is None:
@@ -190,7 +201,7 @@ class Node:
                 self._warned = True
                 log.warning(protocol.UNREADABLE)
             return
-        peer, known = self._line.hear(stamp_ms, order.envelope), self._referee
+        peer, known = self._channel.receive(stamp_ms, order.envelope), self._referee
         if peer is None or (known and peer is not known and known.is_live):  # one referee at a time
             return
         self._referee = peer
@@ -200,16 +211,16 @@ class Node:
             self._lease.at(peer.good_until)
             self._drive(order.outputs or {})
             if order.refusal:
-                self._say(f"the referee refuses this node: {order.refusal}")
+                self._log_status(f"the referee refuses this node: {order.refusal}")
             elif order.outputs is not None:
-                self._say("the referee answers")
+                self._log_status("the referee answers")
 
-    def _let_go(self, reason: str) -> None:
+    def _turn_outputs_off(self, reason: str) -> None:
         self._lease.cancel()
         if self._referee:
             self._referee.good_until = 0
         self._drive({})
-        self._say(reason)
+        self._log_status(reason)
 
     def _drive(self, values: dict[str, float]) -> None:
         for name, output in self._outputs.items():
@@ -217,7 +228,7 @@ class Node:
                 output.set(value)
         self._values = values
 
-    def _say(self, standing: str) -> None:
-        if standing != self._standing:
-            self._standing = standing
-            log.info("%s", standing)
+    def _log_status(self, status: str) -> None:
+        if status != self._status:
+            self._status = status
+            log.info("%s", status)

@@ -1,4 +1,4 @@
-"""What a node and its referee say to each other, and how each knows that the other's word is fresh.
+"""What a node and its referee say to each other, and how each knows that a message is fresh.
 
 Boards share no clock. So each message carries its sender's time, and what the sender takes the
 receiver's time to be, counting on from the last message that it had. That guess is behind by the
@@ -31,7 +31,7 @@ _MOST_PEERS = 16
 T = TypeVar("T")
 
 
-class Change(Struct, frozen=True, omit_defaults=True):
+class InputChange(Struct, frozen=True, omit_defaults=True):
     """A reading, a condition or a badge: whichever it has the fields of."""
 
     input: str
@@ -65,11 +65,11 @@ class Fingerprint(Struct, frozen=True):
     """Of one node's own inputs and outputs."""
 
 
-class Beat(Struct, frozen=True):
-    """How everything stands, for a referee that has lost the thread."""
+class Heartbeat(Struct, frozen=True):
+    """How everything stands, for a referee that has missed a report."""
 
     venue: Fingerprint
-    inputs: tuple[Change, ...]
+    inputs: tuple[InputChange, ...]
     """What would bring healthy, still inputs to their present state."""
     troubles: dict[str, str]
 
@@ -78,9 +78,9 @@ class Report(Struct, frozen=True):
     """From a node."""
 
     envelope: Envelope
-    changes: tuple[Change, ...] = ()
+    changes: tuple[InputChange, ...] = ()
     meters: dict[str, Meter] = {}
-    beat: Beat | None = None
+    beat: Heartbeat | None = None
 
 
 class Goodbye(Struct, frozen=True):
@@ -144,8 +144,8 @@ class Peer:
         return now_ms() < self.good_until
 
 
-class Line:
-    """Our end of the talk between one node and its referee."""
+class Channel:
+    """Our end of the exchange between one node and its referee."""
 
     def __init__(self) -> None:
         self.name, self._number = secrets.token_hex(8), 0
@@ -158,8 +158,8 @@ class Line:
             return Envelope(1, self.name, self._number, now)
         return Envelope(1, self.name, self._number, now, to.name, now + to.ahead_ms)
 
-    def hear(self, stamp_ms: int, envelope: Envelope) -> Peer | None:
-        """Its sender, unless it has been heard before."""
+    def receive(self, stamp_ms: int, envelope: Envelope) -> Peer | None:
+        """Returns its sender, unless this message has been received before."""
         if (peer := self.peers.get(envelope.sender)) is None:
             if len(self.peers) == _MOST_PEERS:
                 del self.peers[min(self.peers.values(), key=lambda peer: peer.good_until).name]

@@ -1,7 +1,7 @@
 """A node as the referee sees it: inputs to trust or not, and outputs to order.
 
 A node is trusted from a fresh beat on, for as long as its reports come fresh and unbroken. At any
-other time its inputs are faults, so a reading that is lost or late never passes for a quiet room.
+other time its inputs are faults, so a reading that is lost or late never looks like a quiet room.
 """
 
 import logging
@@ -13,11 +13,11 @@ import msgspec
 from tocsin.engine.messages import Health
 from tocsin.service.devices.nodes import protocol
 from tocsin.service.devices.nodes.protocol import (
-    Beat,
-    Change,
+    Channel,
     Fingerprint,
     Goodbye,
-    Line,
+    Heartbeat,
+    InputChange,
     NodeOrder,
     Peer,
     Report,
@@ -32,7 +32,7 @@ from tocsin_bridge.outputs import Output
 log = logging.getLogger(__name__)
 
 MOST_REPORTS_WAITING = 500
-_TWINS = "two boards run under this name: stop one, or give it its own"
+_SAME_NAME = "two boards run under this name: stop one, or give it its own"
 _OTHER_FILE = "its venue file differs from the referee's: copy the file over, and restart the node"
 _SILENT = "it is silent: check its power and network, and that `tocsin node` runs on it"
 
@@ -63,15 +63,15 @@ class RemoteNode:
         self._name, self._fingerprint, self._referee = name, fingerprint, referee
         self._ports = {key: ports[key] for key, table in venue.inputs.items() if table.node == name}
         self.values = {key: 0.0 for key, table in venue.outputs.items() if table.node == name}
-        self._line = Line()
+        self._channel = Channel()
         self._trusted: Peer | None = None
-        self._troubles: dict[str, str] = {}
+        self._faults: dict[str, str] = {}
         self._expected = False
         self._warned: set[str] = set()
         self._orders = protocol.topic(venue, name, "order")
-        self._silence = Timer(referee.loop, lambda: self._lose(_SILENT))
+        self._silence = Timer(referee.loop, lambda: self._distrust(_SILENT))
         self._reports: RateLimiter[Report | Goodbye | None] = RateLimiter(
-            referee.loop, self._hear, hold=MOST_REPORTS_WAITING
+            referee.loop, self._receive, hold=MOST_REPORTS_WAITING
         )
         connection.subscribe(protocol.topic(venue, name, "report"), self._read)
         connection.on_up.append(self._came_up)
@@ -91,22 +91,22 @@ class RemoteNode:
         if payload and not retained:
             self._reports.put(protocol.read(Report, payload) or protocol.read(Goodbye, payload))
 
-    def _hear(self, stamp_ms: int, message: Report | Goodbye | None) -> None:
+    def _receive(self, stamp_ms: int, message: Report | Goodbye | None) -> None:
         match message:
             case Report():
-                if peer := self._line.hear(stamp_ms, message.envelope):
+                if peer := self._channel.receive(stamp_ms, message.envelope):
                     self._take(peer, message)
             case Goodbye():
-                if (peer := self._line.peers.get(message.gone)) and peer.is_live:
+                if (peer := self._channel.peers.get(message.gone)) and peer.is_live:
                     peer.good_until = 0
-                    if not self._line.live():
-                        self._lose("it has stopped, or lost the broker")
+                    if not self._channel.live():
+                        self._distrust("it has stopped, or lost the broker")
             case None:
                 self._warn_once(protocol.UNREADABLE)
 
     def _take(self, peer: Peer, report: Report) -> None:
         if peer is self._trusted and not (peer.fresh and peer.unbroken):
-            self._lose("its reports come late, or not all of them: check the network")
+            self._distrust("its reports come late, or not all of them: check the network")
         if peer.fresh:
             self._silence.at(peer.good_until)
         if peer is self._trusted:
@@ -116,44 +116,44 @@ class RemoteNode:
         if peer is self._trusted:
             self._show_meters(report)
 
-    def _answer(self, peer: Peer, beat: Beat) -> None:
+    def _answer(self, peer: Peer, beat: Heartbeat) -> None:
         refusal = None
         if peer.fresh:
-            if len(self._line.live()) > 1:
-                self._lose(refusal := _TWINS)  # nothing tells which is the right one
+            if len(self._channel.live()) > 1:
+                self._distrust(refusal := _SAME_NAME)  # nothing tells which is the right one
             elif beat.venue.share != self._fingerprint.share:
-                self._lose(refusal := _OTHER_FILE)
+                self._distrust(refusal := _OTHER_FILE)
             else:
                 if peer is not self._trusted:
                     self._trust(peer, beat)
-                self._show_troubles(beat.troubles)
+                self._show_faults(beat.troubles)
         self._order(peer, refusal)
 
-    def _trust(self, peer: Peer, beat: Beat) -> None:
+    def _trust(self, peer: Peer, beat: Heartbeat) -> None:
         self._trusted, self._expected = peer, True
         self._referee.report_fault(f"nodes.{self._name}", None)
-        unwell = {change.input for change in beat.inputs if change.health}
+        unhealthy = {change.input for change in beat.inputs if change.health}
         for name, port in self._ports.items():
             port.level(0)
-            if name not in unwell:
+            if name not in unhealthy:
                 port.ok()
         self._apply(beat.inputs)
         if beat.venue != self._fingerprint:
             self._warn_once("its venue file differs from the referee's, though in nothing that it uses")
 
-    def _apply(self, changes: Iterable[Change]) -> None:
+    def _apply(self, changes: Iterable[InputChange]) -> None:
         for change in changes:
             if port := self._ports.get(change.input):
                 match change:
-                    case Change(level=int(level)):
+                    case InputChange(level=int(level)):
                         port.level(level, change.distance_mm)
-                    case Change(tag=str(tag)):
+                    case InputChange(tag=str(tag)):
                         port.badge(tag)
-                    case Change(health=Health.OK):
+                    case InputChange(health=Health.OK):
                         port.ok()
-                    case Change(health=Health.WARMING):
+                    case InputChange(health=Health.WARMING):
                         port.warming()
-                    case Change(health=Health.FAULT):
+                    case InputChange(health=Health.FAULT):
                         port.fault(f"on node {self._name}, {change.reason}")
 
     def _show_meters(self, report: Report) -> None:
@@ -161,14 +161,14 @@ class RemoteNode:
             if port := self._ports.get(name):
                 port.measure, port.positions_mm = measure, positions_mm
 
-    def _show_troubles(self, troubles: dict[str, str]) -> None:
-        if troubles != self._troubles:
-            for source in self._troubles | troubles:
+    def _show_faults(self, troubles: dict[str, str]) -> None:
+        if troubles != self._faults:
+            for source in self._faults | troubles:
                 is_output = source.removeprefix("outputs.") in self.values and source.startswith("outputs.")
                 self._referee.report_fault(
                     source if is_output else f"nodes.{self._name}.{source}", troubles.get(source)
                 )
-            self._troubles = troubles
+            self._faults = troubles
 
     def _came_up(self) -> None:
         self._order(None)  # so that it need not wait for its next beat
@@ -178,9 +178,9 @@ class RemoteNode:
     def _went_down(self, _reason: str) -> None:
         self._silence.cancel()
         if self._expected:
-            self._lose("the broker is out of reach")
+            self._distrust("the broker is out of reach")
 
-    def _lose(self, reason: str) -> None:
+    def _distrust(self, reason: str) -> None:
         self._trusted = None
         self._referee.report_fault(f"nodes.{self._name}", reason)
         for port in self._ports.values():
@@ -188,7 +188,7 @@ class RemoteNode:
 
     def _order(self, peer: Peer | None, refusal: str | None = None) -> None:
         values = self.values if peer and peer is self._trusted else None
-        order = NodeOrder(self._line.envelope(peer), values, refusal)
+        order = NodeOrder(self._channel.envelope(peer), values, refusal)
         self._referee.outbox.send(self._orders, msgspec.json.encode(order))
 
     def _warn_once(self, warning: str) -> None:
