@@ -87,13 +87,13 @@ class VenuePage(Page):
         super().__init__(schema, "Venue file reference", intro)
         sensor, game = self.definitions["Sensor"], self.resolved(schema["properties"]["game"])
         self.on_the_plan = [row for row in self.rows(sensor) if row[0].strip("`") in PLAN_KEYS]
-        self.conduct = [row for row in self.rows(self.definitions["Zone"]) if row in self.rows(game)]
+        self.alarm_settings = [row for row in self.rows(self.definitions["Zone"]) if row in self.rows(game)]
         self.describe("", [schema])
         about = "Any input, sensor or sentry may have these. See [the floor plan](../floor-plan.md)."
         self.section("## A device on the plan", about, self.on_the_plan)
 
     def describe(self, path, tables):
-        own = [[row for row in self.rows(table) if not self._leads_on(table, row)] for table in tables]
+        own = [[row for row in self.rows(table) if not self._holds_tables(table, row)] for table in tables]
         shared = [row for row in own[0] if all(row in rows for rows in own)]
         about, elsewhere = tables[0]["description"] if len(tables) == 1 else "", []
         if len(tables) > 1:
@@ -104,8 +104,8 @@ class VenuePage(Page):
             about += " It can also stand [on the plan](#a-device-on-the-plan)."
             elsewhere = self.on_the_plan
         elif path.startswith("zones"):
-            about += f" Those keys are {', '.join(row[0] for row in self.conduct)}."
-            elsewhere = self.conduct
+            about += f" Those keys are {', '.join(row[0] for row in self.alarm_settings)}."
+            elsewhere = self.alarm_settings
         heading = f"## `[{path}]`" if path else "## The top of the file"
         self.section(heading, about, [row for row in shared if row not in elsewhere])
         for table, rows in zip(tables, own, strict=True):
@@ -117,7 +117,7 @@ class VenuePage(Page):
                 if inner := list(self.tables_in(field)):
                     self.describe(f"{path}.{key}{inner[0][0]}".lstrip("."), [table for _, table in inner])
 
-    def _leads_on(self, table, row):
+    def _holds_tables(self, table, row):
         """Whether the key holds tables, which have sections of their own."""
         return any(self.tables_in(table["properties"][row[0].strip("`")]))
 

@@ -28,10 +28,10 @@ def options_of(schema):
 
 @cache
 def meanings_in(model):
-    """The string under each field. Those cost a running daemon nothing, since Python drops them."""
+    """The string under each field. Python drops those strings, so they are read from the source."""
     meanings = {}
     for base in reversed(model.__mro__):
-        has_source = base.__name__ in vars(inspect.getmodule(base))  # a game's sheet is made as it loads
+        has_source = base.__name__ in vars(inspect.getmodule(base))  # A game's tables have no source.
         if has_source and base.__module__.startswith("tocsin"):
             for field, below in pairwise(ast.parse(inspect.getsource(base)).body[0].body):
                 if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr):
@@ -46,24 +46,30 @@ class Tables:
         self.definitions = {}
 
     def schema(self, kind):
-        bare, *marks = get_args(kind) if get_origin(kind) is Annotated else (kind,)
-        if bare == get_args(AnyCommand)[0] and kind != AnyCommand:  # a link's, which would repeat that schema
+        bare, *validators = get_args(kind) if get_origin(kind) is Annotated else (kind,)
+        if bare == get_args(AnyCommand)[0] and kind != AnyCommand:  # The command of a link.
             return {"anyOf": [{"type": "string"}, {"type": "object", "required": ["command"]}]}
-        for mark in marks:
-            if isinstance(mark, Parsed):
-                return self.schema(mark.written_as)
-        shape = self._unmarked(bare, [mark for mark in marks if isinstance(mark, Meta)])
-        others = [self.schema(mark.also) for mark in marks if isinstance(mark, Before) and mark.also]
+        for validator in validators:
+            if isinstance(validator, Parsed):
+                return self.schema(validator.written_as)
+        shape = self._plain_schema(
+            bare, [validator for validator in validators if isinstance(validator, Meta)]
+        )
+        others = [
+            self.schema(validator.also)
+            for validator in validators
+            if isinstance(validator, Before) and validator.also
+        ]
         return {"anyOf": [shape, *others]} if others else shape
 
-    def _unmarked(self, kind, limits):
+    def _plain_schema(self, kind, limits):
         def plain(kind):
             return msgspec.json.schema(Annotated[kind, *limits] if limits else kind)
 
         origin, parts = get_origin(kind), get_args(kind)
         if origin in (Union, UnionType):
             options = [self.schema(part) for part in parts if part is not NoneType]
-            return {"anyOf": options + [{"type": "null"}] * (NoneType in parts)}
+            return {"anyOf": [*options, {"type": "null"}] if NoneType in parts else options}
         if origin is Literal or isinstance(kind, EnumType):
             return {"enum": list(map(str, parts or kind)), **plain(str)}
         if origin is tuple and parts[-1] is not ...:

@@ -14,7 +14,7 @@ from tocsin.rules.check import Outcome
 from tocsin.schema.errors import BadFile
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.links import templates
-from tocsin.venue.links.when import MOMENT_FIELDS
+from tocsin.venue.links.when import FIELDS_BY_WORD
 
 ALARM = 'when = "alarm"\n'
 RESET = 'command = "reset"\n'
@@ -152,5 +152,5 @@ def test_every_field_on_offer_is_one_that_its_event_has():
     fields = {kind.type: {"type", *kind.__struct_fields__} for kind in get_args(AnyEvent)}
     kinds = dict.fromkeys(ZoneState, "state") | dict.fromkeys(Outcome, "check") | {"vetoed": "undone"}
     kinds |= dict.fromkeys(get_args(GameChange), "game")
-    for moment in MOMENT_FIELDS.keys() - {"active"}:
-        assert set(MOMENT_FIELDS[moment]) <= fields[moment if moment in fields else kinds[moment]], moment
+    for word in FIELDS_BY_WORD.keys() - {"active"}:
+        assert set(FIELDS_BY_WORD[word]) <= fields[word if word in fields else kinds[word]], word

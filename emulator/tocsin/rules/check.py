@@ -36,26 +36,22 @@ class Outcome(StrEnum):
 
 
 _RANKS = {outcome: rank for rank, outcome in enumerate(Outcome)}
-# Looking a member up on its enum is slow in Python 3.11, and judges run in tight loops.
 EVADED, NEAR_MISS, DETECTED = Outcome
 
 
 def by_margin(margin: int, near: int = 4) -> Outcome:
-    """The outcome of a roll that has `margin` to spare, or falls short by a negative one."""
+    """The outcome of a roll that beats its target by `margin`. A negative margin is a failure."""
     if margin >= 0:
         return DETECTED
     return NEAR_MISS if margin >= -near else EVADED
 
 
 def total_of(terms: Terms) -> int:
-    total = 0
-    for _, value in terms:  # several times as fast as `sum` on a generator, for so few
-        total += value
-    return total
+    return sum(value for _, value in terms)
 
 
 def signed(terms: Mapping[str, int]) -> list[str]:
-    """The terms that count, as they are read out: `range +2`."""
+    """The terms that are not zero, as they are read out: `range +2`."""
     return [f"{name.replace('_', ' ')} {value:+}" for name, value in terms.items() if value]
 
 
@@ -78,10 +74,10 @@ class Verdict:
 
 
 class Check(ABC):
-    """One attempt to notice, with everything settled but the dice.
+    """One attempt to notice, in which only the dice are still unknown.
 
-    Subclasses are frozen dataclasses. `odds` relies on one promise: a better roll never harms
-    the side that made it.
+    Subclasses are frozen dataclasses. `odds` requires that a better roll never harms the side
+    that made it.
     """
 
     __slots__ = ()
@@ -126,7 +122,7 @@ def odds(check: Check) -> Fraction:
     """The exact chance that `check` ends in detection.
 
     As the intruder's roll gets better, the roll that the watcher needs can only get better too.
-    So one walk along that boundary asks `judge` about each total once, not about every pair.
+    So this walks along that boundary, and calls `judge` once for each total and not for every pair.
     """
     dice, judge = check.dice, check.judge
     watcher_totals, watcher_ways = _worst_first(dice.get(WATCHER), check.roll_under)
@@ -137,7 +133,8 @@ def odds(check: Check) -> Fraction:
     rolls = {}
     rolls[WATCHER], its_ways = next(watcher)
     detections = 0
-    for rolls[INTRUDER], ways in zip(intruder_totals, intruder_ways, strict=True):
+    for total, ways in zip(intruder_totals, intruder_ways, strict=True):
+        rolls[INTRUDER] = total
         while judge(rolls) is not DETECTED:
             enough -= its_ways
             if not enough:

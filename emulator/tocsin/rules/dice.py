@@ -48,12 +48,10 @@ class Dice:
     def roll(self, key: bytes) -> int:
         """A fair roll that depends on `key` alone.
 
-        The key stands for a share of luck between 0 and 1, and the roll is the total at that point
-        of the distribution. So a pool that grows or shrinks keeps its luck under the same key.
+        The key is hashed to a fraction between 0 and 1, and the roll is the total at that point of the
+        distribution. So with the same key, a lucky roll stays lucky when the pool grows or shrinks.
         """
         luck = int.from_bytes(blake2b(key, digest_size=_LUCK_BYTES).digest())
-        if self.count == 1:
-            return 1 + (luck * self.sides >> 8 * _LUCK_BYTES)
         running = _running_ways(self.count, self.sides)
         return self.count + bisect_right(running, luck * running[-1] >> 8 * _LUCK_BYTES)
 

@@ -93,7 +93,7 @@ class Sentry(Conditions, Seeker):
         return self.loud_db if loud else self.soft_db
 
     def is_deafened_by(self, loud: bool) -> bool:
-        """Whether a loud noise, or a soft one, is the last that this sentry hears."""
+        """Whether a loud noise, or a soft one, makes this sentry deaf."""
         return self.sense == "hearing" and self.noise_db(loud) > DEAFENING_DB
 
 
@@ -170,8 +170,8 @@ def sentry_check(
     A pool of over 100 dice is a `ValueError`, unless `cap` says to stop at 100: a game in
     progress cannot refuse a distance that it has just measured.
     """
-    if hopeless := _hopeless(sentry, character.odourless, deafened):
-        return hopeless
+    if impossible := _impossible_check(sentry, character.odourless, deafened):
+        return impossible
     causes = sentry.difficulty(sentry.noise_db(loud), distance_mm, stench)
     if sneaking:
         causes = ("hiding", character.hiding_pool), *causes
@@ -182,8 +182,8 @@ def search_check(
     character: Character, hidden: Hidden, *, distance_mm: int = 0, stench: int = 0, cap: bool = False
 ) -> Check:
     """Does the character find the object? The keywords are those of `sentry_check`."""
-    if hopeless := _hopeless(hidden, hidden.odourless):
-        return hopeless
+    if impossible := _impossible_check(hidden, hidden.odourless):
+        return impossible
     causes = ("size", SIZE_DD[hidden.size]), *hidden.difficulty(hidden.soft_db, distance_mm, stench)
     return _contest(character, causes, hidden=hidden.hidden, cap=cap)
 
@@ -195,7 +195,7 @@ def _require_pool(count: int) -> None:
         )
 
 
-def _hopeless(conditions: Conditions, odourless: bool, deafened: bool = False) -> Check | None:
+def _impossible_check(conditions: Conditions, odourless: bool, deafened: bool = False) -> Check | None:
     if conditions.sense == "smell" and odourless:
         return Foregone(EVADED, "there is nothing to smell")
     if conditions.sense == "hearing" and (deafened or conditions.ambient_db > DEAFENING_DB):

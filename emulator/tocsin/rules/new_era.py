@@ -1,4 +1,4 @@
-"""Perception in New Era: Sol 366. A passive score is always at work; searching adds a d20."""
+"""Perception in New Era: Sol 366. A passive score always applies, and searching adds a d20."""
 
 from bisect import bisect_right
 from collections.abc import Mapping
@@ -72,17 +72,17 @@ class Sentry(Sheet):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        faults = []
+        errors = []
         for feat in self.feats:
             rule = FEATS[feat]
             if self.perception < rule.perception:
-                faults.append(f"{feat} needs perception {rule.perception}, not {self.perception}")
+                errors.append(f"{feat} needs perception {rule.perception}, not {self.perception}")
             if rule.after and rule.after not in self.feats:
-                faults.append(f"{feat} needs {rule.after} too")
-        if faults:
+                errors.append(f"{feat} needs {rule.after} too")
+        if errors:
             allowed = [feat for feat, rule in FEATS.items() if rule.perception <= self.perception]
-            faults.append(f"perception {self.perception} allows {', '.join(allowed) or 'no feats'}")
-            raise SheetError("feats", "; ".join(faults))
+            errors.append(f"perception {self.perception} allows {', '.join(allowed) or 'no feats'}")
+            raise SheetError("feats", "; ".join(errors))
 
     @property
     def wisdom_modifier(self) -> int:

@@ -165,14 +165,11 @@ def search_check(character: Character, hidden: Hidden, *, blunder: int = 0) -> C
 
 def _bonuses(observer: Observer, hidden: Hidden, searching: bool, blunder: int) -> Terms:
     power, bonus = _SENSE_POWERS.get(hidden.sense, (None, 0))
-    powers = (
-        bonus * (power in observer.powers)
-        + 10 * ("radar" in observer.powers)
-        + 5 * (hidden.dark and "night-stalking" in observer.powers)
-    )
+    helping = {power: bonus, "radar": 10, "night-stalking": 5 if hidden.dark else 0}
+    powers = sum(helping.get(name, 0) for name in set(observer.powers))
     return (
         ("skills", 5 * len(set(observer.skills))),
         ("powers", powers),
-        ("searching", 10 * searching),
+        ("searching", 10 if searching else 0),
         ("blunder", blunder),
     )

@@ -1,8 +1,9 @@
-"""What is wrong with a file or a command, in words that say how to mend it."""
+"""What is wrong with a file or a command, in words that say how to fix it."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
@@ -47,15 +48,15 @@ class BadFile(Exception):
 
     def __init__(self, source: object, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)
-        count = f"{len(self.problems)} error{'s' * (len(self.problems) > 1)}"
+        count = "1 error" if len(self.problems) == 1 else f"{len(self.problems)} errors"
         super().__init__("\n  ".join([f"{source} has {count}:", *map(str, self.problems)]))
 
 
 class Unknown(ValueError):
-    """A word or name that is none of its choices. `ValidationError` adds what may have been meant."""
+    """A word or name that is not one of its choices. `ValidationError` adds a suggestion."""
 
-    def __init__(self, fault: str, given: object, choices: Collection[str]) -> None:
-        super().__init__(fault)
+    def __init__(self, message: str, given: object, choices: Collection[str]) -> None:
+        super().__init__(message)
         self.given, self.choices = given, choices
 
 
@@ -70,7 +71,9 @@ class ValidationError(ValueError):
         for path, cause in self.field_errors:
             message = str(cause)
             if isinstance(cause, Unknown):
-                long_searches += (is_long := len(cause.choices) > MOST_CHOICES_LISTED)
+                is_long = len(cause.choices) > MOST_CHOICES_LISTED
+                if is_long:
+                    long_searches += 1
                 if not is_long or long_searches <= MOST_LONG_SEARCHES:
                     message += f"; {suggest(cause.given, cause.choices)}"
             yield Problem(path, message)
@@ -91,21 +94,21 @@ def quoted(value: object) -> str:
 
 
 def suggest(given: object, choices: Collection[str]) -> str:
-    """The likeliest choice and the full list, as the tail of a message."""
+    """The closest choice and the list of all choices, for the end of a message."""
     if not choices:
         return "there are none"
-    listed = ", ".join(islice(choices, MOST_CHOICES_LISTED)) + ", ..." * (len(choices) > MOST_CHOICES_LISTED)
-    if close := likeliest(given, choices):
-        return f"did you mean {close!r}?" + f" (choose from {listed})" * (len(choices) > 1)
+    listed = ", ".join(islice(choices, MOST_CHOICES_LISTED))
+    if len(choices) > MOST_CHOICES_LISTED:
+        listed += ", ..."
+    if close := closest(given, choices):
+        return f"did you mean {close!r}?" + (f" (choose from {listed})" if len(choices) > 1 else "")
     return f"choose from {listed}"
 
 
-def likeliest(given: object, choices: Collection[str]) -> str | None:
-    from difflib import get_close_matches
-
+def closest(given: object, choices: Collection[str]) -> str | None:
     word = str(given)[:80].lower()
-    begun = [choice for choice in choices if len(word) > 2 and choice.startswith(word)]
-    return next(iter(begun if len(begun) == 1 else get_close_matches(word, choices, n=1)), None)
+    completions = [choice for choice in choices if len(word) > 2 and choice.startswith(word)]
+    return next(iter(completions if len(completions) == 1 else get_close_matches(word, choices, n=1)), None)
 
 
 def expected(kind: object, given: object) -> str:
@@ -120,7 +123,7 @@ def expected(kind: object, given: object) -> str:
             return f"has more than the limit of {most}{counted}"
         if isinstance(given, held) and len(given) < (least := shape.get(f"min{unit}", 0)):
             return f"needs at least {least}, and has {len(given)}" if given else "should not be empty"
-    if shape.get("type") == "object":  # what stands in a table's place may be a password
+    if shape.get("type") == "object":  # The value is not quoted, because it may be a password.
         return NO_TABLE
     options = (_NOUNS[option["type"]] + range_of(option) for option in shape.get("anyOf", [shape]))
     return f"should be {' or '.join(options)}, not {quoted(given)}"

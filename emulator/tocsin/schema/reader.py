@@ -1,8 +1,9 @@
-"""From what a user wrote to tables, or to everything that is wrong with it.
+"""Converts what a user wrote into tables, or reports everything that is wrong with it.
 
-msgspec checks each value's type and limits. It would stop at the first error and take only exact
-spellings, so this leads it through the file: keys and fixed words ignore letter case, and every
-error is kept with its place.
+msgspec checks each value's type and limits, but it stops at the first error and accepts only exact
+spellings. So this module walks through the file itself. It builds one reader function for each type, from
+the type's annotations and validators. Keys and fixed words ignore letter case, and every error is collected
+together with the path of its key.
 """
 
 import math
@@ -17,7 +18,7 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import FieldInfo, fields
 
-from tocsin.schema.errors import NO_TABLE, FieldError, Unknown, ValidationError, expected, likeliest, quoted
+from tocsin.schema.errors import NO_TABLE, FieldError, Unknown, ValidationError, closest, expected, quoted
 from tocsin.schema.scope import Scope, normalise
 from tocsin.schema.table import Table
 from tocsin.schema.validators import After, Before, InScope, OneOf, Parsed, ReadBy, Reader
@@ -33,11 +34,11 @@ def read(kind: type[T], given: object, scope: Scope | None = None) -> T: ...
 @overload
 def read(kind: object, given: object, scope: Scope | None = None) -> Any: ...
 def read(kind: Any, given: object, scope: Scope | None = None) -> Any:
-    """Raises Misfit."""
+    """Raises ValidationError."""
     try:
         return _reader_of(kind)(given, scope)
     except ValueError as error:
-        raise ValidationError(_slips_of(error)) from None
+        raise ValidationError(_field_errors_of(error)) from None
 
 
 def from_json(text: str | bytes) -> Any:
@@ -54,7 +55,7 @@ def from_json(text: str | bytes) -> Any:
 
 
 def layers_of(given: object) -> list[list[Any]]:
-    """The values at each depth. A parser takes deeper ones than Python could print in a message."""
+    """The values at each depth. Parsers accept deeper nesting than Python can print in a message."""
     layers = [[given]]
     while layers[-1]:
         groups = (value for value in layers[-1] if isinstance(value, dict | list))
@@ -66,21 +67,24 @@ def layers_of(given: object) -> list[list[Any]]:
 
 @cache
 def _reader_of(kind: Any) -> Reader:
-    bare, *marks = get_args(kind) if get_origin(kind) is Annotated else (kind,)
-    limits = [mark for mark in marks if isinstance(mark, Meta)]
-    return _marked(bare, [mark for mark in marks if mark not in limits], limits)
+    bare, *validators = get_args(kind) if get_origin(kind) is Annotated else (kind,)
+    limits = [validator for validator in validators if isinstance(validator, Meta)]
+    return _validating_reader(
+        bare, [validator for validator in validators if validator not in limits], limits
+    )
 
 
-def _marked(kind: Any, marks: list[Any], limits: list[Meta]) -> Reader:
-    match marks:
-        case [*rest, Before(mend)]:
-            inner = _marked(kind, rest, limits)
-            return lambda given, scope: inner(mend(given), scope)
+def _validating_reader(kind: Any, validators: list[Any], limits: list[Meta]) -> Reader:
+    """The last validator wraps a reader that is built from those before it."""
+    match validators:
+        case [*rest, Before(convert)]:
+            inner = _validating_reader(kind, rest, limits)
+            return lambda given, scope: inner(convert(given), scope)
         case [*rest, After(check)]:
-            inner = _marked(kind, rest, limits)
+            inner = _validating_reader(kind, rest, limits)
             return lambda given, scope: check(inner(given, scope))
         case [*rest, InScope(resolve)]:
-            inner = _marked(kind, rest, limits)
+            inner = _validating_reader(kind, rest, limits)
             return lambda given, scope: resolve(inner(given, scope), scope) if scope else inner(given, None)
         case [*_, Parsed(parse)]:
             return lambda given, _: parse(given)
@@ -88,10 +92,10 @@ def _marked(kind: Any, marks: list[Any], limits: list[Meta]) -> Reader:
             return reader
         case [*_, OneOf() as one_of]:
             return partial(_one_of, one_of.key, one_of.choices(kind))
-    return _unmarked(kind, limits)
+    return _plain_reader(kind, limits)
 
 
-def _unmarked(kind: Any, limits: list[Meta]) -> Reader:
+def _plain_reader(kind: Any, limits: list[Meta]) -> Reader:
     def limited(plain: Any) -> Any:
         return Annotated[plain, *limits] if limits else plain
 
@@ -140,10 +144,10 @@ def _entries(limited: Any, read_key: Reader, read_value: Reader, given: Any, sco
     seen = set()
 
     def read_new_key(key: str, scope: Scope | None) -> str:
-        if (spelt := read_key(key, scope)) in seen:
-            raise ValueError(_twice(spelt))
-        seen.add(spelt)
-        return str(spelt)
+        if (name := read_key(key, scope)) in seen:
+            raise ValueError(_twice(name))
+        seen.add(name)
+        return str(name)
 
     entries = _value(dict, limited, given).items()
     parts = (part for key, value in entries for part in ((key, read_new_key, key), (key, read_value, value)))
@@ -154,15 +158,13 @@ def _entries(limited: Any, read_key: Reader, read_value: Reader, given: Any, sco
 def _one_of(key: str, tables: dict[str, type[Table]], given: Any, scope: Scope | None) -> Table:
     if not isinstance(given, dict):
         raise ValueError(NO_TABLE)
-    word = (
-        given[key] if key in given else next((given[each] for each in given if normalise(each) == key), None)
-    )
+    word = given.get(key, next((given[each] for each in given if normalise(each) == key), None))
     table = tables.get(str(word)) or next(
         (tables[tag] for tag in tables if normalise(tag) == normalise(word)), None
     )
     if table is None:
-        fault = "is required" if word is None else f"{quoted(word)} is unknown"
-        raise ValidationError([((key,), Unknown(fault, word or "", tables))])
+        message = "is required" if word is None else f"{quoted(word)} is unknown"
+        raise ValidationError([((key,), Unknown(message, word or "", tables))])
     return _table(table, given, scope)
 
 
@@ -179,10 +181,10 @@ def _table(kind: type[Table], given: Any, scope: Scope | None) -> Table:
             field_errors.append(((spelling,), ValueError(_twice(key.spelling))))
         else:
             written[key] = value
-    if lacking := [key.spelling for key in keys.values() if key.required and key not in written]:
-        meant = {likeliest(path[0], spellings) for path, _ in field_errors}  # one slip, one error
+    if missing := [key.spelling for key in keys.values() if key.required and key not in written]:
+        meant = {closest(path[0], spellings) for path, _ in field_errors}  # A misspelled key gives one error.
         field_errors += [
-            ((spelling,), ValueError("is required")) for spelling in lacking if spelling not in meant
+            ((spelling,), ValueError("is required")) for spelling in missing if spelling not in meant
         ]
     values = _each(((key.spelling, key.read, value) for key, value in written.items()), scope, field_errors)
     # msgspec leaves a default out of what it writes only if it is the very same object.
@@ -208,19 +210,19 @@ def _keys_of(kind: type[Table]) -> dict[str, _Key]:
 def _each(
     parts: Iterable[tuple[str | int, Reader, Any]], scope: Scope | None, more: Sequence[FieldError] = ()
 ) -> list[Any]:
-    """Every part's value, or else every part's errors, each under its key or index."""
+    """Reads every part. If any fails, raises all of their errors, each under its key or index."""
     values, field_errors = [], []
     for place, reader, given in parts:
         try:
             values.append(reader(given, scope))
         except ValueError as error:
-            field_errors += [((place, *path), cause) for path, cause in _slips_of(error)]
+            field_errors += [((place, *path), cause) for path, cause in _field_errors_of(error)]
     if field_errors or more:
         raise ValidationError([*field_errors, *more])
     return values
 
 
-def _slips_of(error: ValueError) -> list[FieldError]:
+def _field_errors_of(error: ValueError) -> list[FieldError]:
     return error.field_errors if isinstance(error, ValidationError) else [((), error.with_traceback(None))]
 
 

@@ -1,4 +1,4 @@
-"""Names and words, however they are spelt, and what a name may refer to."""
+"""Compares words and names in any spelling, and finds what a name refers to."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -34,7 +34,7 @@ class Scope:
 
     @cached_property
     def _spellings(self) -> dict[tuple[str, str], list[str]]:
-        """The names of each kind that fold to each word."""
+        """The names of each kind that have each normal spelling."""
         spellings: dict[tuple[str, str], list[str]] = {}
         for kind, names in self.names.items():
             for name in names:

@@ -1,4 +1,4 @@
-"""What every table is: a frozen record whose fields are the keys that a user may write."""
+"""A table is a frozen record whose fields are the keys that a user may write."""
 
 from typing import Any, dataclass_transform
 
@@ -6,7 +6,7 @@ from msgspec import Struct, StructMeta, field
 
 
 class _ByKeyword(StructMeta):
-    """A struct's subclasses inherit every setting but this one."""
+    """Makes every field keyword-only. msgspec does not pass that setting on to subclasses."""
 
     def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any], **settings: Any) -> Any:
         return super().__new__(cls, name, bases, body, kw_only=True, **settings)
@@ -16,8 +16,8 @@ class _ByKeyword(StructMeta):
 class Table(Struct, metaclass=_ByKeyword, frozen=True, dict=True, omit_defaults=True):
     """A table of the venue file, a scenario step or a command.
 
-    The string under a field is its meaning in the reference. Only `reading` checks a table: one that is
-    built in code is taken as it is.
+    The string under a field is its meaning in the reference. Only the reader validates a table. A table
+    that is built in code is not validated.
     """
 
     @property
@@ -26,4 +26,4 @@ class Table(Struct, metaclass=_ByKeyword, frozen=True, dict=True, omit_defaults=
         return frozenset(vars(self).get("written", ()))
 
     def validate(self) -> None:
-        """Raises ValueError, or a `refusal`, if keys that are each sound make no sense together."""
+        """Raises ValueError, or a `key_error`, if the keys are each valid but make no sense together."""

@@ -92,7 +92,7 @@ def rounded_duration(ms: int) -> str:
 
 
 def percent(chance: float) -> str:
-    """Never rounds a doubt to a certainty."""
+    """Never rounds an uncertain chance to 0% or 100%."""
     return "<1%" if 0 < chance < 0.01 else ">99%" if 0.99 < chance < 1 else f"{int(chance * 100 + 0.5)}%"
 
 
@@ -116,7 +116,7 @@ Reach = Annotated[Distance, After(_positive)]
 
 
 def duration_or(word: str) -> Parsed:
-    """Marks a duration above zero, or one fixed word in its place."""
+    """A validator for a duration above zero, or one fixed word in its place."""
 
     def parse(value: object) -> Any:
         if str(value).strip().lower() == word:

@@ -1,6 +1,6 @@
-"""Marks for `Annotated`, which say how a value is written where its type and limits do not.
+"""Validators go in `Annotated`. They say how a value is written when its type and limits do not.
 
-Each mark wraps those to its left. Any of their functions may raise ValueError, in words for the user.
+Each validator wraps those to its left. Its function may raise ValueError, with a message for the user.
 """
 
 from collections.abc import Callable
@@ -13,47 +13,43 @@ from tocsin.schema.scope import Scope
 from tocsin.schema.table import Table
 
 Reader = Callable[[Any, Scope | None], Any]
-"""From what a user wrote to what it means. With no scope, names and paths are taken as they are."""
+"""Converts what a user wrote. Without a scope, names and paths are not checked."""
 
 
-class _Mark(Struct, frozen=True):
-    pass
+class Before(Struct, frozen=True):
+    """Converts what was written, before it is read."""
 
-
-class Before(_Mark, frozen=True):
-    """Mends what was written, before it is read."""
-
-    mend: Callable[[Any], Any]
+    convert: Callable[[Any], Any]
     also: Any = None
     """The type of what else it lets a user write, for the JSON Schema."""
 
 
-class After(_Mark, frozen=True):
+class After(Struct, frozen=True):
     """Checks the value that was read, and gives the one to keep."""
 
     check: Callable[[Any], Any]
 
 
-class InScope(_Mark, frozen=True):
-    """The same, for a check that needs the venue's names or its folder."""
+class InScope(Struct, frozen=True):
+    """Like `After`, for a check that needs the venue's names or its folder."""
 
     check: Callable[[Any, Scope], Any]
 
 
-class Parsed(_Mark, frozen=True):
+class Parsed(Struct, frozen=True):
     """A value that is written as one type and held as another."""
 
     parse: Callable[[Any], Any]
     written_as: Any = str
 
 
-class ReadBy(_Mark, frozen=True):
+class ReadBy(Struct, frozen=True):
     """A union of tables that takes more than one key to tell apart."""
 
     read: Reader
 
 
-class OneOf(_Mark, frozen=True):
+class OneOf(Struct, frozen=True):
     """A union of tables that one key tells apart, such as an input's `type`."""
 
     key: str

@@ -29,7 +29,7 @@ from tocsin.venue.fields import (
 )
 
 LARGEST_COMMAND = 4096
-_SPELLINGS: dict[str, Callable[[Any], object]] = {
+_FORMATTERS: dict[str, Callable[[Any], object]] = {
     "for": format_duration,
     "distance": format_distance,
     "helpers": list,
@@ -50,13 +50,13 @@ class Command(Table):
     """Any text or whole number. The answer repeats it."""
 
     def to_dict(self) -> dict[str, Any]:
-        """As a user would send it. Do not change the result: it is worked out once."""
-        return self._spelling
+        """As a user would send it. Do not change the result: it is cached."""
+        return self._as_written
 
     @cached_property
-    def _spelling(self) -> dict[str, Any]:
+    def _as_written(self) -> dict[str, Any]:
         keys: dict[str, Any] = msgspec.to_builtins(self)
-        return keys | {key: spell(keys[key]) for key, spell in _SPELLINGS.items() if key in keys}
+        return keys | {key: write(keys[key]) for key, write in _FORMATTERS.items() if key in keys}
 
 
 class ZoneCommand(Command):
@@ -311,7 +311,7 @@ def parse_command(fields: object, scope: Scope) -> AnyCommand:
 
 
 def read_command(payload: bytes, scope: Scope) -> AnyCommand:
-    """A command off the wire: a JSON object, or one word."""
+    """Reads a command from the network: a JSON object, or one word."""
     if len(payload) > LARGEST_COMMAND:
         raise BadCommand(f"a command is at most {LARGEST_COMMAND} bytes, and this one has {len(payload)}")
     text = payload.decode("utf-8-sig", errors="replace").strip()

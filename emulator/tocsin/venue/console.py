@@ -20,10 +20,10 @@ class Address:
 
     @classmethod
     def parse(cls, given: object) -> "Address":
-        """Either half may be left out. A missing host is this machine alone, never the network."""
+        """Either half may be left out. A missing host means this machine, never the whole network."""
         text = str(given).strip().lower().removeprefix("http://").removesuffix("/")
         try:
-            url = urlsplit(f"//{':' * text.isdigit()}{text}")
+            url = urlsplit(f"//:{text}" if text.isdigit() else f"//{text}")
             address = cls(url.hostname or cls.host, cls.port if url.port is None else url.port)
             address.host.encode("idna")
         except ValueError:

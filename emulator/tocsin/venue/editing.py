@@ -1,4 +1,4 @@
-"""Changing values in a venue file, and leaving the rest as its author typed it."""
+"""Changes values in a venue file, and leaves the rest as its author typed it."""
 
 import shutil
 import tomllib
@@ -30,16 +30,16 @@ def edit_venue(path: Path, changes: Mapping[tuple[str, ...], object]) -> None:
     text = document.as_string()
     parse_venue(tomllib.loads(text), folder=path.absolute().parent, source=path)
 
-    # Written beside it and renamed, so that a full disk cannot leave half a venue.
+    # A new file is written and then renamed, so that a full disk cannot leave half a venue.
     target = path.resolve()
     draft = target.with_name(f".{target.name}.new")
     try:
         target.open("a").close()  # a rename would ignore that the file is read-only
-        mark = BYTE_ORDER_MARK * original.startswith(BYTE_ORDER_MARK)
+        mark = BYTE_ORDER_MARK if original.startswith(BYTE_ORDER_MARK) else ""
         draft.write_text(mark + text, "utf-8", newline="\r\n" if "\r\n" in original else "\n")
         shutil.copymode(target, draft)
         old, new = target.stat(), draft.stat()
-        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):  # under sudo: the daemon must still read it
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):  # The daemon must still read it after sudo.
             shutil.chown(draft, old.st_uid, old.st_gid)
         draft.replace(target)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The kinds of value that many tables have: forgiving where meaning is plain, strict where it is not."""
+"""The types of value that many tables share."""
 
 import os
 import re
@@ -18,7 +18,7 @@ PATH_ADVICE = "write a path with /, or in 'single quotes'"
 
 
 def reference(kind: str) -> InScope:
-    """Marks the name of something in the venue."""
+    """A validator for the name of something in the venue."""
     return InScope(lambda given, scope: scope.resolve(kind, given))
 
 
@@ -45,7 +45,7 @@ def _name(name: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    joiners = "\u200c\u200d"  # unseen, but part of Persian words and of some emoji
+    joiners = "\u200c\u200d"  # These are invisible, but are part of Persian words and of some emoji
     return " ".join("".join(char if char.isprintable() or char in joiners else " " for char in text).split())
 
 

@@ -1,4 +1,4 @@
-"""From a file to a venue, or to every one of its errors at once."""
+"""Reads a venue file, or reports all of its errors at once."""
 
 import copy
 import re
@@ -29,9 +29,9 @@ def read_toml(path: Path) -> dict[str, Any]:
             text = file.read(LARGEST_FILE + 1)
         if len(text) > LARGEST_FILE:
             reason = "it is over the limit of 4 MiB"
-        elif re.search(r"""(?:\.[ "']*+\w++[ "']*+){100}""", text):  # the parser is quadratic in a key's dots
+        elif re.search(r"""(?:\.[ "']*+\w++[ "']*+){100}""", text):  # Many dots make the parser slow.
             reason = TOO_DEEP
-        elif not (reason := _excess(tables := tomllib.loads(text))):
+        elif not (reason := _why_too_large(tables := tomllib.loads(text))):
             return tables
     except OSError as error:
         reason = f"it cannot be read: {error.strerror}"
@@ -44,8 +44,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     raise BadFile(path, [Problem((), reason)])
 
 
-def _excess(tables: dict[str, Any]) -> str:
-    """What the parser lets through, though Python could not even print it in a message."""
+def _why_too_large(tables: dict[str, Any]) -> str:
+    """Why the tables are too large for Python to print in a message, or nothing if they are not."""
     if len(layers := layers_of(tables)) > DEEPEST_NESTING:
         return TOO_DEEP
     if any(isinstance(value, int) and value.bit_length() > 64 for value in chain(*layers)):
@@ -54,7 +54,7 @@ def _excess(tables: dict[str, Any]) -> str:
 
 
 def _likely_cause(text: str, error: str) -> str:
-    """The parser names a place; this adds what people usually did there. A value may be a secret."""
+    """The usual mistake at the place that the parser names. It quotes no value, which may be a secret."""
     if not (place := re.search(r"line (\d+), column (\d+)", error)):
         return ""
     line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
@@ -66,7 +66,9 @@ def _likely_cause(text: str, error: str) -> str:
         return f"{shown}: {PATH_ADVICE}"
     if re.match(r"[^=]+=\s*[\w.]", line):
         return f"{shown}: words, distances and durations go in quotes, and true and false in lower case"
-    return shown + ": a line holds a [table], a key = value or a # comment" * ("Invalid statement" in error)
+    if "Invalid statement" in error:
+        return f"{shown}: a line holds a [table], a key = value or a # comment"
+    return shown
 
 
 def load_venue(path: Path | str) -> Venue:
@@ -81,14 +83,14 @@ def parse_venue(tables: dict[str, Any], *, folder: Path | None = None, source: o
         file = read(VenueFile, tables, scope)
     except ValidationError as invalid:
         problems = list(invalid.problems())
-        file = _sound_part(tables, scope)
+        file = _valid_part(tables, scope)
     source_tables = {
         key: value for key, value in tables.items() if normalise(key) not in _TABLES_WITH_SECRETS
     }
-    file = replace(file, zones={name: zone.under(file.game) for name, zone in file.zones.items()})
+    file = replace(file, zones={name: zone.with_defaults(file.game) for name, zone in file.zones.items()})
     venue = Venue(**asdict(file), scope=scope, source=source_tables)
     reported = {problem.path for problem in problems}
-    between_tables = chain(_lacking(scope), venue.problems())
+    between_tables = chain(_missing_tables(scope), venue.problems())
     problems += [problem for problem in between_tables if problem.path not in reported]
     if problems:
         raise BadFile(source, problems)
@@ -96,7 +98,7 @@ def parse_venue(tables: dict[str, Any], *, folder: Path | None = None, source: o
 
 
 def _scope_of(tables: dict[str, Any], folder: Path | None) -> Scope:
-    """Names come from the raw tables, so that a table's own error makes none in those that refer to it."""
+    """Names come from the raw tables, so an error in one table causes none in those that refer to it."""
     by_key = {normalise(key): value for key, value in tables.items() if isinstance(value, dict)}
 
     def names(*keys: str) -> dict[str, None]:
@@ -118,7 +120,7 @@ def _scope_of(tables: dict[str, Any], folder: Path | None) -> Scope:
     )
 
 
-def _lacking(scope: Scope) -> Iterator[Problem]:
+def _missing_tables(scope: Scope) -> Iterator[Problem]:
     for kind, key, example in (
         ("zone", "zones", "hall"),
         ("input", "inputs", "hall_pir"),
@@ -128,17 +130,17 @@ def _lacking(scope: Scope) -> Iterator[Problem]:
             yield Problem((key,), f"a venue needs at least one {kind}, such as [{key}.{example}]")
 
 
-def _sound_part(tables: dict[str, Any], scope: Scope) -> VenueFile:
-    """The venue less whatever is in error, in which to look for clashes between the other tables."""
+def _valid_part(tables: dict[str, Any], scope: Scope) -> VenueFile:
+    """The venue without the keys that have errors, so that conflicts between the rest can be found too."""
     tables = {normalise(key): copy.deepcopy(value) for key, value in tables.items()} | {"name": "sound-part"}
     while True:
         try:
             return read(VenueFile, tables, scope)
         except ValidationError as invalid:
-            _strike_out(tables, [path for path, _ in invalid.field_errors])
+            _remove_errors(tables, [path for path, _ in invalid.field_errors])
 
 
-def _strike_out(table: dict[str, Any], paths: list[KeyPath]) -> None:
+def _remove_errors(table: dict[str, Any], paths: list[KeyPath]) -> None:
     """Remove the last key along each error's path that is really in the file."""
     spellings = {normalise(key): key for key in table}
     rests: dict[str, list[KeyPath]] = {}
@@ -149,6 +151,6 @@ def _strike_out(table: dict[str, Any], paths: list[KeyPath]) -> None:
         inner = table[key]
         known = set(map(normalise, inner)) if isinstance(inner, dict) else set()
         if all(rest and normalise(rest[0]) in known for rest in deeper):
-            _strike_out(inner, deeper)
+            _remove_errors(inner, deeper)
         else:
             del table[key]

@@ -55,12 +55,12 @@ class VenueFile(Table):
 
 
 class Venue(VenueFile, eq=False):
-    """A venue is itself and no other, so that what is worked out from one can be cached cheaply."""
+    """A validated venue. It is compared and hashed by identity, so it is a cheap key for a cache."""
 
     scope: Scope
-    """In which to read a command or a scenario for this venue."""
+    """The names that a command or a scenario for this venue may use."""
     source: Mapping[str, Any]
-    """The file's tables as written, less those that may hold a secret. `parse_venue` reads them."""
+    """The file's tables as written, without those that may hold a secret. `parse_venue` reads them."""
     recorded_outputs: Mapping[str, OutputRule] | None = None
     """For a venue read back from a journal, which has neither its links nor its sound files."""
 
@@ -98,22 +98,20 @@ class Venue(VenueFile, eq=False):
 
     @cached_property
     def output_rules(self) -> Mapping[str, OutputRule]:
-        """Every output by name. One that is a link is `links.<name>`."""
+        """Every output by name. The name of a link that is an output is `links.<name>`."""
         if self.recorded_outputs is not None:
             return self.recorded_outputs
         rules = {name: table.rule(name) for name, table in self.outputs.items()}
         for name, link in self.links.items():
-            rules |= {output: wire.rule(output) for output, wire in link.outputs(name, self).items()}
+            rules |= {output: basic.rule(output) for output, basic in link.outputs(name, self).items()}
         return rules
 
     def find_output(self, given: str) -> str | None:
         """An output's name as the venue spells it. A link's may be given without `links.`."""
-        folded = {normalise(name): name for name in self.output_rules}
-        return (
-            given
-            if given in self.output_rules
-            else folded.get(normalise(given), folded.get(f"links.{normalise(given)}"))
-        )
+        if given in self.output_rules:
+            return given
+        names = {normalise(name): name for name in self.output_rules}
+        return names.get(normalise(given), names.get(f"links.{normalise(given)}"))
 
     @property
     def nodes(self) -> list[str]:

@@ -61,6 +61,6 @@ class Plan(Table):
 
 
 def placement(tables: Iterable[Placed]) -> Placed:
-    """Each key from the first table that gives it: an input's own, and then its watchers'."""
+    """Takes each key from the first table that has it. Pass the input first, and then its watchers."""
     given = [(key, getattr(table, key)) for table in tables for key in Placed.__struct_fields__]
     return Placed(**{key: value for key, value in reversed(given) if value is not None})

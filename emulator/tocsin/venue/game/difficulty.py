@@ -61,12 +61,12 @@ class Preset(VenueTable):
                         yield problem.within("sensors", name)
 
     def changes(self) -> dict[str, Any]:
-        """Its keys as a file would have them, less the label."""
+        """Its keys as a file would have them, without the label."""
         keys: dict[str, Any] = msgspec.to_builtins(replace(self, label=None))
         return keys
 
     def ratings_of(self, sensor: str) -> dict[str, int]:
-        """Those that this preset gives."""
+        """The ratings that this preset gives to a sensor."""
         ratings: dict[str, int] = msgspec.to_builtins(self.sensors.get(sensor, {}))
         return ratings
 

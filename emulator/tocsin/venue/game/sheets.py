@@ -1,4 +1,4 @@
-"""The rules' sheets as tables of the venue file, so that no default or scale is written twice."""
+"""Builds tables of the venue file from the rules' sheets, so that no default or scale is written twice."""
 
 import dataclasses
 from functools import cached_property

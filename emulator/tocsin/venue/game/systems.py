@@ -24,13 +24,13 @@ from tocsin.venue.game.zones import Zone
 from tocsin.venue.view import VenueView
 
 
-class _FacingSentry(Sentry):
+class _PalladiumSentry(Sentry):
     # Palladium has its own use for the key `facing`.
     facing: float | None = field(default=None, name="heading")
     """On the plan, degrees anticlockwise from the x axis."""
 
 
-class _PooledSentry(Sentry):
+class _GoActionSentry(Sentry):
     def problems(self, venue: VenueView) -> Iterable[Problem]:
         yield from super().problems(venue)
         check = partial(go_action.sentry_check, cast(go_action.Sentry, self.sheet))
@@ -40,7 +40,7 @@ class _PooledSentry(Sentry):
                 return
 
 
-class _PooledObject(HiddenObject):
+class _GoActionObject(HiddenObject):
     def problems(self, venue: VenueView) -> Iterable[Problem]:
         yield from super().problems(venue)
         check = partial(go_action.search_check, hidden=cast(go_action.Hidden, self.sheet))
@@ -66,13 +66,11 @@ def _oversized_pool(
     return None
 
 
-@lru_cache(maxsize=1)  # each sentry and object asks in turn
+@lru_cache(maxsize=1)  # Every sentry and object asks for this.
 def _best_hiders(venue: VenueView) -> list[tuple[str, go_action.Character]]:
-    """Whoever hides with the most dice, of those who have a smell and of those who have none."""
-    sheets = [
-        (name, character.sheet_for(go_action.Character))
-        for name, character in venue.tables("characters", Character).items()
-    ]
+    """The character with the largest hiding pool among those with a smell, and among those with none."""
+    characters = venue.tables("characters", Character)
+    sheets = [(name, character.sheet_for(go_action.Character)) for name, character in characters.items()]
     best = {pair[1].odourless: pair for pair in sorted(sheets, key=lambda pair: pair[1].hiding_pool)}
     return list(best.values()) or [("a stranger", go_action.Character())]
 
@@ -94,8 +92,8 @@ YAGS = System("yags", "YAGS", yags_sight)
 SYSTEMS = (
     YAGS,
     System("new-era", "New Era: Sol 366", new_era, hidden=ExaminedObject),
-    System("go-action", "Go Action Fun Time", go_action, sentry=_PooledSentry, hidden=_PooledObject),
-    System("palladium", "Palladium's games", palladium, sentry=_FacingSentry),
+    System("go-action", "Go Action Fun Time", go_action, sentry=_GoActionSentry, hidden=_GoActionObject),
+    System("palladium", "Palladium's games", palladium, sentry=_PalladiumSentry),
     System("urutsk", "Urutsk", urutsk),
 )
 

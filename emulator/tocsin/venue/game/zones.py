@@ -72,7 +72,7 @@ class Zone(AlarmSettings):
         """A distance in the fiction."""
         return int(real_mm * self.scale + 0.5)
 
-    def under(self, game: GameSettings) -> "Zone":
-        """This zone, with the game's conduct wherever it gives none of its own."""
+    def with_defaults(self, game: GameSettings) -> "Zone":
+        """This zone, with the game's alarm settings in place of those that it leaves out."""
         inherited = set(AlarmSettings.__struct_fields__) - self.written
         return replace(self, **{key: getattr(game, key) for key in inherited})

@@ -36,7 +36,7 @@ class Url:
             raise ValueError(_FORMS)
         if url.fragment:
             raise ValueError("what follows # is never sent: write %23 for it")
-        target = (url.path or "/") + f"?{url.query}" * bool(url.query)
+        target = (url.path or "/") + (f"?{url.query}" if url.query else "")
         if url.scheme != "osc":
             login = f"{url.username}:{url.password or ''}" if url.username else None
             return cls(url.scheme, host, port, _encoded(target), login and unquote(login))
@@ -49,7 +49,7 @@ class Url:
 
 
 def _encoded(target: str) -> str:
-    """Spaces and accents as a browser would send them, around the fields."""
+    """Encodes spaces and accents as a browser would, and leaves the fields alone."""
     parts = FIELD.split(target)
     return "".join(
         f"{{{part}}}" if index % 2 else quote(part, safe="%/?:@!$&'()*+,;=[]")

@@ -1,4 +1,4 @@
-"""Links that would feed themselves, or each other, or take another's place."""
+"""Finds links that would trigger themselves or each other, or that use the same path."""
 
 import re
 from collections.abc import Iterator
@@ -21,38 +21,38 @@ def link_problems(venue: VenueView) -> Iterator[Problem]:
     if len(links) > MOST_LINKS:
         yield Problem(("links", list(links)[-1]), f"a venue has at most {MOST_LINKS} links")
         return
-    for name, link in links.items():
-        yield from (problem.within("links", name) for problem in clashes(link, venue))
+    for name, table in links.items():
+        yield from (problem.within("links", name) for problem in _first_conflicts(table, venue))
 
 
-def clashes(link: LinkTable, venue: VenueView) -> Iterator[Problem]:
-    """The first of each key's faults: a preset's wires would all repeat it."""
+def _first_conflicts(table: LinkTable, venue: VenueView) -> Iterator[Problem]:
+    """Only the first conflict of each key, because all of a preset's basic links would repeat it."""
     found: dict[str, str] = {}
-    for wire in link.basic_links(venue):
-        for key, message in _clashes(wire, link, venue):
-            found.setdefault(key if wire is link else "preset", message)
+    for link in table.basic_links(venue):
+        for key, message in _conflicts(link, table, venue):
+            found.setdefault(key if link is table else "preset", message)
     return (Problem((key,), message) for key, message in found.items())
 
 
-def _clashes(wire: BasicLink, link: LinkTable, venue: VenueView) -> Iterator[tuple[str, str]]:
+def _conflicts(link: BasicLink, table: LinkTable, venue: VenueView) -> Iterator[tuple[str, str]]:
     own = f"tocsin/{venue.name}/"
     for key in _TOPIC_KEYS:
-        if (topic := getattr(wire, key, None)) is None:
+        if (topic := getattr(link, key, None)) is None:
             continue
         if _pattern("/".join(topic.split("/")[:2]) + "/", venue).fullmatch(own) and topic.count("/") > 1:
             yield key, f"Tocsin itself talks and listens under {own}, so this link would feed itself"
-        elif (key, type(wire)) != ("topic", Incoming) and (listener := _listener_of(topic, venue)):
+        elif (key, type(link)) != ("topic", Incoming) and (listener := _listener_of(topic, venue)):
             yield key, f"{listener} listens on this topic, so the game would feed itself"
-    if isinstance(wire, Outgoing) and wire.url and wire.url.scheme == "http":
+    if isinstance(link, Outgoing) and link.url and link.url.scheme == "http":
         console = venue.console.listen
-        if wire.url.port == console.port and wire.url.host in (console.host, "localhost", "127.0.0.1", "::1"):
+        if link.url.port == console.port and link.url.host in (console.host, "localhost", "127.0.0.1", "::1"):
             yield "url", "this is Tocsin's own console, so the link would feed itself"
     if (
-        isinstance(wire, Incoming)
-        and wire.path
-        and venue.tables("links", LinkTable)[first := _paths(venue)[wire.path]] is not link
+        isinstance(link, Incoming)
+        and link.path
+        and venue.tables("links", LinkTable)[first := _paths(venue)[link.path]] is not table
     ):
-        yield "path", f"{wire.path} is already used by links.{first}"
+        yield "path", f"{link.path} is already used by links.{first}"
 
 
 def _listener_of(template: str, venue: VenueView) -> str | None:
@@ -78,12 +78,12 @@ def _pattern(template: str, venue: VenueView) -> re.Pattern[str]:
 
 @lru_cache(maxsize=1)
 def _listeners(venue: VenueView) -> dict[str, str]:
-    heard = {wire.topic: f"links.{name}" for name, wire in incoming(venue) if wire.topic}
+    listeners = {link.topic: f"links.{name}" for name, link in incoming(venue) if link.topic}
     for name, source in venue.tables("inputs", MqttInput).items():
-        heard |= {topic: f"inputs.{name}" for _, topic in source.topics()}
-    return heard
+        listeners |= {topic: f"inputs.{name}" for _, topic in source.topics()}
+    return listeners
 
 
 @lru_cache(maxsize=1)
 def _paths(venue: VenueView) -> dict[str, str]:
-    return {wire.path: name for name, wire in reversed(incoming(venue)) if wire.path}
+    return {link.path: name for name, link in reversed(incoming(venue)) if link.path}

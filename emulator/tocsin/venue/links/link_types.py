@@ -1,8 +1,8 @@
-"""The three wires that every link is made of: something sent, something heard, and a sign of life."""
+"""The three basic links: one sends, one receives, and one shows whether Tocsin is connected."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, cast
 
 from msgspec import Meta
 from msgspec.structs import asdict, replace
@@ -14,12 +14,12 @@ from tocsin.venue.commands import AnyCommand
 from tocsin.venue.fields import InputName, Many, WatcherName, ZoneName
 from tocsin.venue.links.addresses import Endpoint, UrlPath
 from tocsin.venue.links.templates import Payload, fields_in
-from tocsin.venue.links.when import GAME_FIELDS, LASTING, MOMENT_FIELDS, Moment, shared_fields
+from tocsin.venue.links.when import FIELDS_BY_WORD, GAME_FIELDS, STATE_WORDS, WhenWord, shared_fields
 from tocsin.venue.outputs.rule import InPause, OutputRule
 from tocsin.venue.topic import Topic
 from tocsin.venue.view import VenueTable, VenueView
 
-SHORTEST_BEAT_MS = 100
+SHORTEST_HEARTBEAT_MS = 100
 LONGEST_TIMEOUT_MS = 30_000
 
 
@@ -36,7 +36,7 @@ def _word(given: object) -> object:
     return str(given).strip() if isinstance(given, str | int) else given
 
 
-def _spelt_out(given: object) -> object:
+def _command_table(given: object) -> object:
     return {"command": given} if isinstance(given, str) else given
 
 
@@ -46,7 +46,8 @@ class LinkTable(VenueTable):
     polls: ClassVar[bool] = False
 
     def basic_links(self, venue: VenueView) -> Iterable["BasicLink"]:
-        raise NotImplementedError
+        """A basic link stands for itself. A preset overrides this."""
+        return [cast("BasicLink", self)]
 
     def outputs(self, name: str, venue: VenueView) -> dict[str, "Outgoing"]:
         """Its basic links that follow a state, by output name. Those of a preset are named by topic."""
@@ -68,7 +69,7 @@ class LinkTable(VenueTable):
 class Outgoing(LinkTable):
     """A link that sends an MQTT message, an HTTP request or an OSC message."""
 
-    when: Many[Moment] = ()
+    when: Many[WhenWord] = ()
     """The states and events that fire it."""
     every: Span | None = None
     """Also fire it this often, as a heartbeat."""
@@ -104,11 +105,11 @@ class Outgoing(LinkTable):
 
     @property
     def follows(self) -> bool:
-        """Whether it looks at how things stand, and not at events."""
+        """Whether it follows a state. Otherwise it is fired by events."""
         return self.otherwise is not None or "active" in self.when
 
     def rule(self, name: str = "") -> OutputRule:
-        """For a wire that follows."""
+        """Its rule as an output, for a link that follows a state."""
         return OutputRule(
             label=name,
             when=self.when,
@@ -130,30 +131,30 @@ class Outgoing(LinkTable):
         return list(dict.fromkeys([*of_events, *filters, *GAME_FIELDS]))
 
     def validate(self) -> None:
-        for key, message in (*self._bad_causes(), *self._bad_following(), *self._bad_route()):
+        for key, message in (*self._when_errors(), *self._state_errors(), *self._address_errors()):
             raise key_error(key, message)
         target = self.url.target if self.url else None
-        _know_fields(
+        _validate_fields(
             self.fields, topic=self.topic, url=target, payload=self.payload, otherwise=self.otherwise
         )
 
-    def _bad_causes(self) -> Iterator[tuple[str, str]]:
+    def _when_errors(self) -> Iterator[tuple[str, str]]:
         if not self.when and not self.every:
             yield "when", 'is required, as in when = "alarm"; or give `every`, `command` or `preset`'
-        if self.every and self.every < SHORTEST_BEAT_MS:
-            yield "every", f"should be at least {SHORTEST_BEAT_MS} ms"
+        if self.every and self.every < SHORTEST_HEARTBEAT_MS:
+            yield "every", f"should be at least {SHORTEST_HEARTBEAT_MS} ms"
         if "active" in self.when and (len(self.when) > 1 or not self.input):
             yield "when", "`active` stands alone, and needs an `input`"
         for key in ("watcher", "input"):
-            filters = not self.follows and any(key in MOMENT_FIELDS[moment] for moment in self.when)
+            filters = not self.follows and any(key in FIELDS_BY_WORD[word] for word in self.when)
             if getattr(self, key) and not filters and (key, self.when) != ("input", ("active",)):
                 yield key, f"nothing that this link waits for has a {key} to compare"
 
-    def _bad_following(self) -> Iterator[tuple[str, str]]:
+    def _state_errors(self) -> Iterator[tuple[str, str]]:
         if self.follows and self.every:
             yield "every", "a link that follows a state has no heartbeat: make that a link of its own"
-        if self.otherwise is not None and not set(self.when) <= set(LASTING):
-            yield "otherwise", f"needs a `when` that lasts: {', '.join(LASTING)}"
+        if self.otherwise is not None and not set(self.when) <= set(STATE_WORDS):
+            yield "otherwise", f"needs a `when` that lasts: {', '.join(STATE_WORDS)}"
         if self.otherwise is None:
             for key in sorted(self.written & {"max_on", "in_pause", "noisy"}):
                 yield key, "is only for a link with an `otherwise`"
@@ -162,7 +163,7 @@ class Outgoing(LinkTable):
         if self.retain and (self.otherwise is None or not self.topic or any(fields_in(self.topic))):
             yield "retain", "needs a fixed `topic` and an `otherwise`, or a retained alarm would never end"
 
-    def _bad_route(self) -> Iterator[tuple[str, str]]:
+    def _address_errors(self) -> Iterator[tuple[str, str]]:
         if (self.topic is None) == (self.url is None):
             yield "topic", "give either `topic` or `url`"
         elif self.url is None or self.url.scheme == "osc":
@@ -176,13 +177,11 @@ class Outgoing(LinkTable):
         if self.timeout > LONGEST_TIMEOUT_MS:
             yield "timeout", f"should be at most {readable_duration(LONGEST_TIMEOUT_MS)}"
 
-    def basic_links(self, venue: VenueView) -> Iterable["BasicLink"]:
-        return [self]
-
     def wiring(self) -> str:
         only = "".join(f" of {name}" for name in (self.watcher, self.input) if name)
-        causes = [f"on {', '.join(self.when)}{only}" + f" in {self.zone}" * bool(self.zone)] * bool(self.when)
-        causes += [f"every {readable_duration(self.every)}"] if self.every else []
+        causes = [f"on {', '.join(self.when)}{only}{_in_zone(self.zone)}"] if self.when else []
+        if self.every:
+            causes.append(f"every {readable_duration(self.every)}")
         verb = "publish" if self.url is None else "send" if self.url.scheme == "osc" else self.verb
         limits = "" if self.otherwise is None else f"; {self.rule().summary()}"
         return f"{' and '.join(causes)}: {verb} to {self.url or self.topic}{limits}"
@@ -197,7 +196,7 @@ class Incoming(LinkTable):
     """A path on the console's port, called with `?key=SECRET`."""
     payload: Annotated[str, Before(_word, also=int)] | None = None
     """Only this message counts, in any letter case. By default, any that is not empty."""
-    command: Annotated[AnyCommand, Before(_spelt_out, also=str)] | None = None
+    command: Annotated[AnyCommand, Before(_command_table, also=str)] | None = None
     """One word, or a table: `{ command = "disarm", zone = "hall" }`."""
     zone: ZoneName | None = None
     """The zone for the command and the reply. By default, all."""
@@ -208,14 +207,14 @@ class Incoming(LinkTable):
     refusal: Payload | None = None
     """The answer to a rejected command. It also has `{reason}`."""
 
-    def order(self, ref: str) -> AnyCommand | None:
+    def command_for(self, ref: str) -> AnyCommand | None:
         """The command, with this `zone` and `ref` where it takes them and has none."""
         if self.command is None:
             return None
-        lacks = {key for key, value in asdict(self.command).items() if value is None}
+        missing = {key for key, value in asdict(self.command).items() if value is None}
         return replace(
             self.command,
-            **{key: value for key, value in {"zone": self.zone, "ref": ref}.items() if key in lacks},
+            **{key: value for key, value in {"zone": self.zone, "ref": ref}.items() if key in missing},
         )
 
     def validate(self) -> None:
@@ -228,18 +227,13 @@ class Incoming(LinkTable):
             raise key_error("command", "is required")
         if (self.reply_topic is None) != (self.reply is None and self.refusal is None):
             raise key_error("reply_topic", "goes together with `reply` or `refusal`")
-        _know_fields((), topic=self.topic, reply_topic=self.reply_topic)
-        _know_fields(("payload", *GAME_FIELDS), reply=self.reply)
-        _know_fields(("payload", "reason", *GAME_FIELDS), refusal=self.refusal)
-
-    def basic_links(self, venue: VenueView) -> Iterable["BasicLink"]:
-        return [self]
+        _validate_fields((), topic=self.topic, reply_topic=self.reply_topic)
+        _validate_fields(("payload", *GAME_FIELDS), reply=self.reply)
+        _validate_fields(("payload", "reason", *GAME_FIELDS), refusal=self.refusal)
 
     def wiring(self) -> str:
-        heard = f"GET {self.path}" if self.path else f"{self.payload or 'a message'} at {self.topic}"
-        return f"on {heard}: {self.command.command if self.command else 'reply'}" + f" in {self.zone}" * bool(
-            self.zone
-        )
+        source = f"GET {self.path}" if self.path else f"{self.payload or 'a message'} at {self.topic}"
+        return f"on {source}: {self.command.command if self.command else 'reply'}{_in_zone(self.zone)}"
 
 
 class Presence(LinkTable):
@@ -255,10 +249,7 @@ class Presence(LinkTable):
     def validate(self) -> None:
         if self.will == self.payload:
             raise key_error("will", "should differ from `payload`")
-        _know_fields((), topic=self.topic, payload=self.payload, will=self.will)
-
-    def basic_links(self, venue: VenueView) -> Iterable["BasicLink"]:
-        return [self]
+        _validate_fields((), topic=self.topic, payload=self.payload, will=self.will)
 
     def wiring(self) -> str:
         return f"{self.payload} or {self.will}, retained at {self.topic}"
@@ -268,7 +259,7 @@ BasicLink = Outgoing | Incoming | Presence
 
 
 def kind_of(keys: Iterable[str]) -> type[BasicLink]:
-    """Which wire a table with these keys is."""
+    """Which basic link a table with these keys is."""
     keys = {key.replace("-", "_") for key in keys}
     if keys & {"command", "path", "reply", "reply_topic"} and not keys & {"when", "every", "url"}:
         return Incoming
@@ -276,13 +267,13 @@ def kind_of(keys: Iterable[str]) -> type[BasicLink]:
 
 
 def incoming(venue: VenueView) -> list[tuple[str, Incoming]]:
-    """Every wire that listens, with the name of its link."""
-    basic_links = (
-        (name, wire)
-        for name, link in venue.tables("links", LinkTable).items()
-        for wire in link.basic_links(venue)
-    )
-    return [(name, wire) for name, wire in basic_links if isinstance(wire, Incoming)]
+    """Every basic link that listens, with the name of its table."""
+    return [
+        (name, link)
+        for name, table in venue.tables("links", LinkTable).items()
+        for link in table.basic_links(venue)
+        if isinstance(link, Incoming)
+    ]
 
 
 def unshared_broker(venue: VenueView) -> Iterator[Problem]:
@@ -295,11 +286,15 @@ def as_arguments(payload: object) -> list[object]:
     return [] if payload is None else payload if isinstance(payload, list) else [payload]
 
 
+def _in_zone(zone: str | None) -> str:
+    return f" in {zone}" if zone else ""
+
+
 def _fits_osc(argument: object) -> bool:
     return isinstance(argument, str) or (isinstance(argument, int | float) and abs(argument) < 2**63)
 
 
-def _know_fields(known: Collection[str], **templates: object) -> None:
+def _validate_fields(known: Collection[str], **templates: object) -> None:
     for key, template in templates.items():
         for name in fields_in(template):
             if name not in known:

@@ -1,4 +1,4 @@
-"""Room software's habits, written as the links that a user could have written.
+"""Presets for room software. Each stands for basic links that a user could have written.
 
 The formats come from the vendors' pages and other people's props, not from running their software.
 """
@@ -18,11 +18,11 @@ from tocsin.schema.validators import After, Before, OneOf, ReadBy
 from tocsin.venue.fields import Many, ZoneName
 from tocsin.venue.links.addresses import Url
 from tocsin.venue.links.link_types import BasicLink, LinkTable, kind_of, unshared_broker
-from tocsin.venue.links.when import Moment
+from tocsin.venue.links.when import WhenWord
 from tocsin.venue.topic import Topic
 from tocsin.venue.view import VenueView
 
-Row = dict[str, Any]
+LinkKeys = dict[str, Any]
 
 # To room software a prop is "triggered" when it is solved, and a solved alarm is one that is off.
 PROP_COMMANDS = {"reset": "reset", "enable": "arm", "disable": "disarm", "trigger": "disarm"}
@@ -49,10 +49,10 @@ def _cue(given: object) -> str:
     return cue
 
 
-def _not_active(moment: str) -> str:
-    if moment == "active":
+def _not_active(word: str) -> str:
+    if word == "active":
         raise ValueError("`active` needs an input, and so a link of its own")
-    return moment
+    return word
 
 
 Host = Annotated[str, After(_host)]
@@ -63,29 +63,30 @@ Commands = Many[Literal["reset", "enable", "disable", "trigger"]]
 
 
 class LinkPreset(LinkTable):
-    def rows(self, venue: VenueView) -> Iterator[Row]:
-        """Of the rows that listen on one topic, only the first that matches a message takes it."""
+    def link_keys(self, venue: VenueView) -> Iterator[LinkKeys]:
+        """The keys of each basic link. If several listen on one topic, the first match takes a message."""
         raise NotImplementedError
 
     def basic_links(self, venue: VenueView) -> Iterable[BasicLink]:
-        return [read(kind_of(row), row) for row in self.rows(venue)]
+        return [read(kind_of(keys), keys) for keys in self.link_keys(venue)]
 
 
-class Zoned(LinkPreset):
+class ZonePreset(LinkPreset):
     zone: ZoneName | None = None
     """The zone that the prop stands for. By default, all."""
 
 
-class M3(Zoned):
+class M3(ZonePreset):
     """Plain topics with a heartbeat, as props for Mythric's M3 and Node-RED rooms use."""
 
     preset: Literal["m3"]
     prop: Title | None = None
     """What its topics start with. By default, the venue's name."""
 
-    def rows(self, venue: VenueView) -> Iterator[Row]:
-        prop, yes_no = self.prop or venue.name, {"payload": "Yes", "otherwise": "No"}
-        # It reports the alarm and sounds nothing, and a second `Yes` after a pause could cost a penalty.
+    def link_keys(self, venue: VenueView) -> Iterator[LinkKeys]:
+        prop = self.prop or venue.name
+        yes_no = {"payload": "Yes", "otherwise": "No"}
+        # This output only reports, so it needs no limit. A second `Yes` after a pause could cost a penalty.
         report = {"max_on": "never", "in_pause": "keep", "noisy": False}
         yield {"when": "alarm", "zone": self.zone, "topic": f"{prop}/solve", **yes_no, **report}
         yield {"every": "10s", "zone": self.zone, "topic": f"{prop}/heartbeat", "payload": "{state}"}
@@ -101,7 +102,7 @@ class M3(Zoned):
         return f"M3 topics under {self.prop or 'the name of the venue'}: solve, input<N>, heartbeat, set/..."
 
 
-class Houdini(Zoned):
+class Houdini(ZonePreset):
     """Houdini MC, which is called with a term for each event."""
 
     preset: Literal["houdini"]
@@ -114,10 +115,10 @@ class Houdini(Zoned):
     commands: Commands = ()
     """Paths to serve, each called with `?key=SECRET`. `trigger` means solved, and so disarms."""
 
-    def rows(self, venue: VenueView) -> Iterator[Row]:
+    def link_keys(self, venue: VenueView) -> Iterator[LinkKeys]:
         start = f"http://{self.host}:{self.port}/{quote(self.prop or venue.name, safe='')}"
-        for moment in ("alarm", "undone", "suspicious", "disarmed"):
-            yield {"when": moment, "zone": self.zone, "url": f"{start}_{moment}"}
+        for word in ("alarm", "undone", "suspicious", "disarmed"):
+            yield {"when": word, "zone": self.zone, "url": f"{start}_{word}"}
         for word in self.commands:
             yield {"path": word, "zone": self.zone, "command": PROP_COMMANDS[word]}
 
@@ -133,7 +134,7 @@ class EscapeRoomMaster(LinkPreset):
     commands: Commands = ()
     """Paths to serve, each called with `?key=SECRET`. `trigger` means solved, and so disarms."""
 
-    def rows(self, venue: VenueView) -> Iterator[Row]:
+    def link_keys(self, venue: VenueView) -> Iterator[LinkKeys]:
         for word in self.commands:
             yield {"path": word, "command": PROP_COMMANDS[word]}
 
@@ -141,7 +142,7 @@ class EscapeRoomMaster(LinkPreset):
         return "Escape Room Master: GET /status" + "".join(f", /{word}" for word in self.commands)
 
 
-class QLab(Zoned):
+class QLab(ZonePreset):
     """QLab, which starts cues by OSC."""
 
     preset: Literal["qlab"]
@@ -149,19 +150,19 @@ class QLab(Zoned):
     """The Mac that runs it."""
     port: Port = 53000
     """Its UDP port for OSC."""
-    cues: Annotated[dict[Annotated[Moment, After(_not_active)], Cue], Meta(min_length=1)]
+    cues: Annotated[dict[Annotated[WhenWord, After(_not_active)], Cue], Meta(min_length=1)]
     """The cue to start for each state or event: `{ alarm = "12" }`."""
 
-    def rows(self, venue: VenueView) -> Iterator[Row]:
-        for moment, cue in self.cues.items():
-            yield {"when": moment, "zone": self.zone, "url": f"osc://{self.host}:{self.port}/cue/{cue}/start"}
+    def link_keys(self, venue: VenueView) -> Iterator[LinkKeys]:
+        for word, cue in self.cues.items():
+            yield {"when": word, "zone": self.zone, "url": f"osc://{self.host}:{self.port}/cue/{cue}/start"}
 
     def wiring(self) -> str:
-        cues = ", ".join(f"cue {cue} on {moment}" for moment, cue in self.cues.items())
+        cues = ", ".join(f"cue {cue} on {word}" for word, cue in self.cues.items())
         return f"QLab at {self.host}:{self.port}: {cues}"
 
 
-class Xcape(Zoned):
+class Xcape(ZonePreset):
     """A prop's inbox and outbox for xcape.io Room."""
 
     preset: Literal["xcape"]
@@ -170,7 +171,7 @@ class Xcape(Zoned):
     prop: Title | None = None
     """The prop's name. By default, the venue's."""
 
-    def rows(self, venue: VenueView) -> Iterator[Row]:
+    def link_keys(self, venue: VenueView) -> Iterator[LinkKeys]:
         prop = f"Room/{self.room}/Props/{self.prop or venue.name}"
         out = {"topic": f"{prop}/outbox", "zone": self.zone}
         inbox = {"topic": f"{prop}/inbox", "reply_topic": out["topic"], "zone": self.zone}

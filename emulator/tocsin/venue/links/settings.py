@@ -24,7 +24,7 @@ class Http(VenueTable):
     poll: bool = False
     """Whether `GET /status` answers `triggered` or `not_triggered`."""
     zone: ZoneName | None = None
-    """The zone that `/status` tells of. By default, any."""
+    """The zone that `/status` reports. By default, any."""
     hold: Span = 10_000
     """How long `/status` says `triggered`, however short the alarm."""
     secret_file: FilePath | None = None

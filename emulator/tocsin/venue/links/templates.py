@@ -1,4 +1,4 @@
-"""Text with `{field}` in it, and how a value is made safe for the place where it lands."""
+"""Text with `{field}` in it, and how a value is made safe for the place where it is inserted."""
 
 import json
 import re
@@ -53,7 +53,7 @@ def fill_payload(template: object, values: Values) -> str:
 
 
 def for_url(text: str) -> str:
-    """Servers take `..` as a step up the path however it is encoded."""
+    """Servers treat `..` as the parent folder however it is encoded, so dots alone are replaced."""
     return quote(text, safe="") if text.strip(".") else "_" * len(text)
 
 
@@ -79,10 +79,10 @@ def _payload(given: object) -> object:
                 'it starts like JSON and is not: put each field in quotes, as in {"level": "{suspicion}"}'
             ) from None
     try:
-        spelt = json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
+        encoded = json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError, RecursionError):
         raise ValueError("should be text, a number, or a list or table of those") from None
-    if len(spelt) > LARGEST_PAYLOAD or spelt.count(b"[") + spelt.count(b"{") > 200:
+    if len(encoded) > LARGEST_PAYLOAD or encoded.count(b"[") + encoded.count(b"{") > 200:
         raise ValueError(f"is over the limit of {LARGEST_PAYLOAD} bytes, or of 200 brackets")
     return given
 

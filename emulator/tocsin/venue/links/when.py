@@ -1,4 +1,4 @@
-"""What a link can wait for, and the fields that its templates then have."""
+"""The words that a link's `when` may have, and the fields that each gives to its templates."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
@@ -13,7 +13,7 @@ _STATE = (*_EVENT, "zone", "was")
 _CHECK = (*_EVENT, "zone", "watcher", "character", "input", "outcome", "probability", "level", "distance_m")
 _UNDONE = (*_EVENT, "zone", "watcher", "alarm")
 
-MOMENT_FIELDS: dict[str, tuple[str, ...]] = {
+FIELDS_BY_WORD: dict[str, tuple[str, ...]] = {
     **dict.fromkeys([*map(str, ZoneState), "state"], _STATE),
     "alarm": (*_EVENT, "zone", "watcher", "character"),
     **dict.fromkeys(["check", "detected", "near_miss", "evaded"], _CHECK),
@@ -27,15 +27,15 @@ MOMENT_FIELDS: dict[str, tuple[str, ...]] = {
     "active": (),
 }
 if TYPE_CHECKING:
-    Moment = str
+    WhenWord = str
 else:
-    Moment = Literal[tuple(MOMENT_FIELDS)]
+    WhenWord = Literal[tuple(FIELDS_BY_WORD)]
 
-LASTING = (*map(str, ZoneState), "active")
-"""Moments that go on for a while, and so have an `otherwise`."""
+STATE_WORDS = (*map(str, ZoneState), "active")
+"""The words for states. A state lasts for a while, so its link may have an `otherwise`."""
 
 
-def shared_fields(moments: Iterable[str]) -> list[str]:
-    """The fields that every one of these moments has."""
-    first, *others = [MOMENT_FIELDS[moment] for moment in moments] or [()]
+def shared_fields(words: Iterable[str]) -> list[str]:
+    """The fields that every one of these words has."""
+    first, *others = [FIELDS_BY_WORD[word] for word in words] or [()]
     return [name for name in first if all(name in fields for fields in others)]

@@ -7,7 +7,7 @@ from tocsin.venue.fields import ExistingFile, Label, Name
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort
 from tocsin.venue.view import VenueView
 
-BOOT_LOADERS_LAMP = 13
+BOOT_LOADER_LED_PIN = 13
 
 
 class OutputWiring(Bridgeable):
@@ -45,5 +45,5 @@ class OutputWiring(Bridgeable):
         return f"{super().wiring()}, active {'low' if self.active_low else 'high'}"
 
     def warnings(self, venue: VenueView) -> Iterable[Problem]:
-        if self.port is not None and self.pin == BOOT_LOADERS_LAMP:
+        if self.port is not None and self.pin == BOOT_LOADER_LED_PIN:
             yield Problem(("pin",), "an Arduino blinks pin 13 as it starts: keep sirens and relays off it")

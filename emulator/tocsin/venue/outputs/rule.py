@@ -34,7 +34,7 @@ class OutputRule(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_calm(self) -> bool:
-        """Whether `disarmed` or `armed` holds it on, as they do a lock, a lamp or a soundtrack."""
+        """Whether it is on in `disarmed` or `armed`, as a lock, a lamp or a soundtrack may be."""
         return self.mode != "pulse" and not _CALM.isdisjoint(self.when)
 
     @property

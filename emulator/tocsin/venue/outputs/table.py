@@ -14,8 +14,10 @@ from tocsin.venue.outputs.connection import OutputWiring
 from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, InPause, Mode, OutputRule
 from tocsin.venue.view import VenueView
 
-Moment = Literal["check", "detected", "near_miss", "evaded", "found", "watched", "undone", "fault", "reset"]
-Cause = Literal["disarmed", "arming", "armed", "suspicious", "pending", "alarm", Moment]
+EventWord = Literal[
+    "check", "detected", "near_miss", "evaded", "found", "watched", "undone", "fault", "reset"
+]
+WhenWord = Literal["disarmed", "arming", "armed", "suspicious", "pending", "alarm", EventWord]
 
 SHORTEST_PERIOD_MS = 40
 
@@ -23,7 +25,7 @@ SHORTEST_PERIOD_MS = 40
 class Output(OutputWiring):
     """A siren, a lamp, a relay or a sound that follows the game."""
 
-    when: Many[Cause] = ()
+    when: Many[WhenWord] = ()
     """Zone states and events that turn it on."""
     zone: ZoneName | None = None
     """The zone that it follows. By default, any."""
@@ -78,7 +80,7 @@ class Output(OutputWiring):
             yield Problem(("noisy",), "microphones are ignored while it is on, which is most of the game")
 
     def _length_of_sound(self) -> int | None:
-        """Read only for a sound that plays once, since reading it loads numpy."""
+        """The file is read only for a sound that plays once, because reading it loads numpy."""
         if self.sound is None or (self.mode != "pulse" and set(self.when) <= set(ZoneState)):
             return None
         import soundfile
@@ -86,4 +88,4 @@ class Output(OutputWiring):
         try:
             return round(1000 * float(soundfile.info(self.sound).duration))
         except soundfile.SoundFileError:
-            return None  # the speaker says what is wrong with it
+            return None  # The speaker's driver reports what is wrong with the file.

@@ -18,7 +18,7 @@ LONGEST_ECHO = 200
 
 def message_of(link: Incoming, source: str) -> Message:
     """A link's command, whose `ref` names the link. One that only replies brings the game up to date."""
-    return link.order(ref=source) or Tick()
+    return link.command_for(ref=source) or Tick()
 
 
 class Subscriptions:
