@@ -1,25 +1,19 @@
 """Sirens, lamps and relays."""
 
-import threading
 from typing import Any, Protocol
 
 from tocsin_bridge.gpio.pins import Board
+from tocsin_bridge.port import Driver
 
 PWM_HZ = 200
-"""Too quick for the eye, and slow enough for lgpio, which times it in software."""
+"""This is too fast to see as flicker, and slow enough for lgpio, which times it in software."""
 
 
-class Output(Protocol):
-    """Something that the game switches. Building one touches no hardware."""
-
-    def start(self) -> None:
-        """Take the hardware, switched off. Raises DeviceError if it never could."""
+class Output(Driver, Protocol):
+    """Something that the game switches. Both `start` and `close` switch it off."""
 
     def set(self, value: float) -> None:
-        """From 0, off, to 1, fully on. An output that cannot dim is on at any value over 0."""
-
-    def close(self) -> None:
-        """Switch off and let go. Safe to call twice, or without `start`."""
+        """Set it from 0 (off) to 1 (fully on). An output that cannot dim is on at any value over 0."""
 
 
 class PinOutput:
@@ -30,24 +24,14 @@ class PinOutput:
         self._number = pin
         self._active_low = active_low
         self._pwm = pwm
-        self._lock = threading.Lock()
         self._pin: Any = None
 
     def start(self) -> None:
         self._pin = self._board.output(self._number, high=self._active_low)
 
     def set(self, value: float) -> None:
-        with self._lock:
-            if self._pin is not None:
-                self._drive(value)
-
-    def close(self) -> None:
-        with self._lock:
-            if self._pin is not None:
-                self._drive(0)
-                self._pin = None
-
-    def _drive(self, value: float) -> None:
+        if self._pin is None:
+            return
         # PWM runs only between off and on: it begins with the line low, which would flash an
         # active-low lamp that should be dark, and it keeps a thread busy.
         if self._pwm and 0 < value < 1:
@@ -58,3 +42,7 @@ class PinOutput:
             if self._pin.frequency is not None:
                 self._pin.frequency = None
             self._pin.state = (value > 0) != self._active_low
+
+    def close(self) -> None:
+        self.set(0)
+        self._pin = None

@@ -1,4 +1,8 @@
-"""What every driver has in common: the port that it reports to, and its life cycle."""
+"""What every driver has in common: the port that it reports to, and its life cycle.
+
+A driver finds its thread's asyncio loop when it is built. It is started and closed on that thread while
+the loop is not running. In between it works in the loop's callbacks, which must never block.
+"""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -37,11 +41,11 @@ class Port(Protocol):
         """Where a tracking radar sees people, x across and y ahead of it. For display only."""
 
 
-class Device(Protocol):
-    """A driver. Building one touches no hardware."""
+class Driver(Protocol):
+    """Building one touches no hardware."""
 
     def start(self) -> None:
-        """Begin to report, with the present level first. Raises DeviceError if it never could."""
+        """Claim the hardware, and report an input's level. Raises DeviceError if retrying cannot help."""
 
     def close(self) -> None:
-        """Let go of the hardware and end any thread. Safe to call twice, or without `start`."""
+        """Release the hardware and end any thread. Safe to call twice, or without `start`."""

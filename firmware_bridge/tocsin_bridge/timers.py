@@ -1,14 +1,14 @@
-"""The timers that drivers need. None has a thread until it is first set."""
+"""Timers for drivers. They run on the event loop of the thread that builds them."""
 
+import asyncio
 import threading
-import time
 from collections.abc import Callable
 
 from tocsin_bridge.port import Port
 
 
 class BackOff:
-    """Pauses between tries, each twice the last. `closing` cuts one short."""
+    """Pauses a thread between tries, each time for twice as long. Setting `closing` ends a pause."""
 
     def __init__(self, closing: threading.Event, first_s: float, slowest_s: float) -> None:
         self._closing = closing
@@ -23,45 +23,28 @@ class BackOff:
         self._next_s = self._first_s
 
 
-class Countdown:
-    """Calls `action` when it runs out. It may be set again at any rate, and never has two threads."""
+class Timer:
+    """Calls `action` once, after a delay. Setting it again replaces the delay."""
 
     def __init__(self, action: Callable[[], None]) -> None:
         self._action = action
-        self._changed = threading.Condition()
-        self._due: float | None = None
-        self._running = False
+        self._loop = asyncio.get_event_loop()
+        self._handle: asyncio.TimerHandle | None = None
 
     def set(self, seconds: float) -> None:
-        with self._changed:
-            due = time.monotonic() + seconds
-            # A later deadline needs no wake-up, so a chattering pin costs no thread switches.
-            if self._due is None or due < self._due:
-                self._changed.notify()
-            self._due = due
-            if not self._running:
-                self._running = True
-                threading.Thread(target=self._run, name="countdown", daemon=True).start()
+        self._call_later(seconds, self._action)
+
+    def set_watchdog(self, seconds: float) -> None:
+        """Wait in two halves. After a freeze, the second gives the loop time to read what has arrived."""
+        self._call_later(seconds / 2, lambda: self.set(seconds / 2))
 
     def cancel(self) -> None:
-        with self._changed:
-            self._due = None
-            self._changed.notify()
+        if self._handle:
+            self._handle.cancel()
 
-    def _run(self) -> None:
-        while self._wait():
-            self._action()
-
-    def _wait(self) -> bool:
-        with self._changed:
-            while self._due is not None:
-                left = self._due - time.monotonic()
-                if left <= 0:
-                    self._due = None
-                    return True
-                self._changed.wait(left)
-            self._running = False
-            return False
+    def _call_later(self, seconds: float, action: Callable[[], None]) -> None:
+        self.cancel()
+        self._handle = self._loop.call_later(seconds, action)
 
 
 class WarmUp:
@@ -70,27 +53,22 @@ class WarmUp:
     def __init__(self, port: Port, duration_ms: int) -> None:
         self._port = port
         self._duration_ms = duration_ms
-        self._countdown = Countdown(self._finish)
-        self._lock = threading.Lock()
+        self._timer = Timer(self._finish)
         self.warming = False
 
     def begin(self) -> None:
-        with self._lock:
-            self.warming = self._duration_ms > 0
-            if self.warming:
-                self._port.warming()
-                self._countdown.set(self._duration_ms / 1000)
-            else:
-                self._port.ok()
+        if self._duration_ms:
+            self.warming = True
+            self._port.warming()
+            self._timer.set(self._duration_ms / 1000)
+        else:
+            self._finish()
 
     def cancel(self) -> None:
-        """After this the input is not called ok, so a fault that follows will stand."""
-        with self._lock:
-            self.warming = False
-            self._countdown.cancel()
+        """Call this before reporting a fault, or the end of the warm-up would clear the fault."""
+        self.warming = False
+        self._timer.cancel()
 
     def _finish(self) -> None:
-        with self._lock:
-            if self.warming:
-                self.warming = False
-                self._port.ok()
+        self.warming = False
+        self._port.ok()

@@ -9,8 +9,8 @@ import time
 from rig import HERE, UNCATCHABLE, Bench, Contender, in_turns, p50, p99, sensor_on
 
 from support.devices.serial_devices import Cable, ld2410
-from tocsin_bridge import ld2410 as ld2410_driver
 from tocsin_bridge.arduino import protocol as bridge_protocol
+from tocsin_bridge.serial import ld2410 as ld2410_driver
 from tocsin_bridge.serial import ld2450, rdm6300
 
 TARGET = 1.5

@@ -1,10 +1,20 @@
+import asyncio
 import contextlib
 
 import pytest
 
+from support.devices.loop import ManualLoop
 from support.devices.ports import RecordingPort
 from support.devices.serial_devices import Cable
 from tocsin_bridge.gpio.pins import Board
+
+
+@pytest.fixture(autouse=True)
+def loop():
+    with contextlib.closing(ManualLoop()) as loop:
+        asyncio.set_event_loop(loop)
+        yield loop
+    asyncio.set_event_loop(None)
 
 
 @pytest.fixture

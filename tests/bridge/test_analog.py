@@ -3,9 +3,9 @@ import random
 
 import pytest
 
+from support.devices.loop import wait_for
 from support.devices.mcp3008 import MockMCP3008
 from support.devices.ports import RecordingPort
-from support.waiting import wait_for
 from tocsin_bridge.gpio.mcp3008 import AnalogInput
 from tocsin_bridge.signal.baseline import Baseline
 
@@ -48,7 +48,7 @@ def test_direction(port, direction, step, level):
 def test_a_warming_sensor_may_swing(port):
     baseline = Baseline(port, warm_up_ms=600_000)
     play(baseline, lambda t: 200 + 700 * math.exp(-t / 10), 60)
-    baseline.forget()
+    baseline.reset()
     assert (port.health, port.levels) == ("warming", [0])
     assert port.meters[-1] < 1
 
@@ -78,5 +78,5 @@ def test_a_missing_mcp3008_is_a_fault_and_no_stimulus(board, port, started):
     chip.plugged = False
     wait_for(lambda: port.health == "fault")
     chip.channels[0], chip.plugged = 600, True
-    wait_for(lambda: port.health == "ok")
+    wait_for(lambda: port.health == "ok", step_s=0.1)
     assert (port.levels, len(port.reasons)) == ([0], 1)

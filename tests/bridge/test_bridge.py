@@ -3,9 +3,9 @@
 import pytest
 import serial
 
+from support.devices.loop import wait_for
 from support.devices.ports import RecordingPort
 from support.devices.uno import Uno, build_sketch
-from support.waiting import wait_for
 from tocsin_bridge.arduino import protocol
 from tocsin_bridge.arduino.bridge import Bridge
 from tocsin_bridge.arduino.protocol import Heartbeat, Mode, line
@@ -154,7 +154,7 @@ def test_another_version_of_the_sketch_is_a_fault_that_says_what_to_do(cable, st
 def test_a_lost_line_loses_no_pulse_even_as_the_count_wraps():
     bridge = Bridge("")
     pir = add_contact(bridge, 2)
-    bridge.hear(b"".join(map(line, ["H 1 0 0", "H 1 1 1", "D 0 0 65535 10", "D 0 0 1 90", "D 0 0 1 90"])))
+    bridge.receive(b"".join(map(line, ["H 1 0 0", "H 1 1 1", "D 0 0 65535 10", "D 0 0 1 90", "D 0 0 1 90"])))
     assert pir.levels == [0, 1, 0]
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import serial_devices as wire
+from support.devices import serial_devices as wire
 from tocsin_bridge.arduino import protocol as bridge_protocol
 from tocsin_bridge.arduino.protocol import Analog, Digital, Heartbeat, Refused, line
 from tocsin_bridge.serial import ld2410, ld2450, rdm6300

@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
-from support.waiting import wait_for
+from support.devices.loop import advance
 from tocsin_bridge.gpio.mock_pins import HISTORY
-from tocsin_bridge.gpio.pins import Board, PinInput
+from tocsin_bridge.gpio.pins import MAX_EDGES, Board, EdgeQueue, PinInput
 from tocsin_bridge.port import DeviceError
 from tocsin_bridge.signal.contact import Contact
 
@@ -30,20 +30,39 @@ def test_no_pulse_is_too_short_by_default(board, port, started):
 
 
 def test_an_input_warms_up(board, port, started):
-    started(PinInput(board, port, pin=17, warm_up_ms=20))
-    wait_for(lambda: port.healths == ["ok", "warming", "ok"])
+    started(PinInput(board, port, pin=17, warm_up_ms=60_000))
+    advance(50)
+    assert port.health == "warming"
+    advance(10)
+    assert port.healths == ["ok", "warming", "ok"]
 
 
 def test_a_held_contact_counts_after_its_minimum_pulse(board, port, started):
-    started(PinInput(board, port, pin=17, min_pulse_ms=20)).drive(True)
-    wait_for(lambda: port.levels == [0, 1])
+    started(PinInput(board, port, pin=17, min_pulse_ms=60_000)).drive(True)
+    advance(50)
+    assert port.levels == [0]
+    advance(10)
+    assert port.levels == [0, 1]
+
+
+def test_edges_that_overflow_their_queue_do_not_join_into_one_long_pulse(port):
+    contact = Contact(port, active_low=False, level=1, min_pulse_ms=60_000)
+    queue = EdgeQueue(contact.edge, contact.reset)
+    queue.put(0, True)
+    advance()
+    for second in range(1, 2 * MAX_EDGES + 1):
+        queue.put(second, second % 2 == 0)
+    advance()
+    assert port.levels == [0]
+    advance(60)
+    assert port.levels == [0, 1]
 
 
 def test_pulses_are_measured_by_the_times_of_their_edges(port):
     contact = Contact(port, active_low=False, level=1, min_pulse_ms=60_000)
     for seconds, high in [(0, True), (59, False), (100, True), (160, False), (161, True), (162, False)]:
         contact.edge(seconds, high)
-    contact.forget()
+    contact.reset()
     assert port.levels == [0, 1, 0]
 
 
@@ -53,7 +72,8 @@ def test_a_floating_pin_grows_neither_threads_nor_history(board, port, started):
     for _ in range(3 * HISTORY):
         switch.drive(True)
         switch.drive(False)
-    assert threading.active_count() <= before + 1
+    advance()
+    assert threading.active_count() <= before
     assert len(board.factory.pin(17).states) <= 2 * HISTORY
     assert port.levels == [0]
 

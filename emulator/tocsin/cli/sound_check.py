@@ -1,16 +1,18 @@
 """Live takes for `tocsin calibrate`: a port for the microphone that draws a meter and keeps the readings."""
 
+import asyncio
+import contextlib
 import math
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from queue import SimpleQueue
 
 import click
 
 from tocsin_bridge.audio.calibration import Take
 from tocsin_bridge.audio.listener import METER_S
-from tocsin_bridge.port import DeviceError
+from tocsin_bridge.port import DeviceError, Driver
 
 COUNTDOWN_S = 5
 """This gives the user time to walk away from the keyboard."""
@@ -18,6 +20,21 @@ COUNTDOWN_S = 5
 BAR_WIDTH = 30
 BAR_FROM_DB = -90
 CLEAR_LINE = "\r\x1b[K"
+
+
+@contextlib.contextmanager
+def run_in_background(build: Callable[[], Driver]) -> Iterator[None]:
+    """Build and start a driver. Its loop runs on another thread, so that this one can wait for a key."""
+    with asyncio.Runner() as runner, contextlib.closing(build()) as driver:
+        loop = runner.get_loop()
+        driver.start()
+        thread = threading.Thread(target=loop.run_forever, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
 
 
 class SoundCheck:

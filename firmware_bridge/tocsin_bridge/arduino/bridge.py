@@ -1,12 +1,18 @@
-"""The serial bridge: an Arduino that runs our sketch, and lends the host its pins."""
+"""The serial bridge: an Arduino that runs our sketch, so that the host can use its pins.
+
+The host answers each heartbeat with one line: first to clear the board, then to set up one pin at a time,
+and from then on with the outputs' values. If those stop coming, the board turns its outputs off.
+"""
 
 from collections.abc import Callable
+from functools import partial
 
 from tocsin_bridge.arduino import protocol
 from tocsin_bridge.arduino.protocol import Heartbeat, Mode, Refused
 from tocsin_bridge.arduino.slots import InputSlot, OutputSlot, Slot
 from tocsin_bridge.port import DeviceError
 from tocsin_bridge.serial.line import SerialLine
+from tocsin_bridge.timers import Timer
 
 SILENCE_S = 4.0
 """Opening the port resets an Uno, whose boot loader then keeps it quiet for up to two seconds."""
@@ -20,11 +26,12 @@ class Bridge:
         self._path = path
         self._slots: list[Slot] = []
         self._outputs: list[OutputSlot] = []
-        self._frames = protocol.frames()
+        self._parser = protocol.frames()
         self._cleared = False
         self._ready = False
         self._refused: set[int] = set()
         self._answer = b""
+        self._send_timer = Timer(self._send)
         self._sent: list[int] | None = None
         advice = f"check the cable, and {_FLASH}"
         self._line = SerialLine(path, protocol.BAUD, self, silence_s=SILENCE_S, advice=advice)
@@ -35,8 +42,9 @@ class Bridge:
     def output(
         self, on_fault: Callable[[str | None], None], *, pin: int, active_low: bool = False, pwm: bool = False
     ) -> OutputSlot:
-        """Add an output. `on_fault` is told why it does not work, and None when it does."""
-        output = OutputSlot(on_fault, self._line.wake, pin=pin, active_low=active_low, pwm=pwm)
+        """Add an output. `on_fault` gets the reason when it fails, and None when it works."""
+        send_soon = partial(self._send_timer.set, 0)  # outputs that change together share one line
+        output = OutputSlot(on_fault, send_soon, pin=pin, active_low=active_low, pwm=pwm)
         self._slots.append(output)
         self._outputs.append(output)
         return output
@@ -50,41 +58,46 @@ class Bridge:
     def close(self) -> None:
         for output in self._outputs:
             output.close()
+        self._send_timer.cancel()
+        self._send()
         self._line.close()
         for slot in self._slots:
-            slot.forget()
+            slot.reset()
 
     def opened(self) -> None:
         self._cleared = False
 
-    def hear(self, data: bytes) -> bool:
+    def receive(self, data: bytes) -> bool:
         alive = False
-        for report in self._frames.feed(data):
+        for report in self._parser.feed(data):
             if isinstance(report, Heartbeat):
-                self._beat(report)
+                self._handle_heartbeat(report)
                 alive = self._ready and report.hears_host
             elif self._ready and report.slot < len(self._slots):
                 if isinstance(report, Refused):
-                    self._refuse(report.slot)
+                    self._report_refusal(report.slot)
                 else:
-                    self._slots[report.slot].take(report)
+                    self._slots[report.slot].handle(report)
+        self._send()
         return alive
 
-    def say(self) -> bytes:
-        words, self._answer = self._answer, b""
-        if self._ready and (duties := [output.duty for output in self._outputs]) != self._sent:
+    def _send(self) -> None:
+        duties = [output.duty for output in self._outputs]
+        if self._ready and duties != self._sent:
             self._sent = duties
-            return protocol.outputs(duties)
-        return words
+            self._line.write(protocol.outputs(duties))
+        elif self._answer:
+            self._line.write(self._answer)
+        self._answer = b""
 
     def lost(self, reason: str) -> None:
         self._ready = False
         self._refused.clear()
         for slot in self._slots:
-            slot.forget()
+            slot.reset()
             slot.fault(reason)
 
-    def _beat(self, beat: Heartbeat) -> None:
+    def _handle_heartbeat(self, beat: Heartbeat) -> None:
         """Answer a heartbeat. One line at a time is sent, because the board's buffer holds only 64 bytes."""
         if beat.version != protocol.VERSION:
             raise DeviceError(
@@ -104,10 +117,10 @@ class Bridge:
                 self._ready = True
                 for output in self._outputs:
                     output.on_fault(None)
-            # Sending the outputs again is what tells the board that the host lives.
+            # Sending the outputs again shows the board that the host is still running.
             self._sent = None
 
-    def _refuse(self, index: int) -> None:
+    def _report_refusal(self, index: int) -> None:
         if index not in self._refused:
             self._refused.add(index)
             slot = self._slots[index]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from tocsin_bridge.serial.frames import Frames
+from tocsin_bridge.serial.frames import FrameParser
 
 VERSION = 1
 BAUD = 115_200
@@ -54,8 +54,8 @@ class Refused:
 Report = Heartbeat | Digital | Analog | Refused
 
 
-def frames() -> Frames[Report]:
-    return Frames(_LINE, _LONGEST, _decode)
+def frames() -> FrameParser[Report]:
+    return FrameParser(_LINE, _LONGEST, _decode)
 
 
 def _decode(match: re.Match[bytes]) -> Report | None:

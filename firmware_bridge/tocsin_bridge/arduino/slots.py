@@ -1,7 +1,7 @@
 """What one pin of a bridge can be: a contact, a source of pulses, an analog input or an output."""
 
+import asyncio
 import math
-import time
 from collections.abc import Callable
 from typing import Literal
 
@@ -25,10 +25,10 @@ class Slot:
         self.pin = pin
         self.inverted = inverted
 
-    def take(self, report: Digital | Analog) -> None:
-        """The board reports on this pin."""
+    def handle(self, report: Digital | Analog) -> None:
+        """Handle the board's report on this pin."""
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """The reports have stopped."""
 
 
@@ -44,7 +44,7 @@ class _DigitalSlot(InputSlot):
         self._warm_up = WarmUp(port, warm_up_ms)
         self._edges: int | None = None
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         self._warm_up.cancel()
         self._edges = None
 
@@ -65,7 +65,7 @@ class ContactSlot(_DigitalSlot):
         super().__init__(port, pin, pull, warm_up_ms)
         self._contact = contact
 
-    def take(self, report: Digital | Analog) -> None:
+    def handle(self, report: Digital | Analog) -> None:
         if isinstance(report, Digital):
             seconds = report.last_edge_ms / 1000
             if self._new_edges(report) > 1:
@@ -73,9 +73,9 @@ class ContactSlot(_DigitalSlot):
                 self._contact.edge(seconds, not report.high)
             self._contact.edge(seconds, report.high)
 
-    def forget(self) -> None:
-        super().forget()
-        self._contact.forget()
+    def reset(self) -> None:
+        super().reset()
+        self._contact.reset()
 
 
 class PulseSlot(_DigitalSlot):
@@ -83,13 +83,13 @@ class PulseSlot(_DigitalSlot):
         super().__init__(port, pin, pull, warm_up_ms=0)
         self._burst = burst
 
-    def take(self, report: Digital | Analog) -> None:
+    def handle(self, report: Digital | Analog) -> None:
         if isinstance(report, Digital) and (edges := self._new_edges(report)):
-            self._burst.count(edges)
+            self._burst.count(asyncio.get_event_loop().time(), edges)
 
-    def forget(self) -> None:
-        super().forget()
-        self._burst.forget()
+    def reset(self) -> None:
+        super().reset()
+        self._burst.reset()
 
 
 class AnalogSlot(InputSlot):
@@ -97,12 +97,12 @@ class AnalogSlot(InputSlot):
         super().__init__(port, Mode.ANALOG, channel)
         self._baseline = baseline
 
-    def take(self, report: Digital | Analog) -> None:
+    def handle(self, report: Digital | Analog) -> None:
         if isinstance(report, Analog):
-            self._baseline.sample(time.monotonic(), report.lowest, report.highest)
+            self._baseline.sample(asyncio.get_event_loop().time(), report.lowest, report.highest)
 
-    def forget(self) -> None:
-        self._baseline.forget()
+    def reset(self) -> None:
+        self._baseline.reset()
 
 
 class OutputSlot(Slot):

@@ -1,4 +1,4 @@
-"""Thresholds from three takes: the empty room, someone sneaking and someone walking."""
+"""Thresholds from three takes (short recordings): the empty room, someone sneaking and someone walking."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,8 +24,8 @@ class Take:
 
     @classmethod
     def of(cls, meters: Sequence[float]) -> "Take":
-        a_second = round(1 / METER_S)
-        peaks = sorted(max(meters[start : start + a_second]) for start in range(0, len(meters), a_second))
+        per_second = round(1 / METER_S)
+        peaks = sorted(max(meters[start : start + per_second]) for start in range(0, len(meters), per_second))
         return cls(loudest=peaks[-1], usual=peaks[(len(peaks) - 1) * 3 // 4])
 
     @classmethod
@@ -34,7 +34,7 @@ class Take:
         meters: list[float] = []
         listener = Listener(file.rate, soft=0, loud=0, level=lambda _: None, meter=meters.append)
         for block in file.blocks(listener.frames):
-            listener.hear(block)
+            listener.receive(block)
         listener.flush()
         if not meters:
             raise DeviceError(f"{path} is too short to measure. Record about ten seconds.")

@@ -4,7 +4,7 @@ import contextlib
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tocsin_bridge.audio.process import find_device, portaudio, say, serve
+from tocsin_bridge.audio.process import find_device, portaudio, report, serve
 from tocsin_bridge.port import DeviceError
 
 if TYPE_CHECKING:
@@ -13,20 +13,20 @@ if TYPE_CHECKING:
 MUTED = "The microphone gives pure silence. Unmute it, turn off noise suppression, or check its wires."
 
 BUFFER_BLOCKS = 3
-"""The most at which ALSA still hands over each block as it fills."""
+"""This is the largest buffer with which ALSA still delivers each block as soon as it is full."""
 
 
 def capture(device: str | None, soft: float | None, loud: float | None) -> None:
     found = find_device(device, "input")
-    # Only now, so that looking for an unplugged microphone does not load numpy each time.
+    # This import is late so that looking for an unplugged microphone does not load numpy each time.
     from tocsin_bridge.audio.listener import Listener
 
     sounddevice = portaudio()
     rate = round(found["default_samplerate"])
-    newcomer = partial(
-        Listener, rate, soft=soft, loud=loud, level=partial(say, "level"), meter=partial(say, "meter")
+    new_listener = partial(
+        Listener, rate, soft=soft, loud=loud, level=partial(report, "level"), meter=partial(report, "meter")
     )
-    listener = newcomer()
+    listener = new_listener()
     frames = listener.frames
     try:
         # Asked for mono, ALSA would mix an I2S microphone's dead channel in and halve its level.
@@ -40,17 +40,18 @@ def capture(device: str | None, soft: float | None, loud: float | None) -> None:
             f'Cannot open the microphone "{found["name"]}" ({error.args[0]}). Close any program that uses it.'
         ) from error
 
-    say("warming")
-    say("open")
-    with contextlib.suppress(sounddevice.PortAudioError):  # to the daemon, an ended process has stopped
+    report("warming")
+    report("open")
+    with contextlib.suppress(sounddevice.PortAudioError):  # the daemon sees the process end, and reports it
         _warm_up(stream, listener)
         while True:
             _listen(stream, listener)
-            say("fault", MUTED)
-            while listener.is_dead:
-                listener.hear(stream.read(frames)[0])
-            listener = newcomer()  # the old one has learned silence, and would trip on the room itself
-            if soft is None:  # with thresholds it listens at once: behind a noise gate, this is a sound
+            report("fault", MUTED)
+            while listener.is_muted:
+                listener.receive(stream.read(frames)[0])
+            listener = new_listener()  # the old one has learned silence, so any sound would trip it
+            # With thresholds, listen at once: behind a noise gate, the sound that ended the silence counts.
+            if soft is None:
                 _warm_up(stream, listener)
 
 
@@ -59,20 +60,20 @@ def _warm_up(stream: Any, listener: "Listener") -> None:
         stream.read(listener.frames)
     for _ in range(listener.learning_blocks):
         listener.learn(stream.read(listener.frames)[0])
-        say("warming")
-        if listener.is_dead:
+        report("warming")
+        if listener.is_muted:
             return
 
 
 def _listen(stream: Any, listener: "Listener") -> None:
     """Report levels until the microphone gives nothing but silence."""
-    if not listener.is_dead:
-        say("ok")
-    while not listener.is_dead:
+    if not listener.is_muted:
+        report("ok")
+    while not listener.is_muted:
         block, overflowed = stream.read(listener.frames)
         if overflowed:
             listener.restart()
-        listener.hear(block)
+        listener.receive(block)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from tocsin_bridge.audio.meter import Samples
 from tocsin_bridge.port import DeviceError
 
 RATES = range(4_000, 384_001)
-MOST_CHANNELS = 32
+MAX_CHANNELS = 32
 
 
 class SoundFile:
@@ -24,10 +24,10 @@ class SoundFile:
             self.seconds: float = file.frames / self.rate
         if not self.seconds:
             raise DeviceError(f"{path} holds no sound. Record or export it again.")
-        if self.rate not in RATES or self.channels > MOST_CHANNELS:
+        if self.rate not in RATES or self.channels > MAX_CHANNELS:
             raise DeviceError(
                 f"{path} has {self.channels} channels at {self.rate} Hz. "
-                f"Save it with at most {MOST_CHANNELS}, at {RATES[0]} to {RATES[-1]} Hz."
+                f"Save it with at most {MAX_CHANNELS}, at {RATES[0]} to {RATES[-1]} Hz."
             )
 
     def chunks(self, frames: int) -> Iterator[Samples]:

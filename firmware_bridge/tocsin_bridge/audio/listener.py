@@ -1,4 +1,4 @@
-"""The one measuring path: blocks of sound in, levels out."""
+"""Turns blocks of sound into levels, for microphones, sound files and calibration alike."""
 
 from collections import deque
 from collections.abc import Callable
@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from tocsin_bridge.audio.meter import MOST_BLOCKS, SILENCE, WINDOW_BLOCKS, Meter, Samples, decibels, power_of
+from tocsin_bridge.audio.meter import MAX_BLOCKS, SILENCE, WINDOW_BLOCKS, Meter, Samples, decibels, power_of
 from tocsin_bridge.audio.notes import holds_notes
 from tocsin_bridge.audio.room import LEARNING_S, Room
 
 HOLD_S = 0.4
-"""Bridges syllables and echoes, so that a sentence or a slammed door is one sound."""
+"""A level is held this long, so that a sentence or a slammed door is one sound."""
 
 METER_S = 0.1
 
@@ -21,14 +21,14 @@ LOUD_OVER_SOFT_DB = 15
 SETTLING_S = 0.25
 """Microphones pop as they power up."""
 
-DEAD_S = 2
+MUTED_S = 2
 """No working microphone gives digital silence for this long: it has a hiss of its own."""
 
 JUMP = 2.0
 """A block with this much more energy than usual may be the start of a sound."""
 
 
-class Onsets:
+class OnsetDetector:
     """A cheap guess at whether a sound has just begun."""
 
     def __init__(self) -> None:
@@ -36,8 +36,8 @@ class Onsets:
         self._usual = 0.0
         self._alert_blocks = 0
 
-    def suspect(self, block: Samples) -> bool:
-        change = block - (block if self._last is None else self._last)  # which has no DC
+    def may_be_onset(self, block: Samples) -> bool:
+        change = block - (block if self._last is None else self._last)  # this removes any DC offset
         self._last = block
         energy = float(np.vdot(change, change))
         self._alert_blocks = WINDOW_BLOCKS if energy > JUMP * self._usual else self._alert_blocks - 1
@@ -49,7 +49,7 @@ class Listener:
     """Calls `level` on each change, and `meter` with the peak dBFS of each tenth of a second.
 
     Measuring one block costs nearly as much as measuring several, so they are gathered unless a sound
-    seems to be starting. Every block is judged alike either way: a wrong guess costs only time.
+    seems to be starting. The levels are the same either way, so a wrong guess costs only time.
     """
 
     def __init__(
@@ -66,55 +66,52 @@ class Listener:
         self.frames = self._meter.frames
         self._report_level = level
         self._report_meter = meter
-        self._second: deque[Samples] = deque(maxlen=self._blocks_in(1) if soft is None else 0)
-        has_notes = partial(holds_notes, self._second)
+        self._last_second: deque[Samples] = deque(maxlen=self._blocks_in(1) if soft is None else 0)
+        has_notes = partial(holds_notes, self._last_second)
         self._room = (
             Room(self._meter.block_s, holds_notes=has_notes, cautious=cautious) if soft is None else None
         )
         self._soft = power_of(soft or 0)
         self._loud = None if loud is None else power_of(loud)
-        self._loud_over_soft = power_of(LOUD_OVER_SOFT_DB)
         self.settling_blocks = self._blocks_in(SETTLING_S)
         self.learning_blocks = LEARNING_S * self._blocks_in(1) if self._room else 0
-        self._hold_blocks = self._blocks_in(HOLD_S)
-        self._meter_blocks = self._blocks_in(METER_S)
         self._blocks = self._soft_until = self._loud_until = self._level = 0
-        self._dead_blocks, self._silent_blocks = self._blocks_in(DEAD_S), 0
+        self._silent_blocks = 0
         self._peak = 0.0
-        self._onsets = Onsets()
+        self._onsets = OnsetDetector()
         self._gathered: list[Samples] = []
 
     @property
-    def is_dead(self) -> bool:
-        return self._silent_blocks >= self._dead_blocks
+    def is_muted(self) -> bool:
+        return self._silent_blocks >= self._blocks_in(MUTED_S)
 
     def restart(self) -> None:
-        """The next block does not follow from the last: measure afresh, or the join would click."""
+        """Call this after a gap in the sound, or the jump between two blocks would count as a click."""
         self.flush()
         self._meter.restart()
 
     def learn(self, block: Samples) -> None:
-        """Get used to the room, and report nothing."""
-        self._second.append(block)
+        """Learn the room's background, and report nothing."""
+        self._last_second.append(block)
         (powers,) = self._meter.measure([block])
         self._count_silence(sum(powers))
         if self._room:
             self._room.learn(powers)
 
-    def hear(self, block: Samples) -> None:
-        self._second.append(block)
+    def receive(self, block: Samples) -> None:
+        self._last_second.append(block)
         self._gathered.append(block)
-        if self._onsets.suspect(block) or len(self._gathered) == MOST_BLOCKS:
+        if self._onsets.may_be_onset(block) or len(self._gathered) == MAX_BLOCKS:
             self.flush()
 
     def flush(self) -> None:
-        """Judge the blocks that are still waiting."""
+        """Measure the blocks that are still waiting."""
         if self._gathered:
             for powers in self._meter.measure(self._gathered):
-                self._judge(powers)
+                self._update_level(powers)
             self._gathered.clear()
 
-    def _judge(self, powers: list[float]) -> None:
+    def _update_level(self, powers: list[float]) -> None:
         total = sum(powers)
         self._count_silence(total)
         if self._room:
@@ -127,16 +124,16 @@ class Listener:
 
         now = self._blocks = self._blocks + 1
         if stands_out:
-            self._soft_until = now + self._hold_blocks
-        if total > (self._loud or soft * self._loud_over_soft):
-            self._loud_until = now + self._hold_blocks
+            self._soft_until = now + self._blocks_in(HOLD_S)
+        if total > (self._loud or soft * power_of(LOUD_OVER_SOFT_DB)):
+            self._loud_until = now + self._blocks_in(HOLD_S)
         level = 2 if now < self._loud_until else 1 if now < self._soft_until else 0
         if level != self._level:
             self._level = level
             self._report_level(level)
 
         self._peak = max(self._peak, total)
-        if now % self._meter_blocks == 0:
+        if now % self._blocks_in(METER_S) == 0:
             self._report_meter(round(decibels(self._peak), 1))
             self._peak = 0.0
 

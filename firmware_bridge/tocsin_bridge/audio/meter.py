@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
-"""Frames down, channels across, full scale at 1."""
+"""Each row is a frame and each column is a channel. Full scale is 1."""
 
 BLOCK_S = 0.01
-"""A sound server may add a block to the wait, and two must pass within 25 ms. Each costs a wake-up."""
+"""Two blocks must fit in 25 ms, as a sound server may delay by one. Shorter blocks cost more wake-ups."""
 
-MOST_BLOCKS = 10
-"""How many may be measured in one go."""
+MAX_BLOCKS = 10
+"""This many blocks can be measured in one call."""
 
 RUMBLE_HZ = 100
 BANDS_HZ = (0, 400, 1200, 3500)
-"""Lower edges. A voice or a footfall stands out in its own band long before it does overall."""
+"""The bands' lower edges. A voice or a footstep stands out in its own band long before it does overall."""
 
 WINDOW_BLOCKS = 6
-"""Like the ear, add energy up for a moment: a raindrop is as sharp as a clap, but far smaller."""
+"""Energy is summed over this many blocks, as a raindrop peaks like a clap but has far less energy."""
 
 SILENCE = 1e-12
 
@@ -41,6 +41,7 @@ def block_frames(rate: int) -> int:
 class RumbleFilter:
     """A fourth-order Butterworth high-pass that takes up to `frames` at a time.
 
+    It is written here because numpy has no such filter, and scipy would add 136 MiB to the install.
     In partial fractions the filter is one recursion, s[n] = pole * s[n-1] + x[n], for each pair of
     poles. Dividing by pole**n turns that into a running sum, which numpy does with no Python loop.
     """
@@ -56,7 +57,6 @@ class RumbleFilter:
         self._unwind = 1 / powers
         self._rewind = 2 * np.reshape(residues, (2, 1, 1)) * powers
         self._state: NDArray[np.complex128] | None = None
-        self._sums = np.empty_like(powers)  # kept, because fresh memory of this size costs page faults
 
     def restart(self) -> None:
         self._state = None
@@ -64,11 +64,10 @@ class RumbleFilter:
     def __call__(self, channels: NDArray[np.float64]) -> NDArray[np.float64]:
         """Filter the next frames, given and returned with a row for each channel."""
         if self._state is None:
-            # As if the first sample had always been there, so that a DC offset makes no thump.
+            # Start as if the first sample had always been there, so that a DC offset is not a sound.
             self._state = channels[:, :1] / (1 - self._poles)
-            self._sums = np.empty_like(self._state * self._unwind)
         count = channels.shape[1]
-        sums = np.multiply(channels, self._unwind[..., :count], out=self._sums[..., :count])
+        sums = channels * self._unwind[..., :count]
         sums[..., :1] += self._state
         sums.cumsum(axis=2, out=sums)
         self._state = sums[..., -1:] / self._unwind[..., count - 1 : count]
@@ -85,7 +84,7 @@ class Meter:
     def __init__(self, rate: int) -> None:
         self.frames = block_frames(rate)
         self.block_s = self.frames / rate
-        self._filter = RumbleFilter(rate, self.frames * MOST_BLOCKS)
+        self._filter = RumbleFilter(rate, self.frames * MAX_BLOCKS)
         self._window: deque[list[float]] = deque(maxlen=WINDOW_BLOCKS)
         band = np.searchsorted(BANDS_HZ, np.fft.rfftfreq(self.frames, 1 / rate), side="right") - 1
         weights = np.eye(len(BANDS_HZ))[band] * 2 / self.frames**2 / WINDOW_BLOCKS
@@ -101,12 +100,10 @@ class Meter:
         channels = self._filter(np.concatenate(blocks).T.astype(np.float64, order="C"))
         spectra = np.fft.rfft(channels.reshape(-1, self.frames))
         parts = np.ascontiguousarray(spectra).view(np.float64)
-        bands = (
-            np.square(parts, out=parts).dot(self._weights).reshape(len(channels), len(blocks), -1).tolist()
-        )
+        bands = np.square(parts).dot(self._weights).reshape(len(channels), len(blocks), -1).tolist()
         measured: list[list[float]] = []
         for each_channel in zip(*bands, strict=True):
-            # The loudest channel, not the mean: an I2S microphone fills only one of two.
+            # Use the loudest channel, not the mean: an I2S microphone fills only one of two.
             self._window.append(max(each_channel, key=sum))
             measured.append(list(map(sum, zip(*self._window, strict=True))))
         return measured

@@ -1,4 +1,4 @@
-"""The process that plays one sound file on order."""
+"""The process that plays one sound file on command."""
 
 import faulthandler
 from collections.abc import Iterable, Iterator
@@ -10,18 +10,18 @@ import numpy as np
 
 from tocsin_bridge.audio.files import SoundFile
 from tocsin_bridge.audio.meter import Samples
-from tocsin_bridge.audio.process import find_device, portaudio, say, serve
+from tocsin_bridge.audio.process import find_device, portaudio, report, serve
 from tocsin_bridge.port import DeviceError
 
 CHUNK_S = 0.02
 BUFFER_S = 0.08
 
-PATIENCE_S = 5
+WRITE_TIMEOUT_S = 5
 """A write to a speaker that has gone may never return. Ending the process makes that a fault."""
 
 
 def resampled(chunks: Iterable[Samples], step: float) -> Iterator[Samples]:
-    """Linear interpolation at every `step` frames, unbroken from chunk to chunk."""
+    """Linear interpolation at every `step` frames, with no gap between chunks."""
     position, carried = 0.0, None
     for chunk in chunks:
         frames = chunk if carried is None else np.concatenate([carried, chunk])
@@ -35,22 +35,22 @@ def resampled(chunks: Iterable[Samples], step: float) -> Iterator[Samples]:
 
 class Player:
     def __init__(self) -> None:
-        self.orders: SimpleQueue[str] = SimpleQueue()
+        self.commands: SimpleQueue[str] = SimpleQueue()
 
-    def work(self, path: str, device: str | None, loop: bool) -> None:
+    def run(self, path: str, device: str | None, loop: bool) -> None:
         file = SoundFile(Path(path))
         found = find_device(device, "output")
         sounddevice = portaudio()
         try:
             self._open(file, found).close()
-            while not self.orders.empty():  # given while there was no speaker, and stale by now
-                self.orders.get()
-            say("ok")
-            say("open")
+            while not self.commands.empty():  # these came while there was no speaker
+                self.commands.get()
+            report("ok")
+            report("open")
             while True:
-                if self.orders.get() == "play" and self.orders.empty():
+                if self.commands.get() == "play" and self.commands.empty():
                     # Open only while playing: an idle stream costs CPU and keeps the device from others.
-                    faulthandler.dump_traceback_later(PATIENCE_S, exit=True)
+                    faulthandler.dump_traceback_later(WRITE_TIMEOUT_S, exit=True)
                     stream = self._open(file, found)
                     self._play(file, stream, loop)
                     stream.close()
@@ -70,18 +70,18 @@ class Player:
             return sounddevice.OutputStream(latency=BUFFER_S, **settings)
 
     def _play(self, file: SoundFile, stream: Any, loop: bool) -> None:
-        """Until the file ends or another order comes."""
+        """Play until the file ends or another command comes."""
         stream.start()
         while True:
             for chunk in resampled(file.chunks(round(file.rate * CHUNK_S)), file.rate / stream.samplerate):
-                if not self.orders.empty():
+                if not self.commands.empty():
                     stream.abort()
                     return
                 fitted = chunk
                 if file.channels != stream.channels:
                     fitted = chunk.mean(axis=1, keepdims=True).repeat(stream.channels, axis=1)
                 stream.write(fitted)
-                faulthandler.dump_traceback_later(PATIENCE_S, exit=True)
+                faulthandler.dump_traceback_later(WRITE_TIMEOUT_S, exit=True)
             if not loop:
                 # ALSA's plug-ins drop what is still buffered when a stream stops.
                 stream.write(np.zeros((round(stream.samplerate * 2 * BUFFER_S), stream.channels), np.float32))
@@ -91,4 +91,4 @@ class Player:
 
 if __name__ == "__main__":
     player = Player()
-    serve(player.work, player.orders.put)
+    serve(player.run, player.commands.put)

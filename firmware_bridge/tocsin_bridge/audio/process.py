@@ -1,4 +1,4 @@
-"""A sound process's own end: its life cycle, its voice and its device. See `worker` for the why."""
+"""What the sound processes share. `supervisor` explains why they exist."""
 
 import contextlib
 import ctypes
@@ -13,27 +13,27 @@ from typing import Any, Literal, NoReturn
 from tocsin_bridge.port import DeviceError
 
 
-def say(word: str, value: object = "") -> None:
+def report(word: str, value: object = "") -> None:
     os.write(1, f"{word} {value}\n".encode(errors="replace"))
 
 
-def serve(work: Callable[..., None], obey: Callable[[str], None] = lambda _: None) -> NoReturn:
-    """Call `work` with the settings and `obey` with each order, until one fails or the daemon ends."""
-    # Ctrl-C and systemd signal the whole family. Ending before the daemon would look like a fault.
+def serve(work: Callable[..., None], on_command: Callable[[str], None] = lambda _: None) -> NoReturn:
+    """Run `work` with the settings, and pass on commands, until it fails or the daemon ends."""
+    # Ctrl-C and systemd signal child processes too. Ending before the daemon would look like a fault.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
-    def take_orders() -> None:
+    def read_commands() -> None:
         for line in sys.stdin:
-            obey(line.strip())
-        os._exit(0)  # the daemon is gone, perhaps killed: no siren may outlive it
+            on_command(line.strip())
+        os._exit(0)  # the daemon has ended or was killed, so a siren must stop too
 
-    threading.Thread(target=take_orders, daemon=True).start()
+    threading.Thread(target=read_commands, daemon=True).start()
     try:
         work(**json.loads(sys.argv[1]))
     except Exception as error:
         reason = str(error) if isinstance(error, DeviceError) else f"The sound process failed: {error!r}"
-        say("fatal", " ".join(reason.split()))
+        report("fatal", " ".join(reason.split()))
     finally:
         os._exit(1)  # PortAudio's clean-up can hang on a device that has gone
 

@@ -1,17 +1,15 @@
 """A sound file as an output."""
 
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from tocsin_bridge.audio.worker import Worker
+from tocsin_bridge.audio.supervisor import Supervisor
 
 
-class Speaker:
+class Speaker(Supervisor):
     """Plays `path` through `device`, once or in a loop.
 
-    `on_fault` is called from another thread: with the reason when the speaker fails, and with None
-    when it is ready, at first and again after a fault.
+    `on_fault` gets the reason when the speaker fails, and None each time that it becomes ready.
     """
 
     def __init__(
@@ -23,29 +21,18 @@ class Speaker:
         on_fault: Callable[[str | None], None] = lambda _: None,
     ) -> None:
         settings = {"path": str(path), "device": device, "loop": loop}
-        self._worker = Worker(
-            "tocsin_bridge.audio.playback", settings, noun="speaker", on_fault=self._on_fault
-        )
-        self._report = on_fault
-        self._loop = loop
+        super().__init__("tocsin_bridge.audio.playback", settings, noun="speaker")
+        self._on_fault = on_fault
+        self._repeats = loop
         self._on = False
-        self._ordering = threading.Lock()
-
-    def start(self) -> None:
-        """Raises DeviceError if the file cannot be read or there is no such speaker."""
-        self._worker.start()
 
     def set(self, value: float) -> None:
-        """Above 0 plays from the start, and 0 stops."""
-        with self._ordering:
-            self._on = value > 0
-            self._worker.tell("play" if self._on else "stop")
+        """A value above 0 plays from the start, and 0 stops."""
+        self._on = value > 0
+        self._send("play" if self._on else "stop")
 
-    def close(self) -> None:
-        self._worker.close()
-
-    def _on_fault(self, reason: str | None) -> None:
-        with self._ordering:
-            if reason is None and self._on and self._loop:  # a siren goes on; a missed cue is not played late
-                self._worker.tell("play")
-        self._report(reason)
+    def _on_health(self, fault: str | None) -> None:
+        # A siren resumes after a fault, but a sound that plays only once is not played late.
+        if fault is None and self._on and self._repeats:
+            self._send("play")
+        self._on_fault(fault)

@@ -1,20 +1,20 @@
 """Microchip's MCP3008: eight analog inputs on the SPI bus, for a board that has none."""
 
-import threading
-import time
+import asyncio
 import warnings
 from typing import Any
 
 from tocsin_bridge.gpio.pins import Board
 from tocsin_bridge.port import DeviceError, Port
 from tocsin_bridge.signal.baseline import Baseline
+from tocsin_bridge.timers import Timer
 
 RETRY_S = 0.5
 _NULL_BIT = 0b100
 
 
 class AnalogInput:
-    """One channel of the chip that is selected by CE0 or CE1. A converter has no edges, so this polls."""
+    """One channel of the chip on CE0 or CE1. The loop polls it, which is a transfer of only three bytes."""
 
     def __init__(
         self, board: Board, port: Port, baseline: Baseline, *, channel: int, chip: int = 0, rate_hz: int = 50
@@ -26,15 +26,15 @@ class AnalogInput:
         self._chip = chip
         self._period_s = 1 / rate_hz
         self._spi: Any = None
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._run, name=f"mcp3008 {chip}.{channel}", daemon=True)
+        self._faulty = False
+        self._timer = Timer(self._sample)
 
     def start(self) -> None:
         factory = self._board.factory
         from gpiozero.exc import GPIOZeroError, SPISoftwareFallback
 
         try:
-            # gpiozero would go on by toggling the pins from Python, which costs most of a core.
+            # gpiozero would fall back to toggling the pins from Python, which uses most of a core.
             with warnings.catch_warnings(action="error", category=SPISoftwareFallback):
                 self._spi = factory.spi(port=0, device=self._chip, shared=True)
         except (GPIOZeroError, SPISoftwareFallback) as error:
@@ -42,29 +42,26 @@ class AnalogInput:
                 f"cannot open the MCP3008's SPI bus ({error.__context__ or error}): turn it on with "
                 "`sudo raspi-config nonint do_spi 0`, and run `sudo adduser $USER spi`"
             ) from error
-        self._thread.start()
+        self._timer.set(0)
 
     def close(self) -> None:
-        self._closing.set()
+        self._timer.cancel()
         if self._spi is not None:
-            self._thread.join()
             self._spi.close()
             self._spi = None
-        self._baseline.forget()
+        self._baseline.reset()
 
-    def _run(self) -> None:
-        faulty = False
-        while not self._closing.is_set():
-            try:
-                value = self._read()
-                self._baseline.sample(time.monotonic(), value, value)
-                faulty = False
-            except Exception as error:  # whatever went wrong, the game master must hear of it
-                if not faulty:
-                    self._baseline.forget()
-                    self._port.fault(f"the MCP3008 on CE{self._chip} cannot be read: {error}")
-                faulty = True
-            self._closing.wait(RETRY_S if faulty else self._period_s)
+    def _sample(self) -> None:
+        try:
+            value = self._read()
+            self._baseline.sample(asyncio.get_event_loop().time(), value, value)
+            self._faulty = False
+        except Exception as error:  # whatever went wrong, the game master must see it as a fault
+            if not self._faulty:
+                self._baseline.reset()
+                self._port.fault(f"the MCP3008 on CE{self._chip} cannot be read: {error}")
+            self._faulty = True
+        self._timer.set(RETRY_S if self._faulty else self._period_s)
 
     def _read(self) -> int:
         _, high, low = self._spi.transfer(self._request)

@@ -1,4 +1,4 @@
-"""gpiozero's mock pins, made fit to run for months."""
+"""gpiozero's mock pins, with a limited history so that they can run for months."""
 
 from typing import Any
 
@@ -8,18 +8,18 @@ HISTORY = 1000
 """A mock pin remembers at least this many of its latest changes, and at most twice as many."""
 
 
-class ForgetfulPin(MockPWMPin):  # type: ignore[misc]
+class BoundedPin(MockPWMPin):  # type: ignore[misc]
     def _change_state(self, value: float) -> bool:
         if len(self.states) >= 2 * HISTORY:
             del self.states[:HISTORY]
         return bool(super()._change_state(value))
 
     def output_with_state(self, state: bool) -> None:
-        """Take the level and the direction in one step, as the kernel does. The history starts here."""
+        """Set the level and the direction in one step, as the kernel does. The history starts here."""
         self._state = state
         self.function = "output"
         self.clear_states()
 
 
 def mock_factory() -> Any:
-    return MockFactory(pin_class=ForgetfulPin)
+    return MockFactory(pin_class=BoundedPin)

@@ -1,9 +1,11 @@
 """The board's own pins: the one gpiozero factory, and inputs that are either high or low."""
 
+import asyncio
 import contextlib
 import importlib
 import tempfile
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
@@ -12,6 +14,8 @@ from tocsin_bridge.signal.contact import Contact
 from tocsin_bridge.timers import WarmUp
 
 Pull = Literal["up", "down", "none"]
+MAX_EDGES = 1000
+"""No more edges of one pin are kept, so a floating pin cannot use up memory."""
 
 
 class Board:
@@ -46,7 +50,7 @@ class Board:
         return pin
 
     def output(self, number: int, high: bool) -> Any:
-        """Claim a gpiozero pin as an output that never shows the other level."""
+        """Claim a gpiozero pin as an output that starts at the given level, with no glitch."""
         with self._claiming(number) as pin:
             if self.mock:
                 pin.output_with_state(high)
@@ -61,7 +65,7 @@ class Board:
     def close(self) -> None:
         if self._factory is None:
             return
-        # gpiozero would let the outputs float. A Pi goes on driving a released line, which holds it off.
+        # gpiozero would let the outputs float. A Pi keeps driving a released line, so it stays off.
         for pin in self._outputs:
             self._factory.pins.pop(pin.info, None)
         self._outputs.clear()
@@ -114,7 +118,7 @@ def _lgpio_factory() -> Any:
 
 
 class EdgeWatcher:
-    """Hands each edge of an input pin to `on_edge(seconds, high)`, in order."""
+    """Calls `on_edge(seconds, high)` for each edge of an input pin, in order, on gpiozero's thread."""
 
     def __init__(
         self, board: Board, port: Port, pin: int, pull: Pull, on_edge: Callable[[float, bool], None]
@@ -128,7 +132,7 @@ class EdgeWatcher:
         self._pin: Any = None
 
     def start(self, mock_high: bool) -> None:
-        """Watch the pin, and hand over its present state, for which gpiozero has no callback."""
+        """Watch the pin, and report its present state, for which gpiozero has no callback."""
         self._pin = self._board.input(self._number, self._pull)
         if self._board.mock:
             self.drive(mock_high)
@@ -139,8 +143,12 @@ class EdgeWatcher:
 
     def drive(self, high: bool) -> None:
         """Set a mock pin."""
-        if (pin := self._pin) is not None:
-            (pin.drive_high if high else pin.drive_low)()
+        if self._pin is None:
+            return
+        if high:
+            self._pin.drive_high()
+        else:
+            self._pin.drive_low()
 
     def close(self) -> None:
         if self._pin is not None:
@@ -153,6 +161,31 @@ class EdgeWatcher:
                 self._on_edge(seconds, high)
         except Exception as error:  # it would end lgpio's only thread, and silence every pin
             self._port.fault(f"GPIO{self._number} could not be handled: {error!r}")
+
+
+class EdgeQueue:
+    """Passes edges from gpiozero's thread to the loop. `on_overflow` runs first if old ones were dropped."""
+
+    def __init__(self, on_edge: Callable[[float, bool], None], on_overflow: Callable[[], None]) -> None:
+        self._on_edge, self._on_overflow = on_edge, on_overflow
+        self._loop = asyncio.get_event_loop()
+        self._lock = threading.Lock()
+        self._edges: deque[tuple[float, bool]] = deque(maxlen=MAX_EDGES)
+
+    def put(self, seconds: float, high: bool) -> None:
+        with self._lock:
+            if not self._edges:
+                self._loop.call_soon_threadsafe(self._deliver)
+            self._edges.append((seconds, high))
+
+    def _deliver(self) -> None:
+        with self._lock:
+            edges = list(self._edges)
+            self._edges.clear()
+        if len(edges) == MAX_EDGES:
+            self._on_overflow()
+        for seconds, high in edges:
+            self._on_edge(seconds, high)
 
 
 class PinInput:
@@ -171,22 +204,21 @@ class PinInput:
         warm_up_ms: int = 0,
     ) -> None:
         self._contact = Contact(port, active_low=active_low, level=level, min_pulse_ms=min_pulse_ms)
-        self._wire = EdgeWatcher(board, port, pin, pull, self._contact.edge)
+        # Only a minimum pulse needs a timer. Without one, the port itself passes the level to the loop.
+        queue = EdgeQueue(self._contact.edge, self._contact.reset)
+        on_edge = queue.put if min_pulse_ms else self._contact.edge
+        self._watcher = EdgeWatcher(board, port, pin, pull, on_edge)
         self._warm_up = WarmUp(port, warm_up_ms)
 
     def start(self) -> None:
         self._warm_up.begin()
-        try:
-            self._wire.start(mock_high=self._contact.is_high(active=False))
-        except DeviceError:
-            self._warm_up.cancel()
-            raise
+        self._watcher.start(mock_high=self._contact.is_high(active=False))
 
     def drive(self, active: bool) -> None:
         """Set the mock pin as the device would."""
-        self._wire.drive(self._contact.is_high(active))
+        self._watcher.drive(self._contact.is_high(active))
 
     def close(self) -> None:
-        self._wire.close()
-        self._contact.forget()
+        self._watcher.close()
+        self._contact.reset()
         self._warm_up.cancel()

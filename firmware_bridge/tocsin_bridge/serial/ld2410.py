@@ -1,12 +1,12 @@
-"""Hi-Link's LD2410: a radar that sees even a still person, and tells how far away."""
+"""Hi-Link's LD2410: a radar that sees even a still person, and measures the distance."""
 
 import re
 import struct
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from tocsin_bridge.port import Port
-from tocsin_bridge.serial.frames import Frames
-from tocsin_bridge.serial.radar import BAUD, FARTHEST_MM, Radar
+from tocsin_bridge.serial.frames import FrameParser
+from tocsin_bridge.serial.radar import FARTHEST_MM, Radar
 
 # An engineering frame (type 1) starts as a basic one (type 2) does, and adds each gate's energy.
 _FRAME = re.compile(rb"\xF4\xF3\xF2\xF1(.)\x00([\x01\x02]\xAA.{9,45}?\x55\x00)\xF8\xF7\xF6\xF5", re.DOTALL)
@@ -28,8 +28,8 @@ class Presence(NamedTuple):
     calibrating: bool = False
 
 
-def frames() -> Frames[Presence]:
-    return Frames(_FRAME, _LONGEST, _decode)
+def frames() -> FrameParser[Presence]:
+    return FrameParser(_FRAME, _LONGEST, _decode)
 
 
 def _decode(match: re.Match[bytes]) -> Presence | None:
@@ -48,40 +48,28 @@ def _decode(match: re.Match[bytes]) -> Presence | None:
     return Presence(moving, still)
 
 
+@dataclass(eq=False, kw_only=True)
 class LD2410(Radar[Presence]):
     """Level 1 for anyone in range, and 2 for movement whose energy reaches `loud`.
 
-    With `still` false a person who keeps still is not reported, as befits a motion sensor.
+    With `still` false a person who keeps still is not reported, as with a motion sensor.
     """
 
-    def __init__(
-        self,
-        port: Port,
-        *,
-        path: str,
-        baud: int = BAUD,
-        still: bool = True,
-        loud: int | None = None,
-        range_mm: int | None = None,
-        warm_up_ms: int = 0,
-    ) -> None:
-        super().__init__(port, frames(), path=path, baud=baud, range_mm=range_mm, warm_up_ms=warm_up_ms)
-        self._still = still
-        self._loud = loud
+    still: bool = True
+    _new_parser = staticmethod(frames)
 
-    def _take(self, frame: Presence) -> None:
+    def _handle_frame(self, frame: Presence) -> None:
         if frame.calibrating:
-            self._distrust()
-            self._port.warming()
+            self._reset()
+            self.port.warming()
             return
-        self._port.meter(frame.moving.energy if frame.moving else 0)
+        self.port.meter(frame.moving.energy if frame.moving else 0)
         targets = []
         if frame.moving:
-            loud = self._loud is not None and frame.moving.energy >= self._loud
-            targets.append((2 if loud else 1, frame.moving.distance_mm))
-        if frame.still and self._still:
+            targets.append((self._level_of(frame.moving.energy), frame.moving.distance_mm))
+        if frame.still and self.still:
             targets.append((1, frame.still.distance_mm))
-        self._see(targets)
+        self._report_targets(targets)
         if not frame.moving and not frame.still:
             # The radar has already waited some seconds before it calls the room empty.
             self._track.clear()

@@ -5,9 +5,8 @@ import re
 import struct
 from dataclasses import dataclass
 
-from tocsin_bridge.port import Port
-from tocsin_bridge.serial.frames import Frames
-from tocsin_bridge.serial.radar import BAUD, FARTHEST_MM, Radar
+from tocsin_bridge.serial.frames import FrameParser
+from tocsin_bridge.serial.radar import FARTHEST_MM, Radar
 
 _FRAME = re.compile(rb"\xAA\xFF\x03\x00(.{24})\x55\xCC", re.DOTALL)
 _LONGEST = 30
@@ -19,15 +18,15 @@ class Target:
     x_mm: int
     y_mm: int
     speed_cm_s: int
-    """Along the line to the radar."""
+    """It is measured along the line to the radar."""
 
     @property
     def distance_mm(self) -> int:
         return math.isqrt(self.x_mm**2 + self.y_mm**2)
 
 
-def frames() -> Frames[list[Target]]:
-    return Frames(_FRAME, _LONGEST, _decode)
+def frames() -> FrameParser[list[Target]]:
+    return FrameParser(_FRAME, _LONGEST, _decode)
 
 
 def _decode(match: re.Match[bytes]) -> list[Target] | None:
@@ -37,29 +36,16 @@ def _decode(match: re.Match[bytes]) -> list[Target] | None:
 
 
 def _signed(word: int) -> int:
-    """Not two's complement: a set top bit means positive."""
+    """This is not two's complement: a set top bit means positive."""
     return word - 0x8000 if word & 0x8000 else -word
 
 
 class LD2450(Radar[list[Target]]):
     """Level 1 for anyone in range, and 2 for someone whose speed in cm/s reaches `loud`."""
 
-    def __init__(
-        self,
-        port: Port,
-        *,
-        path: str,
-        baud: int = BAUD,
-        loud: int | None = None,
-        range_mm: int | None = None,
-        warm_up_ms: int = 0,
-    ) -> None:
-        super().__init__(port, frames(), path=path, baud=baud, range_mm=range_mm, warm_up_ms=warm_up_ms)
-        self._loud = math.inf if loud is None else loud
+    _new_parser = staticmethod(frames)
 
-    def _take(self, frame: list[Target]) -> None:
-        self._see(
-            [(2 if abs(target.speed_cm_s) >= self._loud else 1, target.distance_mm) for target in frame]
-        )
-        self._port.targets([(target.x_mm, target.y_mm) for target in frame])
-        self._port.meter(max((abs(target.speed_cm_s) for target in frame), default=0))
+    def _handle_frame(self, frame: list[Target]) -> None:
+        self._report_targets([(self._level_of(abs(each.speed_cm_s)), each.distance_mm) for each in frame])
+        self.port.targets([(target.x_mm, target.y_mm) for target in frame])
+        self.port.meter(max((abs(target.speed_cm_s) for target in frame), default=0))

@@ -1,117 +1,100 @@
-"""A serial port that is kept open: the thread, the back-off and the faults of every serial device."""
+"""The serial port of a device, and what to tell the user when it fails."""
 
 import contextlib
 import errno
-import threading
-import time
+import os
 from typing import Protocol
 
 import serial
+from serial.tools.list_ports import comports
 
 from tocsin_bridge.port import DeviceError
-from tocsin_bridge.timers import BackOff
+from tocsin_bridge.stream import LOOP_CAN_WAIT, Stream
 
 FIRST_RETRY_S = 0.1
 SLOWEST_RETRY_S = 2.0
-_GONE = "is unplugged, or is no serial port"
+_UNPLUGGED = "is unplugged, or is no serial port"
 
 
-class Talker(Protocol):
-    """A device's side of the conversation. It does no I/O, and only the line's thread calls it."""
+class LineHandler(Protocol):
+    """The part of a driver that knows its device's protocol."""
 
     def opened(self) -> None:
         """The port was opened, for the first time or again."""
 
-    def hear(self, data: bytes) -> bool:
-        """Take some bytes, and say whether they show that the device works. May raise DeviceError."""
-
-    def say(self) -> bytes:
-        """What is waiting to be sent, if anything."""
+    def receive(self, data: bytes) -> bool:
+        """Handle some bytes, and return whether they show that the device works. May raise DeviceError."""
 
     def lost(self, reason: str) -> None:
-        """The device does not work. An outage is told once for each cause."""
+        """The device does not work. In one outage, each cause is reported once."""
 
 
-class SerialLine:
-    """`silence_s` without a sign of life is a fault, and `advice` says what to check then."""
+class SerialLine(Stream):
+    """It is a fault if the device shows no sign of working for `silence_s`. `advice` says what to check."""
 
     def __init__(
-        self, path: str, baud: int, talker: Talker, *, silence_s: float | None = None, advice: str = ""
+        self, path: str, baud: int, handler: LineHandler, *, silence_s: float | None = None, advice: str = ""
     ) -> None:
-        self._path = path
-        self._baud = baud
-        self._talker = talker
+        super().__init__(FIRST_RETRY_S, SLOWEST_RETRY_S)
+        self._handler = handler
         self._silence_s = silence_s
         self._advice = advice
-        self._thread = threading.Thread(target=self._run, name=f"serial {path}", daemon=True)
-        self._closing = threading.Event()
-        self._lock = threading.Lock()
-        self._serial: serial.Serial | None = None
-        self._told: set[str] = set()
-        self._back_off = BackOff(self._closing, FIRST_RETRY_S, SLOWEST_RETRY_S)
+        timeout = 0 if LOOP_CAN_WAIT else 0.25
+        self._serial = serial.Serial(None, baud, timeout=timeout, write_timeout=0, exclusive=True)
+        self._serial.port = self._path = path
+        self._reported: set[str] = set()
 
     def start(self) -> None:
-        self._thread.start()
+        self._retry.set(0)
 
-    def wake(self) -> None:
-        """Have the talker asked what it has to say. The caller never waits on the port."""
-        with self._lock:
-            if self._serial is not None:
-                self._serial.cancel_read()
-
-    def close(self) -> None:
-        self._closing.set()
-        self.wake()
-        if self._thread.is_alive():
-            self._thread.join(timeout=2)
-
-    def _run(self) -> None:
-        while not self._closing.is_set():
-            try:
-                self._converse()
-            except Exception as error:  # whatever went wrong, the game master must hear of it
-                if (problem := _explain(error)) not in self._told:
-                    self._told.add(problem)
-                    hint = f" ({_ports_present()})" if problem == _GONE else ""
-                    self._talker.lost(f"{self._path} {problem}{hint}")
-                self._back_off.pause()
-
-    def _converse(self) -> None:
-        # Reads time out only to notice silence. Windows can miss a `wake`, so there is always a limit.
-        timeout = self._silence_s / 4 if self._silence_s else 60
-        line = serial.Serial(self._path, self._baud, timeout=timeout, write_timeout=1, exclusive=True)
-        try:
-            with self._lock:
-                self._serial = line
-            self._talker.opened()
-            if self._silence_s is None:
-                self._recovered()
-            self._listen(line)
-        finally:
-            with self._lock:
-                self._serial = None
+    def write(self, data: bytes) -> None:
+        """What a full or broken port does not take is dropped, so the protocol must repeat itself."""
+        if self._source is not None:
             with contextlib.suppress(OSError):
-                line.close()
+                if LOOP_CAN_WAIT:  # pyserial would keep trying while the port is full
+                    os.write(self._serial.fileno(), data)
+                else:
+                    self._serial.write(data)
 
-    def _listen(self, line: serial.Serial) -> None:
-        heard_at = time.monotonic()
-        while not self._closing.is_set():
-            data = line.read(1)
-            if waiting := line.in_waiting:
-                data += line.read(waiting)
-            if data and self._talker.hear(data):
-                heard_at = time.monotonic()
-                self._recovered()
-            elif self._silence_s and time.monotonic() - heard_at > self._silence_s:
-                raise DeviceError(f"is silent: {self._advice}")
-            if words := self._talker.say():
-                line.write(words)
-        if last_words := self._talker.say():
-            line.write(last_words)
+    def _open(self) -> serial.Serial:
+        self._serial.open()
+        return self._serial
 
-    def _recovered(self) -> None:
-        self._told.clear()
-        self._back_off.reset()
+    def _release(self) -> None:
+        with contextlib.suppress(OSError):
+            self._serial.close()
+
+    def _start_reading(self, source: serial.Serial) -> None:
+        super()._start_reading(source)
+        self._handler.opened()
+        if self._silence_s:
+            self._silence.set_watchdog(self._silence_s)
+        else:
+            self._mark_working()
+
+    def _read(self) -> bytes:
+        return self._serial.read(self._serial.in_waiting or 1)
+
+    def _receive(self, data: bytes) -> None:
+        if self._handler.receive(data):
+            self._mark_working()
+
+    def _mark_working(self) -> None:
+        self._reported.clear()
+        self._retry_s = FIRST_RETRY_S
+        if self._silence_s:
+            self._silence.set_watchdog(self._silence_s)
+
+    def _report_failure(self, error: Exception) -> None:
+        problem = f"is silent: {self._advice}" if isinstance(error, TimeoutError) else _explain(error)
+        if problem in self._reported:
+            return
+        self._reported.add(problem)
+        reason = f"{self._path} {problem}"
+        if problem == _UNPLUGGED:
+            self._in_thread(_ports_present, lambda ports: self._handler.lost(f"{reason} ({ports})"))
+        else:
+            self._handler.lost(reason)
 
 
 def _explain(error: Exception) -> str:
@@ -122,15 +105,13 @@ def _explain(error: Exception) -> str:
             return "may not be opened by this user: run `sudo adduser $USER dialout` and log in again"
         case OSError(errno=errno.EAGAIN | errno.EBUSY):
             return "is in use by another program"
-    # pyserial lets termios.error through, which is no OSError and does not exist on Windows.
+    # pyserial lets termios.error through, which is not an OSError and does not exist on Windows.
     if isinstance(error, OSError) or type(error).__module__ == "termios":
-        return _GONE
+        return _UNPLUGGED
     return f"could not be read: {error!r}"
 
 
 def _ports_present() -> str:
-    from serial.tools.list_ports import comports
-
     try:
         names = sorted(port.device for port in comports())
     except (OSError, TypeError, ValueError):  # a port that vanishes while it is being described

@@ -1,12 +1,12 @@
 """The RDM6300: a reader of 125 kHz badges and tags."""
 
+import asyncio
 import functools
 import operator
 import re
-import time
 
 from tocsin_bridge.port import Port
-from tocsin_bridge.serial.frames import Frames
+from tocsin_bridge.serial.frames import FrameParser
 from tocsin_bridge.serial.line import SerialLine
 
 BAUD = 9600
@@ -17,9 +17,9 @@ _FRAME = re.compile(rb"\x02([0-9A-Fa-f]{12})\x03")
 _LONGEST = 14
 
 
-def frames() -> Frames[str]:
+def frames() -> FrameParser[str]:
     """Tags, as ten hex digits in upper case."""
-    return Frames(_FRAME, _LONGEST, _decode)
+    return FrameParser(_FRAME, _LONGEST, _decode)
 
 
 def _decode(match: re.Match[bytes]) -> str | None:
@@ -31,12 +31,12 @@ def _decode(match: re.Match[bytes]) -> str | None:
 class RDM6300:
     """Reports a tag once each time that it is held to the reader.
 
-    The reader says nothing between tags, so silence is no fault.
+    The reader sends nothing between tags, so silence is not a fault.
     """
 
     def __init__(self, port: Port, *, path: str, baud: int = BAUD) -> None:
         self._port = port
-        self._frames = frames()
+        self._parser = frames()
         self._tag = ""
         self._seen_at = 0.0
         self._line = SerialLine(path, baud, self)
@@ -51,17 +51,14 @@ class RDM6300:
     def opened(self) -> None:
         self._port.ok()
 
-    def hear(self, data: bytes) -> bool:
-        tags = self._frames.feed(data)
-        now = time.monotonic()
+    def receive(self, data: bytes) -> bool:
+        tags = self._parser.feed(data)
+        now = asyncio.get_event_loop().time()
         for tag in tags:
             if tag != self._tag or now - self._seen_at > GONE_S:
                 self._port.badge(tag)
             self._tag, self._seen_at = tag, now
         return bool(tags)
-
-    def say(self) -> bytes:
-        return b""
 
     def lost(self, reason: str) -> None:
         self._port.fault(reason)

@@ -1,16 +1,12 @@
 """Modules such as the SW-420 and KY-038, which give bursts of pulses and may rest at either level."""
 
+import asyncio
 import itertools
-import threading
-import time
 from collections import deque
 
-from tocsin_bridge.gpio.pins import Board, EdgeWatcher, Pull
+from tocsin_bridge.gpio.pins import MAX_EDGES, Board, EdgeQueue, EdgeWatcher, Pull
 from tocsin_bridge.port import Port
-from tocsin_bridge.timers import Countdown
-
-MOST_EDGES = 1000
-"""A window counts no further than this, so a floating pin grows nothing."""
+from tocsin_bridge.timers import Timer
 
 
 class Burst:
@@ -19,30 +15,26 @@ class Burst:
     def __init__(self, port: Port, *, soft: int = 2, loud: int | None = None, window_ms: int = 500) -> None:
         self._port = port
         self._soft = soft
-        self._loud = MOST_EDGES + 1 if loud is None else loud
+        self._loud = MAX_EDGES + 1 if loud is None else loud
         self._window = window_ms / 1000
-        self._lock = threading.Lock()
-        self._edges: deque[float] = deque(maxlen=MOST_EDGES)
+        self._edges: deque[float] = deque(maxlen=MAX_EDGES)
         self._level = 0
-        self._countdown = Countdown(self._subside)
+        self._timer = Timer(self._expire)
 
-    def count(self, edges: int) -> None:
-        with self._lock:
-            now = time.monotonic()
-            self._edges.extend(itertools.repeat(now, min(edges, MOST_EDGES)))
-            level = self._measure(now)
-            if level >= self._level:
-                self._hold(level)
+    def count(self, seconds: float, edges: int) -> None:
+        """Add edges that came at this time of the loop's clock."""
+        self._edges.extend(itertools.repeat(seconds, min(edges, MAX_EDGES)))
+        level = self._measure(seconds)
+        if level >= self._level:
+            self._hold(level)
 
-    def forget(self) -> None:
-        with self._lock:
-            self._edges.clear()
-            self._level = 0
-            self._countdown.cancel()
+    def reset(self) -> None:
+        self._edges.clear()
+        self._level = 0
+        self._timer.cancel()
 
-    def _subside(self) -> None:
-        with self._lock:
-            self._hold(self._measure(time.monotonic()))
+    def _expire(self) -> None:
+        self._hold(self._measure(asyncio.get_event_loop().time()))
 
     def _measure(self, now: float) -> int:
         while self._edges and now - self._edges[0] >= self._window:
@@ -55,7 +47,7 @@ class Burst:
         self._level = level
         self._port.level(level)
         if self._edges:
-            self._countdown.set(self._window)
+            self._timer.set(self._window)
 
 
 class PulseInput:
@@ -63,18 +55,19 @@ class PulseInput:
 
     def __init__(self, board: Board, port: Port, burst: Burst, *, pin: int, pull: Pull = "down") -> None:
         self._burst = burst
-        self._wire = EdgeWatcher(board, port, pin, pull, self._edge)
-        self._resting = True
+        self._watcher = EdgeWatcher(board, port, pin, pull, self._edge)
+        self._loop = asyncio.get_event_loop()
+        self._queue = EdgeQueue(lambda seconds, _: burst.count(seconds, 1), on_overflow=lambda: None)
+        self._started = False
 
     def start(self) -> None:
-        self._wire.start(mock_high=False)
+        self._watcher.start(mock_high=False)
 
     def close(self) -> None:
-        self._wire.close()
-        self._burst.forget()
+        self._watcher.close()
+        self._burst.reset()
 
-    def _edge(self, _seconds: float, _high: bool) -> None:
-        # The first call only tells where the pin rests.
-        if not self._resting:
-            self._burst.count(1)
-        self._resting = False
+    def _edge(self, _seconds: float, high: bool) -> None:
+        if self._started:  # the first call gives the pin's state at the start, and is not an edge
+            self._queue.put(self._loop.time(), high)
+        self._started = True

@@ -1,8 +1,8 @@
 import pytest
 
+from support.devices.loop import wait_for
 from support.devices.ports import RecordingPort
 from support.devices.sound_card import sound_cards
-from support.waiting import wait_for
 from tocsin_bridge.audio.microphone import Microphone
 
 
@@ -10,21 +10,6 @@ from tocsin_bridge.audio.microphone import Microphone
 def card():
     with sound_cards("hall") as (card,):
         yield card
-
-
-@pytest.fixture
-def started():
-    """Starts a device, and closes it after the test."""
-    devices = []
-
-    def start(device):
-        devices.append(device)
-        device.start()
-        return device
-
-    yield start
-    for device in devices:
-        device.close()
 
 
 @pytest.fixture

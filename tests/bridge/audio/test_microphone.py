@@ -7,9 +7,9 @@ import psutil
 import pytest
 
 from support.devices import sounds
+from support.devices.loop import wait_for
 from support.devices.ports import RecordingPort
 from support.devices.sound_card import sound_cards
-from support.waiting import wait_for
 from tocsin_bridge.audio.microphone import Microphone
 from tocsin_bridge.audio.speaker import Speaker
 from tocsin_bridge.port import DeviceError
@@ -60,7 +60,7 @@ def test_an_unplugged_microphone_is_one_fault_and_returns_while_the_others_play_
 def test_a_microphone_that_stops_with_no_error_is_a_fault(card, listen):
     port = listen(card)
     card.signal(signal.SIGSTOP)
-    wait_for(lambda: port.health == "fault")
+    wait_for(lambda: port.health == "fault", step_s=0.1)
     card.signal(signal.SIGCONT)
     wait_for(lambda: port.health == "ok")
     assert port.levels == [0]
@@ -76,6 +76,15 @@ def test_a_microphone_that_stops_with_no_error_is_a_fault(card, listen):
 def test_a_wrong_name_lists_the_microphones(card, started, device, message):
     with pytest.raises(DeviceError, match=message):
         started(Microphone(RecordingPort(), device=device, soft=None, loud=None))
+
+
+def test_a_thread_reads_the_pipe_where_the_loop_cannot(card, listen, beep, monkeypatch):
+    monkeypatch.setattr("tocsin_bridge.stream.LOOP_CAN_WAIT", False)
+    port = listen(card)
+    card.play(beep)
+    wait_for(lambda: 1 in port.levels)
+    card.unplug()
+    wait_for(lambda: port.health == "fault")
 
 
 def test_no_microphone_at_all(started):

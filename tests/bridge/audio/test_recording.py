@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from support.devices import sounds
+from support.devices.loop import wait_for
 from support.devices.ports import RecordingPort
-from support.waiting import wait_for
 from tocsin_bridge.audio.recording import Recording
 from tocsin_bridge.port import DeviceError
 
@@ -31,18 +31,18 @@ def play(started):
 def test_any_usual_file_reads_the_same(play, tmp_path, name, rate, subtype, channels):
     sound = np.column_stack([sounds.tone(0.25, -20, rate=rate)] * channels)
     port = play(sounds.write(tmp_path / name, sound, rate, subtype), soft=-30, loud=-10)
-    wait_for(lambda: port.levels == [0, 1, 0])
+    wait_for(lambda: port.levels == [0, 1, 0], step_s=0.1)
     assert max(port.meters) == pytest.approx(-20, abs=0.5)
 
 
 def test_a_file_of_one_clap_is_heard_with_no_thresholds(play, tmp_path):
     port = play(sounds.write(tmp_path / "clap.wav", sounds.clap(-20)))
-    wait_for(lambda: 2 in port.levels and port.levels[-1] == 0)
+    wait_for(lambda: 2 in port.levels and port.levels[-1] == 0, step_s=0.1)
 
 
 def test_a_clap_in_the_first_moments_stands_out_from_the_rest(play, tmp_path):
     port = play(sounds.write(tmp_path / "room.wav", sounds.mix(sounds.hiss(5, -40), sounds.clap(-26), 0.2)))
-    wait_for(lambda: port.levels == [0, 1, 0])
+    wait_for(lambda: port.levels == [0, 1, 0], step_s=0.1)
     assert port.healths == ["ok"]
 
 

@@ -4,10 +4,11 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 
 from support.devices import sounds
-from support.waiting import wait_for
+from support.devices.loop import wait_for
 from tocsin_bridge.audio.playback import resampled
 from tocsin_bridge.audio.speaker import Speaker
 from tocsin_bridge.port import DeviceError
@@ -47,7 +48,8 @@ def test_a_loop_plays_until_stopped_and_outlasts_an_unplug(card, listen, started
 def test_a_siren_dies_with_the_program_that_started_it(card, listen, beep):
     port = listen(card)
     script = (
-        "import sys; from tocsin_bridge.audio.speaker import Speaker;"
+        "import asyncio, sys; asyncio.set_event_loop(asyncio.new_event_loop());"
+        "from tocsin_bridge.audio.speaker import Speaker;"
         "siren = Speaker(path=sys.argv[1], device=sys.argv[2], loop=True); "
         "siren.start(); siren.set(1); input()"
     )
@@ -57,6 +59,18 @@ def test_a_siren_dies_with_the_program_that_started_it(card, listen, beep):
         wait_for(lambda: port.levels[-1] == 1)
         program.kill()
     wait_for(lambda: port.levels[-1] == 0)
+
+
+def test_a_player_that_stops_reading_is_restarted_and_never_blocks(card, started, beep):
+    before, reports = set(psutil.Process().children()), []
+    speaker = started(Speaker(path=beep, device=card.speaker, on_fault=reports.append))
+    (player,) = set(psutil.Process().children()) - before
+    player.suspend()
+    for _ in range(20_000):
+        speaker.set(0)
+    wait_for(lambda: len(reports) == 3)
+    assert [bool(reason) for reason in reports] == [False, True, False]
+    assert not player.is_running()
 
 
 def test_a_missing_file_or_speaker_is_refused_at_start(card, started, beep):

@@ -6,6 +6,7 @@ from support.devices.ports import RecordingPort
 from support.devices.sound_card import sound_cards
 from support.devices.sounds import clap, hiss, mix, tone, write
 from support.waiting import wait_for
+from tocsin.cli.sound_check import run_in_background
 from tocsin_bridge.audio.microphone import Microphone
 
 VENUE = """
@@ -71,16 +72,12 @@ def test_our_own_sound_is_played_and_never_trips_the_microphone(card, site, play
         LIVE + '[outputs.gong]\nsound = "gong.wav"\ndevice = "hall_speaker"\nwhen = ["reset"]'
     )
     room = RecordingPort()
-    witness = Microphone(room, device=card.microphone, soft=-40, loud=-20)
-    witness.start()
-    try:
+    with run_in_background(lambda: Microphone(room, device=card.microphone, soft=-40, loud=-20)):
         wait_for(lambda: room.meters)
         dashboard.send("reset")
         wait_for(lambda: 2 in room.levels and room.levels[-1] == 0, "the gong to sound and end")
         heard = len(room.meters)
         wait_for(lambda: len(room.meters) > heard + 15, "its echo to be over")
-    finally:
-        witness.close()
     assert dashboard.events("check") == []
 
     card.play(write(site.folder / "clap.wav", clap(-10)))

@@ -38,6 +38,6 @@ def hear(sound, *, rate=RATE, soft=None, loud=None):
     blocks = sound[: count * listener.frames].astype(np.float32).reshape(count, listener.frames, -1)
     for index, block in enumerate(blocks):
         now = (index + 1) * listener.frames / rate
-        (listener.learn if index < listener.learning_blocks else listener.hear)(block)
+        (listener.learn if index < listener.learning_blocks else listener.receive)(block)
     listener.flush()
     return heard

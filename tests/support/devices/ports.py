@@ -1,4 +1,4 @@
-"""A port that remembers what a driver told it."""
+"""A port that remembers what a driver reported."""
 
 
 class RecordingPort:

@@ -59,18 +59,18 @@ class Uno:
         self._cable.unplug()
 
     def pin(self, number, high):
-        self._order(f"pin {number} {high:d}")
+        self._send(f"pin {number} {high:d}")
 
     def pulse(self, number, ms, times=1):
-        self._order(*[f"pin {number} 1", f"wait {ms}", f"pin {number} 0", f"wait {ms}"] * times)
+        self._send(*[f"pin {number} 1", f"wait {ms}", f"pin {number} 0", f"wait {ms}"] * times)
 
     def volts(self, channel, volts):
-        self._order(f"adc {channel} {round(1000 * volts)}")
+        self._send(f"adc {channel} {round(1000 * volts)}")
 
     def reset(self):
-        self._order("reset")
+        self._send("reset")
 
-    def _order(self, *lines):
+    def _send(self, *lines):
         print(*lines, sep="\n", file=self._process.stdin, flush=True)
 
     def _power_on(self):

@@ -1,14 +1,13 @@
 """`tocsin calibrate`."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
 
 from tocsin.cli import common
 from tocsin.cli.commands import SUMMARIES
-from tocsin.cli.sound_check import SoundCheck
+from tocsin.cli.sound_check import SoundCheck, run_in_background
 from tocsin.venue import Venue
 from tocsin.venue.editing import edit_venue
 from tocsin.venue.inputs.microphone import Microphone
@@ -87,8 +86,7 @@ def _record_takes(name: str, table: Microphone, take_ms: int) -> list[Take]:
     check = SoundCheck()
     # Only the meter is needed. With thresholds that no sound reaches, the driver does not stop to learn the
     # room.
-    with closing(MicrophoneDriver(check, device=table.device, soft=0, loud=0)) as microphone:
-        microphone.start()
+    with run_in_background(lambda: MicrophoneDriver(check, device=table.device, soft=0, loud=0)):
         return [
             check.take(f"{number}/{len(TAKES)} {take.capitalize()}", advice, take_ms / 1000)
             for number, (take, advice) in enumerate(TAKES.items(), 1)

@@ -25,13 +25,13 @@ from tocsin_bridge.audio.speaker import Speaker
 from tocsin_bridge.gpio.mcp3008 import AnalogInput
 from tocsin_bridge.gpio.pins import Board, PinInput
 from tocsin_bridge.outputs import Output, PinOutput
-from tocsin_bridge.port import Device
+from tocsin_bridge.port import Driver
 from tocsin_bridge.serial import ld2410, ld2450, rdm6300
 from tocsin_bridge.signal.baseline import Baseline
 from tocsin_bridge.signal.contact import Contact
 from tocsin_bridge.signal.pulses import Burst, PulseInput
 
-MqttDriverFactory = Callable[[MqttInput, InputPort], Device]
+MqttDriverFactory = Callable[[MqttInput, InputPort], Driver]
 
 
 class _MockOutput:
@@ -50,7 +50,7 @@ class DriverFactory:
         self.board = Board(mock)
         self.bridges: dict[str, Bridge] = {}
 
-    def input_driver(self, table: AnyInput, port: InputPort) -> Device | None:  # noqa: C901
+    def input_driver(self, table: AnyInput, port: InputPort) -> Driver | None:  # noqa: C901
         """Returns None for an input that needs no driver of its own: a bridge reads it, or nothing does."""
         # Each case names types, never a base class, so that mypy notices a type that has no case.
         match table:
@@ -100,7 +100,7 @@ class DriverFactory:
             return _MockOutput()
         return Speaker(path=table.sound, device=table.device, loop=table.mode == "steady", on_fault=on_fault)
 
-    def _pin(self, table: Pir | Switch, port: InputPort, default_warm_up_ms: int) -> Device:
+    def _pin(self, table: Pir | Switch, port: InputPort, default_warm_up_ms: int) -> Driver:
         return PinInput(
             self.board,
             port,
@@ -112,7 +112,7 @@ class DriverFactory:
             warm_up_ms=default_warm_up_ms if table.warm_up is None else table.warm_up,
         )
 
-    def _pulses(self, table: Pulses, port: InputPort) -> Device | None:
+    def _pulses(self, table: Pulses, port: InputPort) -> Driver | None:
         burst = Burst(port, soft=table.soft, loud=table.loud, window_ms=table.window)
         if table.port is None:
             return PulseInput(self.board, port, burst, pin=table.pin, pull=table.resistor)
@@ -120,7 +120,7 @@ class DriverFactory:
         self._bridge(table.port).add(slot)
         return None
 
-    def _analog(self, table: Analog, port: InputPort) -> Device | None:
+    def _analog(self, table: Analog, port: InputPort) -> Driver | None:
         baseline = Baseline(
             port,
             soft=table.soft,
@@ -150,5 +150,5 @@ def _contact_slot(table: BridgeContact, port: InputPort) -> ContactSlot:
     return ContactSlot(port, contact, pin=table.pin, pull=table.resistor, warm_up_ms=warm_up_ms)
 
 
-def _radar(driver: Callable[..., Device], table: Radar, port: InputPort) -> Device:
+def _radar(driver: Callable[..., Driver], table: Radar, port: InputPort) -> Driver:
     return driver(port, path=table.port, baud=table.baud, range_mm=table.reach, warm_up_ms=table.warm_up)

@@ -10,7 +10,7 @@ from tocsin.service.errors import CannotRun
 from tocsin.venue import Venue
 from tocsin.venue.inputs.base import Contact
 from tocsin_bridge.gpio.pins import PinInput
-from tocsin_bridge.port import Device, DeviceError
+from tocsin_bridge.port import DeviceError, Driver
 
 
 class Devices:
@@ -63,7 +63,7 @@ class Devices:
         port.level(reading.level, reading.distance_mm)
 
     def close(self) -> None:
-        drivers: list[Device] = [*self.outputs.values(), *self._bridges.values(), *self._inputs.values()]
+        drivers: list[Driver] = [*self.outputs.values(), *self._bridges.values(), *self._inputs.values()]
         for driver in drivers:
             driver.close()
         self.board.close()
