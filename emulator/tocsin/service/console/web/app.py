@@ -61,14 +61,19 @@ class Pages:
         self._screen_guesses = GuessLimiter()
         self._guard, self._access, self._viewers = guard, guard.access, viewers
         self._venue = daemon.referee.venue
-        self._files = {path.name: path for path in STATIC.iterdir() if path.suffix in _MEDIA_TYPES}
+        self._files = {
+            path.relative_to(STATIC).as_posix(): path
+            for path in STATIC.glob("*/*")
+            if path.suffix in _MEDIA_TYPES
+        }
+        """A request's path is only ever looked up here, so it can reach no other file."""
 
     def routes(self) -> list[Route]:
         return [
             public("/", self._console),
             public("/api/sign-in", self._sign_in, "POST"),
             self._guard.private("/api/sign-out", self._sign_out, "POST"),
-            public("/static/{name}", self._static),
+            public("/static/{name:path}", self._static),
             public("/screen", self._screen),
             public("/screen/events", self._screen_events),
             self._guard.private("/api/screen", self._screen_link),
@@ -84,7 +89,7 @@ class Pages:
 
     async def _console(self, request: Request) -> Response:
         token = request.query_params.get("token")
-        return self._file("console.html") if token is None else await self._admit(request, token)
+        return self._file("frame/console.html") if token is None else await self._admit(request, token)
 
     async def _sign_in(self, request: Request) -> Response:
         form = parse_qs((await body_of(request, LARGEST_COMMAND)).decode(errors="replace"))
@@ -125,7 +130,7 @@ class Pages:
         return json_response({"path": path, "url": url, "qr": code})
 
     async def _screen(self, _request: Request) -> Response:
-        return self._file("screen.html")
+        return self._file("screen/screen.html")
 
     async def _screen_events(self, request: Request) -> Response:
         key = request.query_params.get("key")

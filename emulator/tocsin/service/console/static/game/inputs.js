@@ -1,0 +1,116 @@
+// One input: its level, health and meter, and the sheet that trips or bypasses it.
+
+import { button, row, section } from "../shared/controls.js";
+import { h, setText } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { openSheet } from "../shared/sheet.js";
+import { countdown, sentence } from "../shared/words.js";
+
+const QUIETEST_DB = -80;
+const LEVELS = ["Quiet", "Soft", "Loud"];
+
+/** An input's condition, as a name for the style sheet and as words for the reader. */
+export function conditionOf(game, name) {
+  const input = game.inputs.get(name);
+  if (input.tripped) return ["active", `Tripped ${countdown(game.left(input, "trip_ms")) || "by hand"}`];
+  if (input.bypassed) return ["bypassed", `Bypassed ${countdown(game.left(input, "bypass_ms"))}`];
+  if (input.health === "fault") return ["fault", "Fault"];
+  if (input.health === "warming") return ["warming", "Warming"];
+  if (input.left_over) return ["warming", "From before"];
+  const { type } = game.venue.inputs[name];
+  if (type === "microphone") {
+    if (game.overview.mute_ms != null || game.meters.get(name)?.blanked) return ["bypassed", "Muted"];
+  }
+  if (game.overview.walk_test && game.walkTested.includes(name) && !input.level)
+    return input.seen ? ["seen", "Ticked off"] : ["quiet", "Not yet"];
+  if (input.untested) return ["near_miss", "Untested"];
+  return [input.level ? "active" : "quiet", LEVELS[input.level]];
+}
+
+function soundMeter(game, name, signal) {
+  const share = (db) => Math.min(1, Math.max(0, 1 - db / QUIETEST_DB));
+  const bar = h("i");
+  const marks = game.venue.inputs[name].marks
+    .filter((db) => db != null)
+    .map((db) => {
+      const mark = h("u");
+      mark.style.left = `${100 * share(db)}%`;
+      return mark;
+    });
+  game.watch(
+    [`meters/${name}`],
+    () => {
+      bar.style.scale = `${share(game.meters.get(name)?.measure ?? QUIETEST_DB)} 1`;
+    },
+    signal,
+  );
+  return h(".meter.sound", bar, marks);
+}
+
+function detailOf(game, name) {
+  const { type } = game.venue.inputs[name];
+  const { reason } = game.inputs.get(name);
+  const { measure, distance_m: distance } = game.meters.get(name) ?? {};
+  if (reason) return sentence(reason);
+  if (game.inputs.get(name).left_over) return "Active from before. It counts once it has been still, or after Arm.";
+  const measured =
+    measure != null && (type === "microphone" ? `${Math.round(measure)} dBFS` : String(measure));
+  return [game.venue.inputs[name].label && name, type, measured, distance != null && `${distance.toFixed(1)} m`].filter(Boolean).join(" · ");
+}
+
+export function inputRow(game, name, { signal, opens = true } = {}) {
+  const [badge, detail] = [h("span.badge"), h("small")];
+  const node = h(
+    opens ? "button.input" : ".input",
+    { "data-input": name, ...(opens && { type: "button", onclick: () => openInput(game, name) }) },
+    h("span.pips", h("i"), h("i")),
+    h("span.names", h("span", game.label("inputs", name)), detail),
+    badge,
+    opens && icon("chevron"),
+    game.venue.inputs[name].type === "microphone" && soundMeter(game, name, signal),
+  );
+  const show = () => {
+    const [look, words] = conditionOf(game, name);
+    node.dataset.look = look;
+    node.dataset.level = game.inputs.get(name).level;
+    setText(badge, words);
+    setText(detail, detailOf(game, name));
+  };
+  game.watch([`inputs/${name}`, `meters/${name}`], show, signal);
+  game.on("tick", () => (game.inputs.get(name).trip_ms ?? game.inputs.get(name).bypass_ms) && show(), signal);
+  return node;
+}
+
+/** `subject` is `{ input }` or `{ watcher }`. */
+export function bypassing(game, table, subject, signal) {
+  const [name] = Object.values(subject);
+  const bypass = (fields) => () => game.send("bypass", { ...subject, ...fields });
+  const restore = button("Bring it back", bypass({ on: false }));
+  game.watch([`${table}/${name}`], () => (restore.disabled = !game[table].get(name).bypassed), signal);
+  return section(
+    "Bypass",
+    row(
+      button("1 min", bypass({ for: "1min" })),
+      button("5 min", bypass({ for: "5min" })),
+      button("Until reset", bypass({})),
+    ),
+    row(restore),
+  );
+}
+
+export function openInput(game, input) {
+  const trip = (fields) => () => game.send("trip", { input, ...fields });
+  const presses = game.venue.inputs[input].presses.map((level, index) =>
+    button(index ? "Press hard" : "Press", () => game.act("press", { input, level })),
+  );
+  openSheet(game.label("inputs", input), ({ signal }) => [
+    inputRow(game, input, { signal, opens: false }),
+    presses.length > 0 && section("Mock device", row(presses)),
+    section(
+      "Trip by hand",
+      row(button("Soft, 2 s", trip({ for: "2s" })), button("Loud, 2 s", trip({ level: 2, for: "2s" }))),
+      row(button("Hold", trip({})), button("Let go", trip({ level: 0 }))),
+    ),
+    bypassing(game, "inputs", { input }, signal),
+  ]);
+}

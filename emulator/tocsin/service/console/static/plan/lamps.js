@@ -1,0 +1,30 @@
+// Every output at a glance, above the plan: a siren or a lamp lights up as the real one would.
+
+import { h, setText } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { percent, phrase } from "../shared/words.js";
+
+function lamp(game, name) {
+  const { label, mode, noisy } = game.venue.output_rules[name];
+  const [light, state] = [h("span.light", noisy && icon("noise")), h("b")];
+  const node = h(
+    "li",
+    { "data-lamp": name, "data-mode": mode },
+    light,
+    h("span.name", label || phrase(name)),
+    state,
+  );
+  node.classList.toggle("noisy", noisy);
+  game.watch(["outputs"], () => {
+    const value = game.outputs[name];
+    node.classList.toggle("on", value > 0);
+    node.style.setProperty("--value", value);
+    setText(state, value === 0 ? "Off" : value < 1 ? percent(value) : "On");
+  });
+  return node;
+}
+
+export function lamps(game) {
+  const items = game.venue.outputs.map((name) => lamp(game, name));
+  return items.length > 0 && h("ul.lamps", { "aria-label": "Outputs" }, items);
+}

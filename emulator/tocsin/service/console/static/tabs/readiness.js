@@ -1,0 +1,42 @@
+// What is wrong with the room: the list before a game, and the faults during one.
+
+import { inputRow } from "../game/inputs.js";
+import { button, row, section } from "../shared/controls.js";
+import { fill, h } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { changingButton } from "../shared/press_guard.js";
+import { openSheet } from "../shared/sheet.js";
+
+export const brokenInputs = (game) =>
+  [...game.inputs].filter(([, input]) => input.health === "fault" && !input.bypassed).map(([name]) => name);
+
+const item = (glyph, text) => h("li", icon(glyph), h("span", text));
+
+export function openFaults(game) {
+  const faults = Object.entries(game.overview.troubles).map(([source, why]) => item("fault", `${source}: ${why}`));
+  openSheet("Faults", ({ signal }) => [
+    brokenInputs(game).map((name) => inputRow(game, name, { signal })),
+    faults.length > 0 && h("ul.blockers", faults),
+  ]);
+}
+
+export function readiness(game) {
+  const [list, walk] = [h("ul.blockers"), h(".place")];
+  const showWalk = changingButton(walk);
+  let listed;
+  game.watch(["overview"], () => {
+    const { blockers, blind, walk_test: testing } = game.overview;
+    const toggle = () => game.send("walk_test", { on: !testing });
+    showWalk([testing], () => button(testing ? "End walk test" : "Walk test", toggle, { glyph: "motion" }));
+    const latest = JSON.stringify([blockers, blind]);
+    if (latest === listed) return;
+    listed = latest;
+    const where = blind.map((zone) => game.label("zones", zone)).join(", ");
+    const items = blockers.map((blocker) => item("fault", blocker));
+    if (blind.length) items.push(item("bypass", `No sensor can watch: ${where}.`));
+    fill(list, items.length ? items : h("li.clear", icon("evaded"), h("span", "Nothing blocks a new game.")));
+  });
+  // The buttons come first, so that they stay where they are as the list changes.
+  const check = button("Ready check", () => game.send("ready"), { glyph: "evaded" });
+  return section("Before the players come in", row(check, walk), list);
+}
