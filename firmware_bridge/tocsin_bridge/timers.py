@@ -1,26 +1,9 @@
 """Timers for drivers. They run on the event loop of the thread that builds them."""
 
 import asyncio
-import threading
 from collections.abc import Callable
 
 from tocsin_bridge.port import Port
-
-
-class BackOff:
-    """Pauses a thread between tries, each time for twice as long. Setting `closing` ends a pause."""
-
-    def __init__(self, closing: threading.Event, first_s: float, slowest_s: float) -> None:
-        self._closing = closing
-        self._next_s = self._first_s = first_s
-        self._slowest_s = slowest_s
-
-    def pause(self) -> None:
-        self._closing.wait(self._next_s)
-        self._next_s = min(2 * self._next_s, self._slowest_s)
-
-    def reset(self) -> None:
-        self._next_s = self._first_s
 
 
 class Timer:

@@ -1,4 +1,4 @@
-// Tocsin's serial bridge: lends this board's pins to a host. Flash it once and never edit it, because the
+// Tocsin's serial bridge: lets a host use this board's pins. Flash it once and never edit it, because the
 // host says which pins to read and drive. docs/bridge-protocol.md describes the lines that they exchange.
 //
 // Nothing here waits, so the pins are read at least every 2 ms whatever the line is doing.
@@ -57,7 +57,7 @@ bool boardHas(Use use, unsigned pin) {
   if (use == READS_ANALOG) return pin < NUM_ANALOG_INPUTS || pin < 8;  // a Nano has A6 and A7 too
   if (use == DIMS && !digitalPinHasPWM(pin)) return false;
 #ifndef USBCON
-  if (pin < 2) return false;  // they carry this very line
+  if (pin < 2) return false;  // these pins carry the serial line
 #endif
   return pin < NUM_DIGITAL_PINS;
 #else
@@ -115,14 +115,14 @@ void readDigitalPins() {
   }
 }
 
-// Only one in each pass, because a conversion is slow and the digital pins are waiting.
+// Read only one in each pass, because a conversion is slow and the digital pins are waiting.
 void readAnAnalogPin() {
   static uint8_t next = 0;
   for (uint8_t tried = 0; tried < slotCount; tried++) {
     next = (next + 1) % slotCount;
     Slot &slot = slots[next];
     if (slot.use != READS_ANALOG) continue;
-    analogRead(slot.pin);  // the first reading is tinged by the channel before
+    analogRead(slot.pin);  // the first reading is affected by the previous channel
     uint16_t value = analogRead(slot.pin);
     if (value < slot.lowest) slot.lowest = value;
     if (value > slot.highest) slot.highest = value;
@@ -150,7 +150,7 @@ bool setOutputs(const char *duties) {
   return true;
 }
 
-bool obey(const char *command) {
+bool runCommand(const char *command) {
   if (command[0] == 'O') return setOutputs(command + (command[1] ? 2 : 1));
   if (!strcmp(command, "C")) {
     dropOutputs();
@@ -166,16 +166,16 @@ bool obey(const char *command) {
   return true;
 }
 
-void takeLine(char *line) {
+void handleLine(char *line) {
   char *star = strchr(line, '*');
   if (!star || strlen(star) != 5) return;
   *star = '\0';
-  if (strtoul(star + 1, NULL, 16) != checksum(line) || !obey(line)) return;
+  if (strtoul(star + 1, NULL, 16) != checksum(line) || !runCommand(line)) return;
   hearsHost = true;
   hostHeardAt = millis();
 }
 
-void listenToHost() {
+void receiveFromHost() {
   static char line[LONGEST_LINE];
   static uint8_t length = LONGEST_LINE;  // stays there while no line is open
   for (uint8_t taken = 0; taken < LONGEST_LINE && Serial.available() > 0; taken++) {
@@ -185,7 +185,7 @@ void listenToHost() {
     } else if (length < LONGEST_LINE && (character == '\n' || character == '\r')) {
       line[length] = '\0';
       length = LONGEST_LINE;
-      takeLine(line);
+      handleLine(line);
     } else if (length < LONGEST_LINE) {
       line[length++] = character;
     }
@@ -212,7 +212,7 @@ void sendHeartbeat() {
   sendLine(body);
   heartbeatDue = false;
   heartbeatAt = millis();
-  // Saying everything again mends whatever a damaged line lost.
+  // Sending everything again replaces whatever a damaged line lost.
   for (uint8_t index = 0; index < slotCount; index++) {
     if (slots[index].use == READS_DIGITAL || slots[index].use == REFUSED) slots[index].due = true;
   }
@@ -236,8 +236,8 @@ void sendReport(uint8_t index) {
   slot.reportedAt = millis();
 }
 
-// One line, and only when the last has left: a write to a full buffer would wait. Slots take turns.
-void tellHost() {
+// Send one line, and only when the last has left: a write to a full buffer would wait. Slots take turns.
+void reportToHost() {
   static uint8_t next = 0;
   if (micros() - sentAt < sendingFor) return;
   uint32_t now = millis();
@@ -259,7 +259,7 @@ void setup() {
 
 void loop() {
   readDigitalPins();
-  tellHost();
+  reportToHost();
   readAnAnalogPin();
-  listenToHost();
+  receiveFromHost();
 }

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import signal
 
 from support.devices.hearing import hear
 from support.devices.sounds import RATE, clap, hiss, mix, silence, talk, times, tone, tune
@@ -25,11 +24,14 @@ def ticking(seconds, start=0):
 
 @pytest.mark.parametrize("rate", [8_000, 44_100, 384_000])
 def test_the_rumble_filter_is_a_butterworth(rate):
-    sound = np.concatenate([[0], hiss(1, -20, rate=959)])[None, :]
-    run = RumbleFilter(rate, 96)
-    ours = np.hstack([run(block) for block in np.hsplit(sound, 10)])
-    theirs = signal.sosfilt(signal.butter(4, RUMBLE_HZ, "highpass", fs=rate, output="sos"), sound)
-    assert ours == pytest.approx(theirs, abs=1e-7)
+    """Its response to an impulse has the spectrum that the filter's formula gives, across many calls."""
+    impulse = np.zeros((1, rate // 100 * 50))
+    impulse[0, 1] = 1
+    run = RumbleFilter(rate, rate // 100)
+    response = np.hstack([run(block) for block in np.hsplit(impulse, 50)])[0]
+    angles = np.pi * np.fft.rfftfreq(len(response))[1:]
+    expected = (1 + (np.tan(np.pi * RUMBLE_HZ / rate) / np.tan(angles)) ** 8) ** -0.5
+    assert abs(np.fft.rfft(response))[1:] == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize(("dbfs", "level"), [(-41, 0), (-39, 1), (-21, 1), (-19, 2)])
