@@ -14,7 +14,7 @@ from tocsin.engine.roster import Roster
 from tocsin.engine.search.searches import Searches
 from tocsin.engine.state import State
 from tocsin.engine.systems.adapters import effects_of
-from tocsin.engine.systems.effects import EffectContext
+from tocsin.engine.systems.context import GameContext
 from tocsin.engine.zones import Zones
 from tocsin.venue import Venue
 
@@ -37,9 +37,10 @@ class Game:
             self.venue.output_rules, state, self.clock, self.buffer, self.zones, self.inputs
         )
         self.roller = Roller(venue, state)
-        self.effects = effects_of(EffectContext(*shared, self.roster, self.roller))
-        self.rounds = Rounds(*shared, self.zones, self.inputs, self.roster, self.roller, self.effects)
-        self.searches = Searches(*shared, self.roster, self.roller, self.effects)
+        context = GameContext(*shared, self.roster, self.roller)
+        self.effects = effects_of(context)
+        self.rounds = Rounds(context, self.effects, self.zones, self.inputs)
+        self.searches = Searches(context, self.effects)
 
     def let_in(self) -> None:
         """Lets characters notice the objects in the zone where they start."""

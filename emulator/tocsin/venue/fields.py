@@ -14,6 +14,7 @@ from tocsin.schema.validators import After, Before, InScope, Parsed
 
 T = TypeVar("T")
 MOST_ENTRIES = 2000
+LONGEST_TOPIC = 500
 PATH_ADVICE = "write a path with /, or in 'single quotes'"
 
 
@@ -49,6 +50,17 @@ def _one_line(text: str) -> str:
     return " ".join("".join(char if char.isprintable() or char in joiners else " " for char in text).split())
 
 
+def _topic(given: str) -> str:
+    topic = given.strip()
+    if re.search(r"[+#]|^\$", topic):
+        raise ValueError("should be one topic, with no + or #, and no $ at the start")
+    if re.match(r"(?i)(https?|osc|mqtts?)://", topic):  # a topic is shown whole, and a URL may hold a secret
+        raise ValueError("should be a topic, and this is a URL: a link sends to one with `url`")
+    if not topic.isprintable() or not 0 < len(topic) <= LONGEST_TOPIC:
+        raise ValueError(f"should be a topic of 1 to {LONGEST_TOPIC} characters, such as props/cellar/door")
+    return topic
+
+
 def _path(given: object) -> Path:
     if not isinstance(given, str):
         raise ValueError("should be a file's path, in quotes")
@@ -69,6 +81,7 @@ def _existing(path: Path, scope: Scope) -> Path:
 
 Name = Annotated[str, After(str.strip), After(_name)]
 Label = Annotated[str, Meta(max_length=200), After(_one_line)]
+Topic = Annotated[str, After(_topic)]
 Level = Annotated[int, Meta(ge=0, le=2), graded({"still": 0, "soft": 1, "loud": 2})]
 Many = Annotated[tuple[T, ...], Before(lambda given: [given] if isinstance(given, str) else given)]
 """A list, where one bare string stands for a list of one."""

@@ -17,44 +17,30 @@ is not blamed on a stranger in that round, nor in the next round if it lasts tha
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.clock import TimerKind
 from tocsin.engine.detection.watchers import Contest, Scene, Watcher
-from tocsin.engine.event_buffer import EventBuffer
 from tocsin.engine.events import Checked
 from tocsin.engine.inputs import Inputs
-from tocsin.engine.roller import Roller
-from tocsin.engine.roster import STRANGER, Intruder, Roster
-from tocsin.engine.state import OwnRoll, State, WatcherRecord
+from tocsin.engine.roster import STRANGER, Intruder
+from tocsin.engine.state import OwnRoll, WatcherRecord
 from tocsin.engine.systems.adapters import watchers_of
+from tocsin.engine.systems.context import GameContext
 from tocsin.engine.systems.effects import Effects
 from tocsin.engine.zones import WATCHING, Zones
 from tocsin.rules.check import INTRUDER, Outcome
 from tocsin.rules.dice import Dice
-from tocsin.venue import Venue
 from tocsin.venue.game.zones import ZoneState
 
 _VERBS = {Outcome.DETECTED: "detected", Outcome.NEAR_MISS: "nearly noticed", Outcome.EVADED: "missed"}
 
 
 class Rounds:
-    def __init__(
-        self,
-        venue: Venue,
-        state: State,
-        clock: Clock,
-        buffer: EventBuffer,
-        zones: Zones,
-        inputs: Inputs,
-        roster: Roster,
-        roller: Roller,
-        effects: Effects,
-    ) -> None:
-        self._state, self._clock, self._buffer = state, clock, buffer
-        self._zones, self._inputs, self._roster = zones, inputs, roster
-        self._roller, self._effects = roller, effects
+    def __init__(self, game: GameContext, effects: Effects, zones: Zones, inputs: Inputs) -> None:
+        venue, self._state, self._clock, self._buffer, self._roster, self._roller = game
+        self._effects, self._zones, self._inputs = effects, zones, inputs
         self.watchers = watchers_of(venue)
-        self.records = state.watchers = {
-            name: state.watchers.get(name) or WatcherRecord() for name in self.watchers
+        self.records = game.state.watchers = {
+            name: game.state.watchers.get(name) or WatcherRecord() for name in self.watchers
         }
         self.by_input: dict[str, list[Watcher]] = {name: [] for name in venue.inputs}
         self.by_zone: dict[str, list[Watcher]] = {name: [] for name in venue.zones}

@@ -1,7 +1,5 @@
 """The sensors of YAGS as watchers."""
 
-from typing import assert_never
-
 from tocsin.engine.detection.watchers import Scene, Watcher
 from tocsin.engine.roster import Intruder
 from tocsin.rules import yags_long_range
@@ -57,13 +55,3 @@ class LongRangeWatcher(Watcher):
             environment=sensor.environment,
             size=intruder.sheet.size,
         )
-
-
-def sensor_watcher(venue: Venue, name: str, sensor: Sensor | LongRangeSensor) -> Watcher:
-    match sensor:
-        case Sensor():
-            return SuiteWatcher(venue, name, sensor)
-        case LongRangeSensor():
-            return LongRangeWatcher(venue, name, sensor)
-        case _:
-            assert_never(sensor)

@@ -8,21 +8,20 @@ An object is found once, by one character, and stays found until a reset.
 from functools import partial
 from typing import Any, NamedTuple
 
-from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.clock import TimerKind
 from tocsin.engine.detection.watchers import chance
-from tocsin.engine.event_buffer import EventBuffer, Refusal
+from tocsin.engine.event_buffer import Refusal
 from tocsin.engine.events import Found, Searched, Searching
 from tocsin.engine.labels import label
-from tocsin.engine.roller import Roller
-from tocsin.engine.roster import Intruder, Roster
+from tocsin.engine.roster import Intruder
 from tocsin.engine.search.search_rules import SearchRule
-from tocsin.engine.state import ActiveSearch, Attempt, State
+from tocsin.engine.state import ActiveSearch, Attempt
 from tocsin.engine.systems.adapters import search_rules_of
+from tocsin.engine.systems.context import GameContext
 from tocsin.engine.systems.effects import Effects
 from tocsin.rules.check import INTRUDER, WATCHER, Check, Outcome, Verdict
 from tocsin.rules.dice import Dice
 from tocsin.schema.units import readable_duration, rounded_duration
-from tocsin.venue import Venue
 from tocsin.venue.commands import Search
 
 _PASSIVE = "passive"
@@ -41,22 +40,13 @@ def _attempt_key(name: str, search: ActiveSearch, rule: SearchRule[Any]) -> str:
 
 
 class Searches:
-    def __init__(
-        self,
-        venue: Venue,
-        state: State,
-        clock: Clock,
-        buffer: EventBuffer,
-        roster: Roster,
-        roller: Roller,
-        effects: Effects,
-    ) -> None:
-        self._venue, self._state, self._clock, self._buffer = venue, state, clock, buffer
-        self._roster, self._roller, self._effects = roster, roller, effects
-        self._rules = search_rules_of(venue)
-        for leader in state.searches.keys() - roster.records.keys():  # They are no longer in the venue file.
-            del state.searches[leader]
-            clock.stop(TimerKind.SEARCH, leader)
+    def __init__(self, game: GameContext, effects: Effects) -> None:
+        self._venue, self._state, self._clock, self._buffer, self._roster, self._roller = game
+        self._effects = effects
+        self._rules = search_rules_of(game.venue)
+        for leader in game.state.searches.keys() - game.roster.records.keys():  # No longer in the venue file.
+            del game.state.searches[leader]
+            game.clock.stop(TimerKind.SEARCH, leader)
 
     def search(self, command: Search) -> None:
         name = command.character

@@ -13,18 +13,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tocsin.engine.messages import (
-    Blank,
-    HealthReport,
-    Interruption,
-    Message,
-    Reading,
-    RefusedCommand,
-    Screen,
-    ServiceFault,
-    Started,
-    Tick,
-)
+from tocsin.engine import messages
+from tocsin.engine.messages import Interruption, Message
 from tocsin.venue import Venue, parse_venue
 from tocsin.venue.commands import BadCommand, Command, parse_command
 from tocsin.venue.outputs.rule import OutputRule
@@ -34,14 +24,14 @@ SNAPSHOT_LINE = b'\n{"kind":"snapshot"'
 DELIVERED_LINE = b'\n{"kind":"delivered"'
 
 _MESSAGES: dict[str, type[Message]] = {
-    "reading": Reading,
-    "condition": HealthReport,
-    "blank": Blank,
-    "screen": Screen,
-    "trouble": ServiceFault,
-    "unreadable": RefusedCommand,
-    "started": Started,
-    "tick": Tick,
+    "reading": messages.Reading,
+    "condition": messages.HealthReport,
+    "blank": messages.Blank,
+    "screen": messages.Screen,
+    "trouble": messages.ServiceFault,
+    "unreadable": messages.RefusedCommand,
+    "started": messages.Started,
+    "tick": messages.Tick,
 }
 _NAMES = {message: name.encode() for name, message in _MESSAGES.items()}
 
@@ -149,7 +139,8 @@ class Step(_Record, frozen=True):
             message: Message = msgspec.convert(self.fields, _MESSAGES[self.type])
         except (BadCommand, KeyError, ValueError) as error:
             raise DamagedRecord(f"its {self.type} makes no sense: {str(error).splitlines()[0]}") from None
-        if isinstance(message, Reading | HealthReport | Blank) and message.input not in venue.inputs:
+        about_an_input = messages.Reading | messages.HealthReport | messages.Blank
+        if isinstance(message, about_an_input) and message.input not in venue.inputs:
             raise DamagedRecord(f"no input is named {message.input!r}")
         return message
 

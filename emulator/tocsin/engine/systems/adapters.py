@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tocsin.engine.detection.sensors import sensor_watcher
+from tocsin.engine.detection.sensors import LongRangeWatcher, SuiteWatcher
 from tocsin.engine.detection.watchers import SentryWatcher, Watcher
 from tocsin.engine.search.search_rules import SearchRule
 from tocsin.engine.systems import go_action, new_era, palladium, urutsk, yags
-from tocsin.engine.systems.effects import Effect, EffectContext, Effects
+from tocsin.engine.systems.context import GameContext
+from tocsin.engine.systems.effects import Effect, Effects
 from tocsin.venue import Venue
 from tocsin.venue.game.systems import SYSTEMS
+from tocsin.venue.game.watchers import Sensor
 
 
 class Adapter(NamedTuple):
@@ -33,7 +35,12 @@ if _unmatched := ADAPTERS.keys() ^ {system.name for system in SYSTEMS}:
 @lru_cache(maxsize=8)
 def watchers_of(venue: Venue) -> Mapping[str, Watcher]:
     """Cached, so that the many games of a simulation share the watchers and the contests that they cache."""
-    sensors = {name: sensor_watcher(venue, name, table) for name, table in venue.sensors.items()}
+    sensors: dict[str, Watcher] = {
+        name: SuiteWatcher(venue, name, table)
+        if isinstance(table, Sensor)
+        else LongRangeWatcher(venue, name, table)
+        for name, table in venue.sensors.items()
+    }
     return sensors | {
         name: ADAPTERS[table.system].sentry(venue, name, table) for name, table in venue.sentries.items()
     }
@@ -44,5 +51,5 @@ def search_rules_of(venue: Venue) -> Mapping[str, SearchRule[Any]]:
     return {name: ADAPTERS[table.system].search(venue, name, table) for name, table in venue.objects.items()}
 
 
-def effects_of(game: EffectContext) -> Effects:
+def effects_of(game: GameContext) -> Effects:
     return Effects(adapter.effect(name, game) for name, adapter in ADAPTERS.items() if adapter.effect)

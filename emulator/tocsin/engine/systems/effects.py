@@ -5,30 +5,15 @@ under the game's name, so it is saved, restored and reset together with the rest
 """
 
 from collections.abc import Iterable
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 
-from tocsin.engine.clock import Clock, TimerKind
-from tocsin.engine.event_buffer import EventBuffer
-from tocsin.engine.roller import Roller
-from tocsin.engine.roster import Roster
-from tocsin.engine.state import State
-from tocsin.venue import Venue
+from tocsin.engine.clock import TimerKind
+from tocsin.engine.systems.context import GameContext
 
 _Record = TypeVar("_Record", bound=msgspec.Struct)
 _Effect = TypeVar("_Effect", bound="Effect[Any]")
-
-
-class EffectContext(NamedTuple):
-    """The parts of a game in progress that an effect may use."""
-
-    venue: Venue
-    state: State
-    clock: Clock
-    buffer: EventBuffer
-    roster: Roster
-    roller: Roller
 
 
 class Effect(Generic[_Record]):
@@ -37,7 +22,7 @@ class Effect(Generic[_Record]):
     record_type: type[_Record]
     """Journals store the record, so every field needs a default."""
 
-    def __init__(self, system: str, game: EffectContext) -> None:
+    def __init__(self, system: str, game: GameContext) -> None:
         self._system, self._game = system, game
         stored = game.state.systems.get(system, {})
         self.record = game.state.systems[system] = msgspec.convert(stored, self.record_type)

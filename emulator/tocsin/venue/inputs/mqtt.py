@@ -8,9 +8,8 @@ from msgspec import Meta
 from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Duration, Span
 from tocsin.schema.validators import Before
-from tocsin.venue.fields import Many
+from tocsin.venue.fields import Many, Topic
 from tocsin.venue.inputs.base import ActiveLevel, Input
-from tocsin.venue.topic import Topic
 from tocsin.venue.view import VenueView
 
 

@@ -11,12 +11,11 @@ from tocsin.schema.errors import Problem, key_error, suggest
 from tocsin.schema.units import Span, SpanOrNever, readable_duration
 from tocsin.schema.validators import Before, Parsed
 from tocsin.venue.commands import AnyCommand
-from tocsin.venue.fields import InputName, Many, WatcherName, ZoneName
+from tocsin.venue.fields import InputName, Many, Topic, WatcherName, ZoneName
 from tocsin.venue.links.addresses import Endpoint, UrlPath
 from tocsin.venue.links.templates import Payload, fields_in
 from tocsin.venue.links.when import FIELDS_BY_WORD, GAME_FIELDS, STATE_WORDS, WhenWord, shared_fields
 from tocsin.venue.outputs.rule import InPause, OutputRule
-from tocsin.venue.topic import Topic
 from tocsin.venue.view import VenueTable, VenueView
 
 SHORTEST_HEARTBEAT_MS = 100

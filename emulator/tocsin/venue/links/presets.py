@@ -15,11 +15,10 @@ from tocsin.schema.reader import read
 from tocsin.schema.scope import Scope, normalise
 from tocsin.schema.table import Table
 from tocsin.schema.validators import After, Before, OneOf, ReadBy
-from tocsin.venue.fields import Many, ZoneName
+from tocsin.venue.fields import Many, Topic, ZoneName
 from tocsin.venue.links.addresses import Url
 from tocsin.venue.links.link_types import BasicLink, LinkTable, kind_of, unshared_broker
 from tocsin.venue.links.when import WhenWord
-from tocsin.venue.topic import Topic
 from tocsin.venue.view import VenueView
 
 LinkKeys = dict[str, Any]

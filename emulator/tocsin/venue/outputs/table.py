@@ -7,11 +7,11 @@ from msgspec import field
 
 from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Span, SpanOrNever
-from tocsin.venue.fields import InputName, Many, ZoneName
+from tocsin.venue.fields import ExistingFile, InputName, Label, Many, Name, ZoneName
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.inputs.microphone import Microphone
-from tocsin.venue.outputs.connection import OutputWiring
 from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, InPause, Mode, OutputRule
+from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort
 from tocsin.venue.view import VenueView
 
 EventWord = Literal[
@@ -20,11 +20,26 @@ EventWord = Literal[
 WhenWord = Literal["disarmed", "arming", "armed", "suspicious", "pending", "alarm", EventWord]
 
 SHORTEST_PERIOD_MS = 40
+BOOT_LOADER_LED_PIN = 13
 
 
-class Output(OutputWiring):
+class Output(Bridgeable):
     """A siren, a lamp, a relay or a sound that follows the game."""
 
+    label: Label | None = None
+    """Free text for people."""
+    node: Name | None = None
+    """The board that it is wired to, if not the referee's."""
+    port: SerialPort | None = None
+    """The serial port of the bridge that it is wired to."""
+    pin: EitherPin | None = None
+    """The GPIO (BCM) number or, with `port`, the Arduino's digital pin. Give this or `sound`."""
+    active_low: bool = False
+    """True if a low pin turns it on, as on most relay boards."""
+    sound: ExistingFile | None = None
+    """A sound file to play through the speaker."""
+    device: str | None = None
+    """Part of the speaker's name. By default, the system's own."""
     when: Many[WhenWord] = ()
     """Zone states and events that turn it on."""
     zone: ZoneName | None = None
@@ -47,13 +62,23 @@ class Output(OutputWiring):
     """Other inputs to ignore for a second as it switches."""
 
     def validate(self) -> None:
-        super().validate()
+        if (self.pin is None) == (self.sound is None):
+            raise key_error("pin", "give either `pin` or `sound`")
+        if self.device is not None and self.sound is None:
+            raise key_error("device", "only a `sound` has a device")
+        if self.pin is not None:
+            self.validate_pin(self.pin)
+        elif self.port is not None:
+            raise key_error("port", "a bridge cannot play a `sound`")
         if self.mode == "suspicion" and (self.when or self.sound):
             raise key_error("mode", "`suspicion` is for a lamp on a pin, with no `when`")
         if self.mode != "suspicion" and not self.when:
             raise key_error("when", 'is required: say what turns it on, such as when = ["alarm"]')
         if self.period < SHORTEST_PERIOD_MS:
             raise key_error("period", f"should be at least {SHORTEST_PERIOD_MS} ms")
+
+    def claims(self) -> Iterable[tuple[str, str]]:
+        return [] if self.pin is None else [("pin", self.pin_name(self.pin))]
 
     def rule(self, name: str = "") -> OutputRule:
         return OutputRule(
@@ -72,10 +97,13 @@ class Output(OutputWiring):
 
     def wiring(self) -> str:
         follows = f"{self.mode} on {', '.join(self.when)}" if self.when else "follows suspicion"
-        return f"{super().wiring()}; {follows}; {self.rule().summary()}"
+        pin = f"{super().wiring()}, active {'low' if self.active_low else 'high'}"
+        connection = f"plays {self.sound.name}" if self.sound else pin
+        return f"{connection}; {follows}; {self.rule().summary()}"
 
     def warnings(self, venue: VenueView) -> Iterable[Problem]:
-        yield from super().warnings(venue)
+        if self.port is not None and self.pin == BOOT_LOADER_LED_PIN:
+            yield Problem(("pin",), "an Arduino blinks pin 13 as it starts: keep sirens and relays off it")
         if self.noisy and self.rule().is_calm and venue.tables("inputs", Microphone):
             yield Problem(("noisy",), "microphones are ignored while it is on, which is most of the game")
 
