@@ -63,7 +63,9 @@ def test_a_bypass_that_ends_with_no_event_still_reaches_the_page(console):
     def bypassed():
         return [data["watchers"]["heat"]["bypassed"] for data in stream.data() if "watchers" in data]
 
-    wait_for(lambda: bypassed()[-2:] == [True, False], "the bypass to begin and end")
+    wait_for(lambda: True in bypassed(), "the bypass to begin")
+    console.daemon.skip(1)
+    wait_for(lambda: bypassed()[-2:] == [True, False], "the bypass to end")
 
 
 def test_viewers_are_capped_and_screens_cannot_crowd_the_console_out(console):
@@ -114,6 +116,7 @@ def test_a_walk_drives_the_mock_pin_and_a_wall_stops_it(console):
 
     console.send("arm")
     run([2, 1], [8, 1])
+    console.daemon.skip(2)
     wait_for(lambda: ada() and ada()[-1]["at"][0] > 3 and not ada()[-1]["pace"], "her to stop")
     assert ada()[-1]["at"][0] < 4
     run([3, 3], [8, 3])

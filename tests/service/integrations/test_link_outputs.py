@@ -1,7 +1,6 @@
 """Links that are outputs, in the real daemon: each device ends at the value that the game says."""
 
 import signal
-import time
 from contextlib import closing
 
 import pytest
@@ -102,12 +101,13 @@ def test_off_is_sent_until_it_is_taken(site, mosquitto, web):
 
 def test_a_device_that_was_out_of_reach_gets_only_the_latest_value(site, mosquitto):
     port = free_port()
-    _, dashboard = site.play(lamps(f"http://127.0.0.1:{port}"), mosquitto)
+    daemon, dashboard = site.play(lamps(f"http://127.0.0.1:{port}"), mosquitto)
     for command in ("trigger", "disarm", "trigger", "release"):
         dashboard.send(command)
     dashboard.event("fault", source="links.web")
     wait_for(lambda: heard(dashboard, "plain").count("OFF") == 3)
     with closing(WebRelay(port)) as web:
+        daemon.skip(2)
         dashboard.event("fault", source="links.web", active=False)
         assert {request.body for request in web.requests} == {"OFF"}
 
@@ -125,7 +125,7 @@ def test_a_chattering_input_and_a_slow_device_end_off(site, mosquitto, web):
 
 
 def test_a_request_that_was_given_up_cannot_leave_a_slow_device_on(site, mosquitto, web):
-    _, dashboard = site.play(lamps(web.url, more='timeout = "100ms"'), mosquitto)
+    daemon, dashboard = site.play(lamps(web.url, more='timeout = "100ms"'), mosquitto)
     until_all(dashboard, web, "OFF")
     web.delay_s = 1
     dashboard.send("trigger")
@@ -134,6 +134,7 @@ def test_a_request_that_was_given_up_cannot_leave_a_slow_device_on(site, mosquit
     dashboard.send("release")
     dashboard.event("fault", source="links.web", active=False)
     wait_for(lambda: web.state == "ON", "the device to act on the old request")
+    daemon.skip(LATE_AFTER_MS / 1000)
     until_all(dashboard, web, "OFF")
 
 
@@ -168,10 +169,8 @@ def test_an_alarm_that_fell_due_in_a_freeze_does_not_beat_a_release_that_waited(
     daemon, dashboard = site.play(f'{venue}[links.prop]\nwhen = "alarm"\ntopic = "prop"', mosquitto)
     daemon.drive(17, 1, 0)
     dashboard.until("state", "pending")
-    daemon.process.send_signal(signal.SIGSTOP)
-    dashboard.publish(f"{site.prefix}command", "release")
-    time.sleep(LATE_AFTER_MS / 1000 + 0.5)
-    daemon.process.send_signal(signal.SIGCONT)
+    with daemon.frozen():
+        dashboard.publish(f"{site.prefix}command", "release")
     dashboard.until("state", "disarmed")
     dashboard.send("pause")
     assert dashboard.events("alarm") == heard(dashboard, "prop") == []

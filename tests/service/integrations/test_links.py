@@ -3,7 +3,6 @@
 import json
 import signal
 import ssl
-import time
 from base64 import b64encode
 from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
@@ -182,9 +181,8 @@ def test_a_late_alarm_fires_nothing_but_an_output_is_true(site, mosquitto, serve
     daemon, dashboard = site.play(venue, mosquitto)
     daemon.drive(17, 1)
     dashboard.until("state", "pending")
-    daemon.process.send_signal(signal.SIGSTOP)
-    time.sleep(1.2 + LATE_AFTER_MS / 1000)
-    daemon.process.send_signal(signal.SIGCONT)
+    with daemon.frozen(1.2 + LATE_AFTER_MS / 1000):
+        pass
     dashboard.event("alarm", under="late")
     wait_for(lambda: payloads(dashboard, "retained")[-1] == payloads(dashboard, "follower")[-1] == "on")
     dashboard.send("pause")
@@ -201,13 +199,14 @@ def test_what_waited_too_long_for_a_broker_or_an_endpoint_is_dropped(site, mosqu
     wait_for(lambda: "mqtt:" in daemon.stdout + daemon.stderr, "the broker to be missed")
     daemon.drive(17, 1)
     wait_for(lambda: "ALARM" in daemon.stdout)
-    time.sleep(0.1 + LATE_AFTER_MS / 1000)
+    daemon.skip(0.1 + LATE_AFTER_MS / 1000)
     daemon.process.send_signal(signal.SIGSTOP)  # so that the dashboard is back first
     mosquitto.start()
     wait_for(dashboard.subscribed.is_set)
     with closing(WebServer(port)) as server:
         daemon.process.send_signal(signal.SIGCONT)
         dashboard.event("alarm", under="late")
+        daemon.skip(2)
         wait_for(lambda: "links.web: it works again" in daemon.stdout, "the endpoint to be found with no cue")
         dashboard.send("pause")
         server.request("/game")

@@ -1,7 +1,6 @@
 """A game master's thumb, in a hurry: every control is in reach, and does what it said."""
 
 import json
-import signal
 from urllib.parse import quote
 
 import pytest
@@ -48,10 +47,17 @@ def commands(console, kind="accepted"):
     return [event["command"] for event in console.dashboard.events(kind) if event["command"] != "ready"]
 
 
-@pytest.mark.parametrize("device", SIZES, ids=lambda device: "{width}x{height}".format(**device["viewport"]))
-def test_release_is_in_reach_on_every_tab_and_over_a_sheet(unstarted, site, mosquitto, visit, device):
+def test_release_is_in_reach_on_every_tab_and_over_a_sheet(unstarted, site, mosquitto, visit):
     console = unstarted.start(site, mosquitto, palace())
-    page = visit(console, device)
+    for rounds, device in enumerate(SIZES):
+        page = visit(console, device)
+        release_over_a_sheet(console, page)
+        assert commands(console) == ["trigger", "release", "reset"] * rounds + ["trigger", "release"]
+        page.close()
+        console.send("reset")
+
+
+def release_over_a_sheet(console, page):
     console.send("trigger", zone="z11", reason=LONG_CAUSE)
     shows(page, "alarm")
     for name in ("Arm", "Disarm", "Trigger", "Undo", "Pause", "Mute", "Reset"):
@@ -68,8 +74,8 @@ def test_release_is_in_reach_on_every_tab_and_over_a_sheet(unstarted, site, mosq
     for name in ("Release", "Undo alarm"):
         assert_in_reach(page, name)
     page.mouse.click(*middle(page.locator("#release")))
+    shows(page, "released")
     console.dashboard.until("state", "disarmed")
-    assert commands(console) == ["trigger", "release"]
 
 
 def test_release_drops_an_output_pin_and_veto_works_over_a_sheet(unstarted, site, mosquitto, visit):
@@ -95,10 +101,9 @@ def test_release_drops_an_output_pin_and_veto_works_over_a_sheet(unstarted, site
 )
 def test_a_double_tap_is_one_command(console, visit, before, label, command):
     console.send(before)
-    page = visit(console, PHONE)
+    page = visit(console, PHONE, hurry=False)
     spot = middle(page.locator("#situation").get_by_role("button", name=label))
     # The page's clock stands still, so the second tap is in time however slow this machine is.
-    page.clock.install()
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
     page.touchscreen.tap(*spot)
     expect(page.get_by_role("button", name="Arm the room")).to_be_visible()
@@ -146,9 +151,8 @@ def test_a_press_that_began_before_a_release_cannot_lift_it(console, visit):
 
 
 def test_a_reset_that_was_asked_for_in_the_last_game_is_refused(console, visit):
+    console.daemon.skip(10)
     page = visit(console)
-    wait_for(lambda: console.state()["game_ms"] > 1500)
-    page.reload()
     press(page, "Reset", "#dock")
     page.get_by_role("button", name="Reset the game").click(trial=True)
     console.send("reset")
@@ -192,15 +196,14 @@ def test_undo_takes_the_alarm_that_sounds_and_the_strip_gives_both_causes(unstar
 def test_the_greyed_page_of_a_frozen_daemon_sends_only_release(console, visit):
     page = visit(console, PHONE)
     press(page, "Mute")
-    console.daemon.process.send_signal(signal.SIGSTOP)
-    lost = page.locator("#lost")
-    expect(lost).to_be_visible()
-    assert lost.evaluate("node => getComputedStyle(node).zIndex") > "3"  # over the sheet's shade
-    press(page, "Close")
-    press(page, "Trigger")
-    expect(page.locator("#toast")).to_contain_text("Nothing was sent")
-    press(page, "Release")
-    console.daemon.process.send_signal(signal.SIGCONT)
+    with console.daemon.frozen():
+        lost = page.locator("#lost")
+        wait_for(lambda: page.clock.fast_forward("09") or lost.is_visible(), "the page to give up")
+        assert lost.evaluate("node => getComputedStyle(node).zIndex") > "3"  # over the sheet's shade
+        press(page, "Close")
+        press(page, "Trigger")
+        expect(page.locator("#toast")).to_contain_text("Nothing was sent")
+        press(page, "Release")
     expect(page.locator("#situation h2")).to_have_text("Released")
     assert console.dashboard.events("alarm") == console.dashboard.events("alarm", under="late") == []
 

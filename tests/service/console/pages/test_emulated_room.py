@@ -39,6 +39,7 @@ def scenes_of(console):
 def run(console, *path):
     order = {"action": "walk", "character": "ada", "path": path, "pace": "run"}
     assert console.request("/api/room", order).status == 200
+    console.daemon.skip(1)
 
 
 def zone_of(console, name="ada"):
