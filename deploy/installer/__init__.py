@@ -1,1 +1,1 @@
-"""The half of `install.sh` that reads venues. It runs in the environment that the script has built."""
+"""The part of `install.sh` that reads venues. It runs in the environment that the script has built."""

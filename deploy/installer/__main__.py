@@ -1,4 +1,4 @@
-"""What can be refused is looked at first. Then files change, and last whatever they affect restarts."""
+"""The installer validates everything first, then changes files, and last restarts what they affect."""
 
 import grp
 import os
@@ -50,7 +50,7 @@ def install(
     failed = [
         instance for instance in settings if not _start(instance, instance == given, instance in changed)
     ]
-    for old in others:  # last, so that a run that is cut short leaves the next one a reason to restart
+    for old in others:  # last, so that if this run is interrupted the next one still restarts
         shutil.rmtree(old)
     _print_summary(given, failed)
 
@@ -75,7 +75,7 @@ def _add_user(machine: Machine) -> None:
 def _save_with_logins(
     machine: Machine, settings: dict[Instance, dict[str, str]], venues: dict[Instance, Venue]
 ) -> set[Instance]:
-    """Returns those whose settings changed."""
+    """Returns the instances whose settings changed."""
     mosquitto = Mosquitto(machine)
     ours = [instance for instance in settings if OURS in settings[instance]]
     if ours:
@@ -98,7 +98,7 @@ def _activate(machine: Machine, environment: Path) -> bool:
 
 
 def _start(instance: Instance, given: bool, changed: bool) -> bool:
-    """A game in another room goes on, and a venue that someone has stopped stays stopped."""
+    """Restart only what changed, so other games go on. Another venue that is stopped stays stopped."""
     machine = instance.machine
     if given:
         machine.run("systemctl", "enable", "--quiet", instance.unit)

@@ -50,13 +50,13 @@ class Instance:
         return {key: _unquoted(value.strip()) for key, _, value in lines}
 
     def save(self, settings: Mapping[str, str]) -> bool:
-        """Quoted in the one way that systemd and a shell read alike."""
+        """Save them with quoting that systemd and a shell both read alike. Returns whether they changed."""
         escaped = {key: re.sub(r'["\\$`]', r"\\\g<0>", value) for key, value in settings.items()}
         text = "".join(f'{key}="{value}"\n' for key, value in sorted(escaped.items()))
         return self.machine.write(self.settings_file, text.encode(), *_FOR_THE_DAEMON)
 
     def copy_files(self, files: Mapping[Path, Path]) -> bool:
-        """Copy them in. What is replaced stays beside it, in case it was edited here."""
+        """Returns whether any changed. A replaced file is kept as a backup, in case it was edited here."""
         changed = False
         for name, source in files.items():
             target, content = self.venue_file.parent / name, source.read_bytes()
@@ -73,7 +73,7 @@ def _unquoted(value: str) -> str:
 
 
 def files_of(venue_file: Path) -> dict[Path, Path]:
-    """The files that a venue names and then its own, each under the name that its copy needs."""
+    """Map the name of each copy to its source: the files that a venue names, and then the venue file."""
     files = {}
     for path in _paths_in(parse_venue(read_toml(venue_file))):
         if path.is_absolute() and not any(map(path.is_relative_to, _HIDDEN_FROM_THE_DAEMON)):

@@ -14,7 +14,7 @@ DEPLOY = Path(__file__).parents[1]
 
 @dataclass(frozen=True)
 class Machine:
-    """Below a scratch root, files are written but not given away, and commands are shown but not run."""
+    """With a scratch root, files keep their owner, and commands are printed instead of run."""
 
     scratch: Path | None
 
@@ -32,7 +32,7 @@ class Machine:
             raise click.ClickException(f"`{shlex.join(command)}` failed. Mend that, and run this again.")
 
     def write(self, path: Path, content: bytes, mode: int = 0o644, owner: str = "root:root") -> bool:
-        """Whether it changed. A power cut leaves the old file or the new, and no secret is ever in view."""
+        """Returns whether it changed. The write is atomic, and no other user can read a secret meanwhile."""
         if path.is_file() and path.read_bytes() == content:
             return False
         path.parent.mkdir(parents=True, exist_ok=True)

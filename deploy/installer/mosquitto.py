@@ -33,7 +33,7 @@ class Mosquitto:
         return self.machine.path("/etc/tocsin/logins")
 
     def set_up_by_someone_else(self) -> Path | None:
-        """The file that says who may connect, if Tocsin has not had its say first."""
+        """Return the file that already says who may connect, unless Tocsin has set up Mosquitto."""
         if (self._folder / "conf.d/tocsin.conf").exists():
             return None
         files = [*self._folder.glob("mosquitto.conf"), *sorted(self._folder.glob("conf.d/*.conf"))]
@@ -42,14 +42,14 @@ class Mosquitto:
         )
 
     def password(self, login: str) -> str:
-        """Made once, and kept for as long as its file is."""
+        """Return the login's password. It is generated once, and lasts as long as its file."""
         file = self._logins / login
         if not (file.exists() and file.read_text().strip()):
             self.machine.write(file, f"{secrets.token_hex(12)}\n".encode(), 0o600)
         return file.read_text(encoding="utf-8-sig").strip()
 
     def set_up(self, venues: list[Venue]) -> None:
-        """For the venues whose referees are here. Clients stay connected unless the settings change."""
+        """Set it up for the venues refereed here. Clients stay connected unless the settings change."""
         machine = self.machine
         if not machine.path("/usr/sbin/mosquitto").exists():
             machine.run("apt-get", "update")
@@ -65,7 +65,7 @@ class Mosquitto:
         machine.run("systemctl", "restart" if changed else "reload-or-restart", "mosquitto.service")
 
     def _hashed(self, logins: Iterable[str]) -> bytes:
-        """Through a private file: every user can read a command's arguments."""
+        """Hash the passwords through a private file, because every user can read a command's arguments."""
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "passwords")
             file.touch(0o600)
@@ -81,7 +81,7 @@ class Mosquitto:
 
 
 def _rules(venue: Venue) -> Iterator[str]:
-    """A prop commands only through a link that the venue spells out. A preset's are the room controller's."""
+    """Yield a venue's access rules. A prop may use the venue's own links, but not those of a preset."""
     links = venue.links.values()
     sources = (source for source in venue.inputs.values() if isinstance(source, MqttInput))
     reports = {topic for source in sources for _, topic in source.topics()}
@@ -104,5 +104,5 @@ def _listened_to(links: Iterable[LinkTable]) -> set[str]:
 
 
 def _topic_rules(access: str, topics: set[str]) -> list[str]:
-    """A venue may follow another's topics, which are that referee's alone to publish."""
+    """Leave out Tocsin's own topics: a venue may read another's, but only that referee publishes them."""
     return [f"topic {access} {topic}" for topic in sorted(topics) if not topic.startswith("tocsin/")]

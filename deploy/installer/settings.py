@@ -1,4 +1,4 @@
-"""What an instance's daemon is told: its command, its console, and its broker and login."""
+"""The settings of an instance's daemon: its command, its console, and its broker and login."""
 
 import itertools
 import secrets
@@ -24,14 +24,14 @@ _OUR_BROKER = Broker("mqtt")
 
 @dataclass(frozen=True)
 class BrokerOptions:
-    """The command line's. What was wished once holds until something else is."""
+    """The options from the command line. They are saved, and apply until others are given."""
 
     broker: Broker | None
     login: str | None
 
 
 def settings_for(instance: Instance, venue: Venue, options: BrokerOptions) -> dict[str, str]:
-    """Changes nothing yet. Whatever else the settings file holds is kept."""
+    """Return the new settings without saving them. Any other keys in the settings file are kept."""
     settings = instance.settings()
     if instance.node:
         settings |= {"TOCSIN_COMMAND": "node", "TOCSIN_NODE": instance.node}
@@ -52,7 +52,8 @@ def settings_for(instance: Instance, venue: Venue, options: BrokerOptions) -> di
         settings[_BROKER] = str(options.broker)
     broker = options.broker or (Broker.parse(settings[_BROKER]) if _BROKER in settings else venue.mqtt.broker)
     if not (options.login or _USERNAME in settings) and _is_ours(instance, venue, broker):
-        return settings | {OURS: "yes", _BROKER: str(_OUR_BROKER), _USERNAME: _our_login(instance)}
+        login = instance.name if instance.node else "referee"
+        return settings | {OURS: "yes", _BROKER: str(_OUR_BROKER), _USERNAME: login}
     if broker.scheme == "embedded":
         raise BadInput("--login is for a broker of your own: give that with --broker.")
     return settings | _foreign_login(instance, venue, settings, options.login)
@@ -77,7 +78,7 @@ def _console(instance: Instance, venue: Venue) -> Address:
 
 
 def _is_ours(instance: Instance, venue: Venue, broker: Broker) -> bool:
-    """A venue that was tried on a laptop, with the embedded broker, gets this machine's Mosquitto."""
+    """Whether to use the Mosquitto that is set up here. It also replaces the embedded broker."""
     embedded = broker.scheme == "embedded"
     if not embedded and not (
         broker.scheme == "mqtt" and broker.port == _OUR_BROKER.port and _is_here(broker)
@@ -102,10 +103,6 @@ def _is_here(broker: Broker) -> bool:
     except OSError:
         return False
     return True
-
-
-def _our_login(instance: Instance) -> str:
-    return instance.name if instance.node else "referee"
 
 
 def _foreign_login(

@@ -7,17 +7,29 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import chdir, suppress
 
 import pytest
+from click.testing import CliRunner
 
-from support.daemons import tocsin
 from support.games import hall
 from support.waiting import free_port, wait_for
+from tocsin.cli import main
 from tocsin.cli.commands import SUMMARIES
 from tocsin.cli.common import examples
 
 ADA = hall(sensor='distance = "4m"', more="[characters.ada]\nagility = 4\nstealth = 3")
+
+
+def tocsin(*arguments, cwd="."):
+    with chdir(cwd):
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_help_imports_no_command():
+    command = [sys.executable, "-X", "importtime", "-m", "tocsin", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert set(re.findall(r"tocsin\.[\w.]+", imported)) == {"tocsin.cli", "tocsin.cli.commands"}
 
 
 def test_help_lists_every_command():
@@ -37,22 +49,22 @@ def test_help_lists_every_command():
         ("send venue.toml arm hall zone=hall", "'hall' is one value too many: arm takes zone"),
     ],
 )
-def test_a_slip_is_named(tmp_path, words, answer):
+def test_a_typing_mistake_is_named(tmp_path, words, answer):
     shutil.copytree(examples() / "starter", tmp_path, dirs_exist_ok=True)
     result = tocsin(*words.split(), cwd=tmp_path)
-    assert result.returncode == 2
+    assert result.exit_code == 2
     assert answer in result.stderr
 
 
 def test_init_copies_a_venue_that_checks_and_never_overwrites(tmp_path):
-    assert tocsin("init", cwd=tmp_path).returncode == 0
+    assert tocsin("init", cwd=tmp_path).exit_code == 0
     checked = tocsin("check", "venue.toml", cwd=tmp_path)
-    assert checked.returncode == 0
+    assert checked.exit_code == 0
     assert all(words in checked.stdout for words in ("no errors", "GPIO17", "tocsin/starter/zone/hall/state"))
 
     (tmp_path / "venue.toml").write_text("mine")
     (tmp_path / "scenario.toml").unlink()
-    assert tocsin("init", "museum", cwd=tmp_path).returncode == 2
+    assert tocsin("init", "museum", cwd=tmp_path).exit_code == 2
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
     assert "did you mean 'museum'" in tocsin("init", "musem", cwd=tmp_path).stderr
 
@@ -61,7 +73,7 @@ def test_init_copies_a_venue_that_checks_and_never_overwrites(tmp_path):
 def test_a_bad_venue_exits_2_with_its_errors(site, command):
     site.write(hall("strike = 2", 'distance = "4"'))
     result = tocsin(command, site.venue)
-    assert (result.returncode, result.stdout) == (2, "")
+    assert (result.exit_code, result.stdout) == (2, "")
     assert "game.strike: unknown key; did you mean 'strikes'" in result.stderr
     assert "sensors.eye.distance" in result.stderr
 
@@ -69,7 +81,7 @@ def test_a_bad_venue_exits_2_with_its_errors(site, command):
 def test_check_warns_of_a_foregone_conclusion(site):
     site.write(hall(kind="heat", more='[characters.ada]\n[inputs.spare]\ntype = "virtual"'))
     result = tocsin("check", site.venue)
-    assert result.returncode == 0
+    assert result.exit_code == 0
     assert "sensors.eye: nobody in the party can beat it" in result.stdout
     assert "inputs.spare: no watcher reads it" in result.stdout
 
@@ -97,7 +109,7 @@ def test_simulate_repeats_for_a_seed_and_fails_an_unmet_expectation(site):
 
     scenario.write_text('[[step]]\nat = "2s"\nexpect = { zone = "hall", state = "alarm" }')
     result = tocsin("simulate", site.venue, scenario)
-    assert result.returncode == 1
+    assert result.exit_code == 1
     assert "expected hall to be alarm, and it is armed" in result.stderr
 
 
@@ -106,7 +118,7 @@ def test_send_prints_the_answer(site, mosquitto):
 
     def send(*words):
         result = tocsin("send", site.venue, *words, "--broker", mosquitto.url)
-        return result.returncode, result.stdout + result.stderr
+        return result.exit_code, result.stdout + result.stderr
 
     assert send("trip", "input=pir", "level=2", "for=1s") == (0, "accepted\n")
     assert dashboard.event("check")["level"] == 2
@@ -148,7 +160,9 @@ def test_the_demo_reaches_an_alarm_even_if_its_ports_are_taken(site):
             squatter.bind(("127.0.0.1", 1883))
             squatter.listen()
         demo = site.start("demo")
-        wait_for(lambda: "ALARM" in demo.stdout, "the heist's alarm", timeout=60)
+        wait_for(lambda: "about to play" in demo.stderr, "the demo to start", timeout=60)
+        demo.skip(15)
+        wait_for(lambda: "ALARM" in demo.stdout, "the heist's alarm")
     assert ":1883" not in demo.stderr
     assert demo.stop(signal.SIGTERM) == 0
 

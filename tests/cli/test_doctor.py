@@ -127,6 +127,7 @@ def test_beside_a_game_it_disturbs_nothing_and_passes_on_the_daemons_faults(site
     more = '[inputs.mic]\ntype = "microphone"\n[inputs.far]\ntype = "switch"\npin = 4\nnode = "attic"\n'
     daemon, dashboard = site.play(VAULT + more, mosquitto)
     daemon.skip(5)
+    daemon.skip(5)  # the node's time to report
     dashboard.until("input/far/health", "fault")
     dashboard.send("arm")
     before = len(dashboard.heard)

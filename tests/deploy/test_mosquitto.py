@@ -71,7 +71,10 @@ def connect(installed):
     clients = []
 
     def connect(login, transport="tcp"):
-        clients.append(client := Client(CallbackAPIVersion.VERSION2, transport=transport))
+        clients.append(
+            client := Client(CallbackAPIVersion.VERSION2, transport=transport, reconnect_on_failure=False)
+        )
+        client.max_inflight_messages = 0
         client.heard, client.answer, client.settled = set(), None, threading.Event()
 
         def answered(_client, _data, _flags, answer, _properties):

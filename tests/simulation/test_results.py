@@ -22,7 +22,7 @@ from tocsin.engine.storage.records import Position, Snapshot, line
 from tocsin.service.console.jobs import process as errand_process
 from tocsin.service.journal.archive import games_in
 from tocsin.simulation.debrief.recording import Recording
-from tocsin.simulation.debrief.results import GameOutcome, WatcherTally, game_result
+from tocsin.simulation.debrief.results import GameOutcome, WatcherTally, game_results
 from tocsin.simulation.debrief.season import season_of
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -33,6 +33,10 @@ SURE = hall('dice = "fixed"', 'label = "Hall eye"')
 PENDING = hall('dice = "fixed"\npending_for = "9s"')
 WAITING = hall('dice = "fixed"\nstart = "disarmed"')
 FIVE_ZONES = SURE + "[zones.a]\n[zones.b]\n[zones.c]\n[zones.d]"
+
+
+def game_result(files):
+    return game_results(files)[-1]
 
 
 def tocsin(*arguments):

@@ -1,32 +1,55 @@
 """Arguments, options and errors that several commands share."""
 
+import inspect
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import click
 from platformdirs import user_state_path
 
+from tocsin.cli.commands import SUMMARIES
 from tocsin.schema.errors import Unknown, ValidationError, quoted, suggest
 from tocsin.schema.reader import read
 from tocsin.schema.scope import Scope
 from tocsin.schema.units import parse_duration
-from tocsin.service.errors import CannotRun
-from tocsin.simulation.scenario import Scenario, load_scenario
+from tocsin.service.errors import CannotRun, StoodDown
 from tocsin.venue import BadFile, Venue, load_venue
 from tocsin.venue.broker import Broker
 from tocsin.venue.console import Address
 from tocsin.venue.fields import reference
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+STOOD_DOWN_STATUS = 3
+"""The systemd unit does not restart a daemon that exits with this status."""
 
 
 class BadInput(click.ClickException):
     """An error in what the user gave: exit status 2. A run that fails raises ClickException, for status 1."""
 
     exit_code = 2
+
+
+class Subcommand(click.Command):
+    """Its help is its summary and then its docstring. Errors that a user can fix get no traceback."""
+
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        text = f"{SUMMARIES[str(self.name)]}\n\n{inspect.cleandoc(self.help or '')}"
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(text)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BadFile as error:
+            raise BadInput(str(error)) from None
+        except StoodDown as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(STOOD_DOWN_STATUS)
+        except CannotRun as error:
+            raise click.ClickException(str(error)) from None
 
 
 def parsed_by(
@@ -78,22 +101,6 @@ seed_option = click.option(
 )
 
 
-@contextmanager
-def bad_files() -> Iterator[None]:
-    try:
-        yield
-    except BadFile as error:
-        raise BadInput(str(error)) from None
-
-
-@contextmanager
-def failed_runs() -> Iterator[None]:
-    try:
-        yield
-    except CannotRun as error:
-        raise click.ClickException(str(error)) from None
-
-
 def venue_from(path: Path) -> Venue:
     try:
         return load_venue(path)
@@ -101,11 +108,6 @@ def venue_from(path: Path) -> Venue:
         if {("step",), ("name",)} <= {problem.path for problem in error.problems}:
             raise BadInput(f"{path} is a scenario, and VENUE should be the venue file.") from None
         raise BadInput(str(error)) from None
-
-
-def scenario_from(path: Path, venue: Venue) -> Scenario:
-    with bad_files():
-        return load_scenario(path, venue)
 
 
 def resolve_name(venue: Venue, kind: str, given: str) -> str:

@@ -1,7 +1,7 @@
-"""A scenario played in the real engine, by watchers that note their odds and never notice.
+"""A dry run plays a scenario in the real engine, but its watchers only record their odds and never detect.
 
-Rounds, visits, holds and changes of zone fall exactly as they do in a game. What one roll would
-have done to later ones is left out.
+Rounds, visits, holds and changes of zone happen exactly as in a game. The effect that one roll would have had
+on later ones is left out.
 """
 
 from collections import defaultdict
@@ -38,7 +38,7 @@ def odds_by_round(
         if (contest := real(present, scene._replace(suspicious=suspicious))) is None:
             return None
         record = engine.rounds.records[name]
-        number = record.round + (not record.open)
+        number = record.round if record.open else record.round + 1
         worst[name][number] = max(contest.odds, worst[name].get(number, contest.odds))
         return contest._replace(check=_UNNOTICED)
 

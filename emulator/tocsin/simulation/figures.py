@@ -1,4 +1,4 @@
-"""Figures as people read them."""
+"""Formatting rates, times and counts."""
 
 import math
 
@@ -6,7 +6,7 @@ _Z_95 = 1.959964
 
 
 def interval(count: int, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval for a rate, which stays honest near 0 and 1, where these rules often are."""
+    """Return Wilson's 95% interval for a rate. It stays accurate near 0 and 1, where our rates often are."""
     square = _Z_95**2
     middle = (count + square / 2) / (total + square)
     half = _Z_95 * math.sqrt(count * (total - count) / total + square / 4) / (total + square)
@@ -14,7 +14,7 @@ def interval(count: int, total: int) -> tuple[float, float]:
 
 
 def rate(share: float) -> str:
-    """A measured share, to a tenth of a point. One run in a million is still not none."""
+    """Format a share to a tenth of a percent, but never round it to 0% or 100%."""
     return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
 
 

@@ -106,11 +106,10 @@ class CommandStep(Timed):
         return self.at + (getattr(self.command, "for_ms", None) or 0)
 
     def apply_to(self, room: Room, now_ms: int) -> None:
-        match self.command:
-            case Reset():
-                room.reset(now_ms)
-            case Place(character=character, zone=zone):
-                room.place(now_ms, character, zone)
+        if isinstance(self.command, Reset):
+            room.reset(now_ms)
+        elif isinstance(self.command, Place):
+            room.place(now_ms, self.command.character, self.command.zone)
 
 
 class Expectation(Table):
@@ -192,9 +191,8 @@ class Scenario(Table):
         if not self.steps and self.until is None:
             yield Problem((), "it is empty: a scenario needs a [[step]], or `until`")
         if sum(step.ends - step.at for step in self.moves) > MOST_WALKING_MS:
-            yield Problem(
-                ("step",), f"the walks add up to more than the limit of {readable_duration(MOST_WALKING_MS)}"
-            )
+            limit = readable_duration(MOST_WALKING_MS)
+            yield Problem(("step",), f"the walks add up to more than the limit of {limit}")
         for index, step in enumerate(self.steps):
             if isinstance(step, Move) and not floor_of(venue).drawn:
                 yield Problem(("step", index), NO_PLAN)

@@ -1,12 +1,21 @@
-"""A scenario as the readings, commands and expectations that it comes to, in order."""
+"""Turning a scenario into its readings, commands and expectations, in order of time."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from tocsin.engine.messages import Reading
 from tocsin.simulation.plan.room import Room, strongest
-from tocsin.simulation.scenario import CommandStep, Expectation, ExpectStep, InputStep, Move, Scenario
+from tocsin.simulation.scenario import (
+    CommandStep,
+    Expectation,
+    ExpectStep,
+    InputStep,
+    Move,
+    NoiseStep,
+    Scenario,
+    WalkStep,
+)
 from tocsin.venue import Venue
 from tocsin.venue.commands import AnyCommand, Place, Reset
 
@@ -14,7 +23,7 @@ from tocsin.venue.commands import AnyCommand, Place, Reset
 class TimedAction(NamedTuple):
     at: int
     step: int
-    """Its step's place in the file, which settles ties."""
+    """The index of its step in the file, which orders actions that have the same time."""
     action: Reading | AnyCommand | Expectation
 
 
@@ -30,6 +39,10 @@ def timeline(venue: Venue, scenario: Scenario, *, walks: bool = True) -> list[Ti
                 actions.append(TimedAction(step.at, index, step.command))
             case ExpectStep():
                 actions.append(TimedAction(step.at, index, step.expect))
+            case WalkStep() | NoiseStep():
+                pass  # `_room_actions` plays these
+            case _:
+                assert_never(step)
     for name, steps in by_input.items():
         actions += _readings(name, steps)
     if walks and scenario.moves:
@@ -39,7 +52,7 @@ def timeline(venue: Venue, scenario: Scenario, *, walks: bool = True) -> list[Ti
 
 
 def _room_actions(venue: Venue, scenario: Scenario) -> Iterator[TimedAction]:
-    """What the room makes of the moves. Each cue counts as part of the latest one."""
+    """Play the moves in a simulated room. Each resulting action gets the index of the latest move."""
     room, latest = Room(venue), 0
     for index, step in sorted(enumerate(scenario.steps), key=lambda each: each[1].at):
         if isinstance(step, Move):
@@ -72,7 +85,7 @@ def _merge_readings(scripted: Iterable[TimedAction], walked: Iterable[TimedActio
 def _readings(name: str, steps: list[tuple[int, InputStep]]) -> Iterator[TimedAction]:
     """Where steps overlap, the latest holds the input, and when it ends the one before it does."""
     edges = [(step.at, index, False, step) for index, step in steps]
-    # A step lets go in its last millisecond, so one as long as a round does not open the next.
+    # A step ends in its last millisecond, so that one as long as a round does not open the next round.
     edges += [(step.ends - 1, index, True, step) for index, step in steps if step.for_ms]
     holding: dict[int, InputStep] = {}
     for at, index, ending, step in sorted(edges, key=lambda edge: edge[:3]):

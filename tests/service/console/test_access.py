@@ -12,7 +12,7 @@ from starlette.requests import Request
 from support.consoles import BANK, TOKEN
 from support.daemons import tocsin
 from support.waiting import wait_for
-from tocsin.cli.console_address import print_console_address
+from tocsin.cli.commands.run import print_console_address
 from tocsin.service.console.web import guesses
 from tocsin.service.console.web.access import Access
 from tocsin.service.errors import CannotRun

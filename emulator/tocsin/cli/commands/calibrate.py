@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
 from tocsin.cli.sound_check import SoundCheck, run_in_background
 from tocsin.venue import Venue
 from tocsin.venue.editing import edit_venue
@@ -24,7 +23,7 @@ TAKES = {
 TAKE_MS = range(1000, 600_001)
 
 
-@click.command(help=SUMMARIES["calibrate"])
+@click.command(cls=common.Subcommand)
 @common.venue_argument
 @click.argument("name", metavar="[INPUT]", required=False)
 @click.option(
@@ -63,8 +62,7 @@ def calibrate(
     if not (yes or _confirm(f"Write these into {venue_file}?")):
         click.echo("Nothing was written. --yes writes without asking.", err=True)
         return
-    with common.bad_files():
-        edit_venue(venue_file, {("inputs", name, "soft"): soft, ("inputs", name, "loud"): loud})
+    edit_venue(venue_file, {("inputs", name, "soft"): soft, ("inputs", name, "loud"): loud})
     click.secho(f"Written to {venue_file}. They apply when Tocsin next starts.", fg="green")
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
 from tocsin.engine.detection.odds import imbalances
 from tocsin.engine.detection.watchers import venue_at
 from tocsin.venue import Venue
@@ -14,7 +13,7 @@ from tocsin.venue import Venue
 Row = Sequence[str]
 
 
-@click.command(help=SUMMARIES["check"])
+@click.command(cls=common.Subcommand)
 @common.venue_argument
 def check(venue_file: Path) -> None:
     venue = common.venue_from(venue_file)

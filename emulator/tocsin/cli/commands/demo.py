@@ -11,10 +11,11 @@ from tempfile import TemporaryDirectory
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
-from tocsin.cli.commands.run import access_to, for_option, serve
+from tocsin.cli.commands.run import for_option, serve
+from tocsin.service.console.web.access import Access
 from tocsin.service.mqtt.embedded import spare_port
 from tocsin.service.parts import Options
+from tocsin.simulation.scenario import load_scenario
 from tocsin.venue.broker import Broker
 from tocsin.venue.console import Address
 
@@ -23,16 +24,16 @@ SEED = 1
 YOUR_TURN = "The heist is over. Your turn: in the console, drag Ada or Bram towards the vault, or replay it."
 
 
-@click.command(help=SUMMARIES["demo"])
+@click.command(cls=common.Subcommand)
 @common.console_option
 @click.option("--no-browser", is_flag=True, help="Do not open the console in a browser.")
 @for_option
 def demo(console: Address | None, no_browser: bool, for_ms: int | None) -> None:
     venue = common.venue_from(common.examples() / "museum" / "venue.toml")
-    heist = common.scenario_from(common.examples() / "museum" / "demo.toml", venue)
+    heist = load_scenario(common.examples() / "museum" / "demo.toml", venue)
     broker = Broker(port=spare_port(Broker.port))
     with TemporaryDirectory(prefix="tocsin-demo-") as state:
-        access = access_to(venue, Path(state), console or Address(port=spare_port(Address.port)))
+        access = Access.of(venue.console, Path(state), console or Address(port=spare_port(Address.port)))
 
         def invite() -> None:
             click.echo("A heist is about to play: watch it on the plan, in the console.", err=True)

@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
 from tocsin.service.doctor import examine
 from tocsin.service.doctor.diagnosis import Diagnosis, Machine
 from tocsin.venue.broker import Broker
@@ -16,13 +15,8 @@ from tocsin.venue.console import Address
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
-_HELP = f"""{SUMMARIES["doctor"]}
 
-It examines the real devices, so it has no --mock. It switches nothing on, and is safe during a game.
-"""
-
-
-@click.command(help=_HELP)
+@click.command(cls=common.Subcommand)
 @common.venue_argument
 @click.option(
     "--node", metavar="NAME", envvar="TOCSIN_NODE", help="This board is that node, not the referee's."
@@ -33,15 +27,13 @@ It examines the real devices, so it has no --mock. It switches nothing on, and i
 def doctor(
     venue_file: Path, node: str | None, broker: Broker | None, console: Address | None, state: Path | None
 ) -> None:
+    """It examines the real devices, so it has no --mock.
+    It switches nothing on, and is safe during a game.
+    """
     venue = common.venue_from(venue_file)
     node = common.node_name(node, venue) if node else None
-    machine = Machine(
-        venue,
-        node,
-        broker or venue.mqtt.broker,
-        console or venue.console.listen,
-        common.state_of(venue, state),
-    )
+    broker, console = broker or venue.mqtt.broker, console or venue.console.listen
+    machine = Machine(venue, node, broker, console, common.state_of(venue, state))
     board = f"Node {node} of {venue.name}" if node else venue.name
     click.echo(f"{board} {'is' if machine.running else 'is not'} running on this machine.")
     sections = examine(machine)

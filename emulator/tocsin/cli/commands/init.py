@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
 from tocsin.schema.errors import quoted, suggest
 from tocsin.schema.scope import normalise
 
 
-@click.command(help=f"{SUMMARIES['init']} It never overwrites.")
+@click.command(cls=common.Subcommand)
 @click.argument("example", default="starter")
 @click.option("--list", "listing", is_flag=True, help="List the examples.")
 def init(example: str, listing: bool) -> None:
+    """It never overwrites."""
     folders = {file.parent.name: file.parent for file in sorted(common.examples().rglob("venue.toml"))}
     if listing:
         for name, folder in folders.items():

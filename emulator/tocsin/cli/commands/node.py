@@ -5,12 +5,11 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
 from tocsin.service.devices.nodes.board import build_daemon
 from tocsin.venue.broker import Broker
 
 
-@click.command(help=SUMMARIES["node"])
+@click.command(cls=common.Subcommand)
 @common.venue_argument
 @click.argument("name")
 @click.option("--mock", is_flag=True, help="Stand in for every physical device.")
@@ -19,7 +18,7 @@ def node(venue_file: Path, name: str, mock: bool, broker: Broker | None) -> None
     venue = common.venue_from(venue_file)
     name, broker = common.node_name(name, venue), broker or venue.mqtt.broker
     common.log_to_stderr()
-    with common.failed_runs(), build_daemon(venue, name, broker, mock=mock) as loop:
+    with build_daemon(venue, name, broker, mock=mock) as loop:
         common.print_running(f"Node {name} of {venue.name}", mock=mock)
         click.echo(f"MQTT: tocsin/{venue.name}/node/{name}/# at {broker}", err=True)
         if broker.scheme == "embedded":

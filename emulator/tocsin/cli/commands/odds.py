@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
 from tocsin.engine.detection.odds import Pairing, pairings
 from tocsin.engine.detection.watchers import venue_at
 from tocsin.engine.roster import Intruder
@@ -43,7 +42,7 @@ def _validate_map_file(_context: click.Context, _option: click.Parameter, given:
     return given
 
 
-@click.command(help=SUMMARIES["odds"])
+@click.command(cls=common.Subcommand)
 @common.venue_argument
 @click.option("--character", "names", metavar="NAME", multiple=True, help="Only this one. May be repeated.")
 @common.difficulty_option
@@ -97,7 +96,15 @@ def odds(
     party = party_of(venue, [common.resolve_name(venue, "character", name) for name in names])
     route = None
     if path or safest:
-        route = _find_route(venue, party, path or safest, Pace(pace), suspicious, search=bool(safest))
+        try:
+            if safest:
+                from tocsin.simulation.maps.safest import safest_route
+
+                route = safest_route(venue, party, safest[0], safest[1], Pace(pace), suspicious=suspicious)
+            else:
+                route = route_along(venue, party, path, Pace(pace), suspicious=suspicious)
+        except NoRoute as error:
+            raise common.BadInput(str(error)) from None
         click.echo(json.dumps(_route_to_dict(route)) if as_json else _format_route(route))
     elif as_json or not map_file:
         chosen = {who.name for who in party}
@@ -112,25 +119,6 @@ def odds(
             click.echo(line, err=as_json)
     if venue.game.dice == "fixed" and not as_json:
         click.echo("\nThe dice are fixed, so every verdict is certain.")
-
-
-def _find_route(
-    venue: Venue,
-    party: tuple[Intruder, ...],
-    points: list[Point],
-    pace: Pace,
-    suspicious: bool,
-    *,
-    search: bool,
-) -> Route:
-    try:
-        if not search:
-            return route_along(venue, party, points, pace, suspicious=suspicious)
-        from tocsin.simulation.maps.safest import safest_route
-
-        return safest_route(venue, party, points[0], points[1], pace, suspicious=suspicious)
-    except NoRoute as error:
-        raise common.BadInput(str(error)) from None
 
 
 def _draw(

@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common, journal_sources
-from tocsin.cli.commands import SUMMARIES
 from tocsin.cli.event_printer import echo, format_event
 from tocsin.engine.events import Checked, Event
 from tocsin.rules.check import Outcome
@@ -18,7 +17,7 @@ from tocsin.simulation.debrief.replay import replay as replay_recording
 from tocsin.simulation.figures import counted, stopwatch
 
 
-@click.command(help=SUMMARIES["replay"])
+@click.command(cls=common.Subcommand)
 @click.argument("source", metavar="JOURNAL|VENUE", type=journal_sources.SOURCE)
 @click.option(
     "--venue", "other_file", metavar="FILE", type=common.FILE, help="Play it under this venue file."
@@ -31,10 +30,9 @@ def replay(
 ) -> None:
     (files,) = journal_sources.games_from([source], state, number)
     recording = Recording(files)
-    with common.bad_files():
-        what_if = _what_if(files, source, other_file, difficulty)
-        click.echo(f"Replaying {', '.join(map(str, files))}", err=True)
-        result = replay_recording(recording, what_if)
+    what_if = _what_if(files, source, other_file, difficulty)
+    click.echo(f"Replaying {', '.join(map(str, files))}", err=True)
+    result = replay_recording(recording, what_if)
     verdicts = counted(sum(isinstance(event, VerdictEvent) for event in result.recorded), "verdict")
     discrepancies = [] if what_if else result.discrepancies()
     if what_if:
@@ -46,9 +44,8 @@ def replay(
         echo("\n".join([*map(format_event, result.replayed), "", f"The same as recorded: {verdicts}."]))
     journal_sources.warn(recording.defects)
     if result.left_out:
-        journal_sources.warn(
-            [f"left out {counted(result.left_out, 'message')} about things that the venue does not have"]
-        )
+        messages = counted(result.left_out, "message")
+        journal_sources.warn([f"left out {messages} about things that the venue does not have"])
     if discrepancies:
         raise click.ClickException(
             f"the replay differs in {len(discrepancies)} of {verdicts}. "

@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common, journal_sources
-from tocsin.cli.commands import SUMMARIES
 from tocsin.simulation.debrief import page, spreadsheet
 from tocsin.simulation.debrief.history_builder import read_histories
 from tocsin.simulation.debrief.recording import Recording
@@ -20,7 +19,7 @@ def _validate_out_file(_context: click.Context, _option: click.Parameter, given:
     return given
 
 
-@click.command(help=SUMMARIES["report"])
+@click.command(cls=common.Subcommand)
 @click.argument("sources", metavar="JOURNAL|VENUE...", type=journal_sources.SOURCE, nargs=-1, required=True)
 @click.option(
     "--out",
@@ -59,8 +58,7 @@ def report(
             summary += f" Not counted: {counted(undecided, 'game')} with no result."
         click.echo(summary, err=True)
     else:
-        with common.bad_files():
-            histories = list(read_histories(Recording(found[0])))
+        histories = list(read_histories(Recording(found[0])))
         for history in histories:
             journal_sources.warn(history.defects)
             click.echo(f"The game of {history.time:%Y-%m-%d %H:%M}, from {found[0][0]}.", err=True)
@@ -70,15 +68,11 @@ def report(
         )
     if out is None and sys.stdout.isatty():
         out = Path(f"{name}.{'csv' if as_csv else 'html'}")
-    _write(text.encode(), out)
-
-
-def _write(report: bytes, out: Path | None) -> None:
     if out is None:
-        click.echo(report, nl=False)
+        click.echo(text.encode(), nl=False)
         return
     try:
-        out.write_bytes(report)
+        out.write_bytes(text.encode())
     except OSError as error:
         raise common.BadInput(f"{out} cannot be written: {error.strerror}.") from None
     click.echo(f"Written to {out}.", err=True)

@@ -1,33 +1,30 @@
 """`tocsin run`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+import sys
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import click
+import segno
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
-from tocsin.cli.console_address import print_console_address
 from tocsin.cli.event_printer import EventPrinter
 from tocsin.service.console.web.access import Access
 from tocsin.service.daemon import build_daemon
-from tocsin.service.errors import StoodDown
 from tocsin.service.parts import Options
 from tocsin.service.runtime.loop import Timer
+from tocsin.simulation.scenario import load_scenario
 from tocsin.venue import Venue
 from tocsin.venue.broker import Broker
 from tocsin.venue.console import Address
-
-STOOD_DOWN_STATUS = 3
-"""The systemd unit does not restart a daemon that exits with this status."""
 
 for_option = click.option(
     "--for", "for_ms", metavar="TIME", callback=common.duration, help="Stop after this, such as 20s."
 )
 
 
-@click.command(help=SUMMARIES["run"])
+@click.command(cls=common.Subcommand)
 @common.venue_argument
 @click.option("--mock", is_flag=True, help="Stand in for every physical device.")
 @click.option(
@@ -51,36 +48,17 @@ def run(
     for_ms: int | None,
 ) -> None:
     venue = common.venue_from(venue_file)
-    scenario = common.scenario_from(feed, venue) if feed else None
+    scenario = load_scenario(feed, venue) if feed else None
     state = common.state_of(venue, state)
-    access = None if no_console else access_to(venue, state, console)
+    access = None if no_console else Access.of(venue.console, state, console)
     serve(venue, Options(state, broker or venue.mqtt.broker, mock, seed, scenario, access), for_ms)
-
-
-def access_to(venue: Venue, state: Path, address: Address | None) -> Access:
-    with common.failed_runs():
-        return Access.of(venue.console, state, address)
-
-
-@contextmanager
-def _standing_down() -> Iterator[None]:
-    try:
-        yield
-    except StoodDown as error:
-        click.echo(f"Error: {error}", err=True)
-        raise click.exceptions.Exit(STOOD_DOWN_STATUS) from None
 
 
 def serve(
     venue: Venue, options: Options, for_ms: int | None, started: Callable[[], object] | None = None
 ) -> None:
     common.log_to_stderr()
-    with (
-        common.failed_runs(),
-        _standing_down(),
-        closing(EventPrinter()) as printer,
-        build_daemon(venue, options) as daemon,
-    ):
+    with closing(EventPrinter()) as printer, build_daemon(venue, options) as daemon:
         daemon.referee.listen("terminal", lambda result: printer.show(result.updates))
         broker = str(options.broker)
         if options.broker.scheme == "embedded":
@@ -96,3 +74,14 @@ def serve(
         daemon.loop.run_forever()
     if daemon.feed and daemon.feed.unmet:
         raise click.ClickException(f"{daemon.feed.unmet} of the feed's expectations failed.")
+
+
+def print_console_address(access: Access) -> None:
+    if not sys.stderr.isatty():  # a log is stored and other people read it, so it gets no token
+        where = f"the token in {access.kept_in}" if access.kept_in else "a token: set TOCSIN_TOKEN"
+        click.echo(f"Console: {access.url()} (sign in with {where})", err=True)
+        return
+    click.echo(f"Console: {access.sign_in_url()}", err=True)
+    if not access.address.is_loopback:
+        click.echo("Scan this with the game master's phone, and keep it from the players:", err=True)
+        segno.make_qr(access.sign_in_url()).terminal(sys.stderr, compact=True, border=2)

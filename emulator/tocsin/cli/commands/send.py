@@ -7,7 +7,6 @@ from typing import Any, get_args
 import click
 
 from tocsin.cli import common
-from tocsin.cli.commands import SUMMARIES
 from tocsin.schema.errors import quoted, suggest
 from tocsin.schema.scope import normalise
 from tocsin.service.mqtt.command_client import ask
@@ -15,24 +14,14 @@ from tocsin.service.mqtt.login import Login
 from tocsin.venue.broker import Broker
 from tocsin.venue.commands import AnyCommand
 
-_HELP = f"""{SUMMARIES["send"]}
 
-A value with no key takes the command's first free key.
-
-\b
-tocsin send venue.toml reset
-tocsin send venue.toml trip hall_pir for=2s
-tocsin send venue.toml grant character=ada gear=heat-shield-good
-"""
-
-
-class _Send(click.Command):
+class _Send(common.Subcommand):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Game commands, and their keys in order"):
             formatter.write_dl([(command, " ".join(keys)) for command, keys in _keys_by_command().items()])
 
 
-@click.command(cls=_Send, help=_HELP)
+@click.command(cls=_Send)
 @common.venue_argument
 @click.argument("command")
 @click.argument("words", metavar="[[KEY=]VALUE]...", nargs=-1)
@@ -41,12 +30,18 @@ class _Send(click.Command):
 def send(
     venue_file: Path, command: str, words: tuple[str, ...], broker: Broker | None, as_json: bool
 ) -> None:
+    """A value with no key takes the command's first free key.
+
+    \b
+    tocsin send venue.toml reset
+    tocsin send venue.toml trip hall_pir for=2s
+    tocsin send venue.toml grant character=ada gear=heat-shield-good
+    """
     fields = dict(_parse_field(word) for word in words if "=" in word)
     if bare := [word for word in words if "=" not in word]:
         fields |= _assign_keys(command, bare, fields)
     venue = common.venue_from(venue_file)
-    with common.failed_runs():
-        answer = ask(Login.of(venue.mqtt, broker), venue.name, {"command": command, **fields})
+    answer = ask(Login.of(venue.mqtt, broker), venue.name, {"command": command, **fields})
     accepted = answer["type"] == "accepted"
     click.echo(json.dumps(answer) if as_json else "accepted" if accepted else f"rejected: {answer['reason']}")
     raise SystemExit(0 if accepted else 1)

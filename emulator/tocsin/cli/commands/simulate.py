@@ -10,14 +10,13 @@ import click
 import msgspec
 
 from tocsin.cli import common, many_runs
-from tocsin.cli.commands import SUMMARIES
 from tocsin.cli.event_printer import echo, format_event
 from tocsin.engine import Engine
 from tocsin.engine.events import Event, iso_time
 from tocsin.simulation.balancing.runs import MOST_RUNS, Batch, Tally, starting_at
 from tocsin.simulation.figures import interval, rate, stopwatch
 from tocsin.simulation.play import Unmet, play
-from tocsin.simulation.scenario import ExpectStep, Scenario
+from tocsin.simulation.scenario import ExpectStep, Scenario, load_scenario
 from tocsin.simulation.timeline import timeline
 from tocsin.venue import Venue
 
@@ -31,7 +30,7 @@ def _validate_runs(_context: click.Context, _option: click.Parameter, given: int
     return given
 
 
-@click.command(help=SUMMARIES["simulate"])
+@click.command(cls=common.Subcommand)
 @common.venue_argument
 @many_runs.scenario_argument
 @click.option(
@@ -55,7 +54,7 @@ def simulate(
     as_json: bool,
 ) -> None:
     venue = common.venue_from(venue_file)
-    scenario = common.scenario_from(scenario_file, venue)
+    scenario = load_scenario(scenario_file, venue)
     difficulty = common.preset_name(venue, difficulty)
     seed = many_runs.seed_or_fresh(seed)
     if runs is None:

@@ -8,7 +8,6 @@ import click
 import tomlkit
 
 from tocsin.cli import common, many_runs
-from tocsin.cli.commands import SUMMARIES
 from tocsin.cli.event_printer import echo
 from tocsin.engine.detection.watchers import venue_at
 from tocsin.schema.errors import ValidationError
@@ -19,7 +18,7 @@ from tocsin.simulation.balancing.runs import Tally
 from tocsin.simulation.balancing.search import TOLERANCE
 from tocsin.simulation.balancing.tuning import Tuner, Tuning, TuningOutcome
 from tocsin.simulation.figures import counted, rate
-from tocsin.simulation.scenario import CommandStep, Scenario
+from tocsin.simulation.scenario import CommandStep, Scenario, load_scenario
 from tocsin.venue import Venue
 from tocsin.venue.commands import Difficulty
 from tocsin.venue.editing import edit_venue
@@ -28,23 +27,23 @@ from tocsin.venue.fields import Name
 KINDS: tuple[ParameterKind, ...] = ("ratings", "tl", "strikes")
 
 
-def _parse_rate(_context: click.Context, _option: click.Parameter, given: str) -> float:
+def _parse_rate(given: str) -> float:
     found = re.fullmatch(r"\s*([0-9]{1,3}(?:[.,][0-9]+)?|\.[0-9]+)\s*(%?)\s*", given)
     if not found or (number := float(found[1].replace(",", "."))) > 100:
-        raise click.BadParameter("should be from 0% to 100%, such as 60%")
+        raise ValueError("should be from 0% to 100%, such as 60%")
     if number == 1 and not found[2]:
-        raise click.BadParameter("1 could mean two things: write 1% or 100%")
+        raise ValueError("1 could mean two things: write 1% or 100%")
     return number / 100 if found[2] or number > 1 else number
 
 
-@click.command(help=SUMMARIES["tune"])
+@click.command(cls=common.Subcommand)
 @common.venue_argument
 @many_runs.scenario_argument
 @click.option(
     "--target",
     metavar="RATE",
     required=True,
-    callback=_parse_rate,
+    callback=common.parsed_by(_parse_rate),
     help="How often the party should get through with no alarm, such as 60%.",
 )
 @click.option(
@@ -71,7 +70,7 @@ def tune(
     jobs: int | None,
 ) -> None:
     venue = common.venue_from(venue_file)
-    scenario = common.scenario_from(scenario_file, venue)
+    scenario = load_scenario(scenario_file, venue)
     difficulty = common.preset_name(venue, difficulty)
     _require_one_difficulty(scenario)
     name = None if name is None else _new_preset_name(venue, name, replace)
@@ -85,8 +84,7 @@ def tune(
     if tuning.steps:
         click.echo("\n" + tomlkit.dumps({"difficulty": {name or "tuned": tables}}))
     if name:
-        with common.bad_files():
-            edit_venue(venue_file, _edits_to_add(venue_file, name, tables))
+        edit_venue(venue_file, _edits_to_add(venue_file, name, tables))
         click.echo(f"Written to {venue_file}. The preset {name} is there when Tocsin next starts.")
     elif tuning.steps:
         click.echo("--write NAME adds this preset to the venue file.", err=True)
@@ -130,10 +128,8 @@ def _show(tuning: Tuning, venue: Venue, difficulty: str) -> None:
 
     echo(f"Now the party {passes(tuning.before)}.")
     if tuning.steps and tuning.outcome is not TuningOutcome.OUT_OF_REACH:
-        reached = tuning.outcome is TuningOutcome.REACHED
-        echo(
-            f"\n{'The smallest' if reached else 'The nearest'} change found, {counted(tuning.steps, 'step')}:"
-        )
+        which = "smallest" if tuning.outcome is TuningOutcome.REACHED else "nearest"
+        echo(f"\nThe {which} change found, {counted(tuning.steps, 'step')}:")
         rows = list(changed_values(venue_at(venue, difficulty), venue.with_preset(tuning.preset)))
         width = max((len(table) for table, *_ in rows), default=0)
         for table, key, was, now in rows:

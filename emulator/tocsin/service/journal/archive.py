@@ -1,15 +1,15 @@
-"""Which journals belong to which game."""
+"""Finding which journal files belong to which game. A game's number is that of its first file."""
 
 import mmap
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from tocsin.engine.storage.records import BadRecord, Record, Snapshot, Start, Step, read_record
+from tocsin.engine.storage.records import BadRecord, Snapshot, Start, Step
 from tocsin.service.journal.files import CONTINUED, journals_in
+from tocsin.simulation.debrief.journal_reader import last_step, mapped_file, record_at
 
-_STEP_LINE = b'\n{"kind":"step"'
 _RESET = re.compile(rb'"change":"reset"')
 _BEGUN = re.compile(
     rb'"type":"(?:check"|alarm"|found"|searched"|accepted"[^{}]*"command":"arm")|"played":true|"armed_ms":\d'
@@ -25,13 +25,13 @@ def games_in(state: Path) -> dict[int, tuple[Path, ...]]:
 
 
 def latest_game(state: Path) -> tuple[Path, ...]:
-    """The newest that has begun: a reset opens the next game's file at once."""
+    """Return the newest game that has begun. A reset opens the next game's file before it begins."""
     games = list(games_in(state).values())
     return next((game for game in reversed(games) if any(map(_has_begun, game))), games[-1] if games else ())
 
 
 def games_containing(files: Sequence[Path]) -> list[tuple[Path, ...]]:
-    """The whole game of each file, once. A file that is not in a state folder stands alone."""
+    """Return the whole game of each file, once. A file outside a state folder is a game by itself."""
     paths = [path.resolve() for path in files]
     states = {path.parent.parent for path in paths if path.parent.name == "games"}
     valid_size = {path: game for state in states for game in games_in(state).values() for path in game}
@@ -39,13 +39,13 @@ def games_containing(files: Sequence[Path]) -> list[tuple[Path, ...]]:
 
 
 def number_games(files: Iterable[tuple[int, Path]]) -> Iterator[tuple[int, int, Path]]:
-    """Put its game's number before each numbered file. It reads a file only when asked for it."""
+    """Yield `(game, number, path)` for each numbered file. A file is read only when it is reached."""
     game, previous = 0, None
     for number, path in files:
-        continues = is_continued(path)  # all that can be said of a file that cannot be read
+        continues = is_continued(path)  # if the file cannot be read, its name decides
         recorded = None
         with suppress(OSError, ValueError, BadRecord), mapped_file(path) as data:
-            if isinstance(start := read_record(data.readline()), Start):
+            if start := record_at(data, 0, Start):
                 recorded = start.game
                 if recorded is None and previous:
                     continues = _continues_in_format_1(data, path, previous)
@@ -59,24 +59,20 @@ def is_continued(path: Path) -> bool:
 
 
 def _continues_in_format_1(data: mmap.mmap, path: Path, previous: Path) -> bool:
-    """Format 1 has no game numbers. It began a file at a reset, at a feed, past a size and after damage."""
-    if not isinstance(snapshot := read_record(data.readline()), Snapshot) or _ends_with_a_reset(previous):
+    """Whether a file continues the game of the one before. `data` stands just after its `start`.
+
+    Format 1 has no game numbers. It began a new file at a reset, at a feed, past a size and after damage.
+    """
+    snapshot, step_before = record_at(data, data.tell(), Snapshot), last_step(previous)
+    if snapshot is None or (step_before and step_before.is_reset):
         return False
     if not is_continued(path):
         # Only after damage does a run of the daemon begin a file with the game's clock already running.
-        first = read_record(data.readline())
-        return bool(snapshot.state.get("game_ms")) and isinstance(first, Step) and first.type == "started"
-    # A reset of a room that waited began no file, so the game that followed can be inside this one.
+        first = record_at(data, data.tell(), Step)
+        return bool(snapshot.state.get("game_ms")) and first is not None and first.type == "started"
+    # A reset before any play began no new file, so a new game may begin inside this one.
     reset = _RESET.search(data, 0)
     return reset is None or _BEGUN.search(data, 0, reset.start()) is not None
-
-
-def _ends_with_a_reset(path: Path) -> bool:
-    last: Record | None = None
-    with suppress(OSError, ValueError, BadRecord), mapped_file(path) as data:
-        data.seek(data.rfind(_STEP_LINE) + 1)
-        last = read_record(data.readline())
-    return isinstance(last, Step) and last.is_reset
 
 
 def _has_begun(path: Path) -> bool:
@@ -87,10 +83,3 @@ def _has_begun(path: Path) -> bool:
         return False
     except OSError:
         return True  # whoever reads it will say what is wrong
-
-
-@contextmanager
-def mapped_file(path: Path) -> Iterator[mmap.mmap]:
-    """Raises ValueError if the file is empty."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        yield data

@@ -27,7 +27,7 @@ class LastSeen(NamedTuple):
         return self.boot is None or self.boot != boot_id()
 
     def was_long_ago(self) -> bool:
-        """By either clock, and in either direction: when in doubt, the game is paused."""
+        """Either clock may say so, even by going backwards: when in doubt, the game is paused."""
         try:
             away = datetime.fromisoformat(wall_time()) - datetime.fromisoformat(self.time)
         except (ValueError, TypeError):

@@ -1,4 +1,4 @@
-"""The journal on disk: numbered append-only files, synced and pruned away from the loop."""
+"""The journal's numbered, append-only files. A separate thread syncs and prunes them."""
 
 import contextlib
 import os
@@ -36,7 +36,7 @@ def journals_in(state: Path) -> dict[int, Path]:
 
 
 def try_lock(state: Path) -> int | None:
-    """Lock a state folder for as long as the descriptor is open. None if the disk does not allow it."""
+    """Lock a state folder until the returned descriptor is closed. Gives None if the disk is unwritable."""
     try:
         state.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock = os.open(state / "lock", os.O_RDONLY | os.O_CREAT, 0o600)
@@ -81,8 +81,9 @@ class Journal:
         report_fault: Callable[[str], object],
         on_opened: Callable[[JournalFile], object],
     ) -> None:
-        """New files are added to `files`. The sync thread calls `on_opened` once each is safely on the disk."""
-        self._state, self._files, self._report_fault, self._on_opened = state, files, report_fault, on_opened
+        """New files are added to `files`. The sync thread calls `on_opened` when each is on the disk."""
+        self._state, self._files = state, files
+        self._report_fault, self._on_opened = report_fault, on_opened
         self._file: int | None = None
         self._waiting: deque[tuple[JournalFile, bytes]] = deque()
         self._to_sync: SimpleQueue[tuple[JournalFile, bool] | None] = SimpleQueue()
@@ -103,19 +104,22 @@ class Journal:
         return Position(self._number, self.size)
 
     def resume_file(self, path: Path, end: Position, game: int) -> None:
-        """Append to a game's file from the next `open`, which cuts off whatever is past `end`."""
-        self.path, (self._number, self.size), self.game = path, end, game
+        """Make the next `open` append to this file, after cutting off whatever is past `end`."""
+        self.path, self.game = path, game
+        self._number, self.size = end
 
     def start_next_file(self, *, continued: bool = False) -> None:
-        """Use a new file from the next `open`: for a new game, or for one that cannot go on in its file."""
+        """Make the next `open` use a new file: for a new game, or for a `continued` one."""
         self._close_file()
         self._number = self._highest = self._highest + 1
-        self.game, self.size = self.game if continued else self._number, 0
+        self.size = 0
+        if not continued:
+            self.game = self._number
         label = f"{datetime.now(UTC):%Y%m%d-%H%M}{CONTINUED if continued else ''}"
         self.path = self._state / "games" / f"{self._number:06}-{label}.jsonl"
 
     def open(self, lines: bytes) -> None:
-        """Write the files that have waited for the disk, and then these lines to the present file."""
+        """Write any files that waited for the disk, and then append these lines to the current file."""
         current = self._current()
         try:
             while self._waiting:
@@ -136,7 +140,7 @@ class Journal:
             self._to_sync.put((current, True))
 
     def write_later(self, lines: bytes) -> None:
-        """Keep all lines of the current, new file until `open` succeeds. Call `start_next_file` after this."""
+        """Keep the lines of the current, new file until `open` succeeds. Then call `start_next_file`."""
         if len(self._waiting) < MOST_FILES_WAITING:
             self._waiting.append((self._current(), lines))
 
@@ -161,7 +165,7 @@ class Journal:
     def events_from(
         self, start: Position, end: Position
     ) -> tuple[list[tuple[Position, str, bytes]], Position]:
-        """The next few events whose records begin between two positions, and where to go on from."""
+        """Return the next few events recorded between two positions, and the position to continue from."""
         number = next((each for each in range(start.file, end.file) if each in self._files), end.file)
         path = self._files.get(number, self._state)
         here = Position(number, start.offset if number == start.file else 0)
@@ -187,7 +191,7 @@ class Journal:
         return JournalFile(self._number, self.path, self.game)
 
     def _create(self, file: JournalFile, lines: bytes) -> None:
-        """A file gets its name only once it has its first lines, so an empty journal is always a loss."""
+        """Give a file its name only after its first lines are written, so an empty file means a loss."""
         file.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         draft = self._state / "games" / "new.tmp"
         try:
@@ -213,7 +217,7 @@ class Journal:
         return f"cannot write to {self._state} ({error.strerror}); play goes on unrecorded"
 
     def _sync_files(self) -> None:
-        """It is given names, not descriptors, so that a slow disk leaves none waiting."""
+        """The sync thread. It takes paths, so that open descriptors do not pile up behind a slow disk."""
         while job := self._to_sync.get():
             file, is_new = job
             try:

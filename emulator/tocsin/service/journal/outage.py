@@ -1,7 +1,7 @@
-"""Telling the next start that play went unrecorded, when the journal itself cannot say so.
+"""Marker files that tell the next start that play went unrecorded, when the journal cannot say so.
 
-Each mark is an empty file, which even a full disk takes. If the state folder is read-only, the mark goes
-to a folder in memory. That is lost in a reboot, but a reboot pauses the game anyway.
+A marker is an empty file, which even a full disk accepts. If the state folder is read-only, the marker goes
+to a folder in memory. That folder is lost in a reboot, but a reboot pauses the game anyway.
 """
 
 import os
@@ -42,7 +42,7 @@ class OutageMarkers:
 
 
 def _is_ours(path: Path) -> bool:
-    """Other users can write in the folder in memory."""
+    """Check the owner, because other users can also write to the folder in memory."""
     try:
         owner = path.lstat().st_uid
     except OSError:

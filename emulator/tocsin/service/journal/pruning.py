@@ -1,9 +1,9 @@
-"""Keeping the journals within their limit: the oldest whole games go, and the middle of an endless one."""
+"""Keeping the journals within their size limit, by deleting the oldest games or the middle of a huge one."""
 
 import logging
 from collections import OrderedDict
 from contextlib import suppress
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from tocsin.service.journal import files as journal
@@ -14,15 +14,15 @@ log = logging.getLogger(__name__)
 
 
 def is_too_long(game: int, number: int) -> bool:
-    """Whether a game would fill more than half of the space with this file, and so loses its middle."""
+    """Whether this file takes its game past half of the space, so that its middle must be deleted."""
     return (number - game + 1) * journal.LARGEST_FILE > journal.LARGEST_TOTAL // 2
 
 
 class Pruner:
-    """It measures each file once, so a new game costs the same however many came before it."""
+    """Measures each file only once, so the cost of a new game does not grow with the number of games."""
 
     def __init__(self, files: dict[int, Path]) -> None:
-        """It removes from `files` what it deletes."""
+        """Files that it deletes are also removed from `files`."""
         self._files = files
         self._unmeasured = list(files)
         self._sizes: OrderedDict[int, int] = OrderedDict()
@@ -48,12 +48,12 @@ class Pruner:
 
     def _oldest_game(self, before: int) -> list[int]:
         files = number_games((n, self._files[n]) for n in takewhile(lambda n: n < before, self._sizes))
-        if (first := next(files, None)) is None:
-            return []
-        return [first[1], *(number for _, number, _ in takewhile(lambda file: file[0] == first[0], files))]
+        for _, files_of_game in groupby(files, key=lambda file: file[0]):
+            return [number for _, number, _ in files_of_game]
+        return []
 
     def _delete(self, numbers: list[int], why: str) -> None:
-        """Oldest first: if this is cut short, what is left plainly lacks its start, and is never a pass."""
+        """Delete the oldest first. If this is interrupted, the rest lacks its start and is never a pass."""
         for number in numbers:
             self._files[number].unlink(missing_ok=True)
             self._total -= self._sizes.pop(number)

@@ -1,8 +1,13 @@
-"""Keeping a game's record: what goes into the journal, when, and how a start takes it up again.
+"""Recording a game: what goes into the journal, and when.
 
-Every `start` record names its game, and says whether part of that game has been lost. While the disk
-takes nothing, the recorder leaves marks for the next start, and keeps the last state of each game that
-ends. When the disk works again, those games get their gap and their `end` before the present one goes on.
+At the daemon's start, the recorder resumes the game that recovery found or, if that game is over, writes its
+`end` and begins a new file. Each run and each file opens with a header: a `start` record and a snapshot.
+Every step is then appended before it is published. Slower work runs from a timer, at most once a second:
+syncing, snapshots, recording the time, and moving on from a full file.
+
+Play goes on when the disk fails. The recorder then leaves markers for the next start, and keeps in memory the
+last state of each game that ends. When the disk works again, those games are written first. A game that has
+lost any part has `gap` set in its next `start` record, so that it is never counted as a pass.
 """
 
 import logging
@@ -37,9 +42,9 @@ RETRY_DISK_AFTER_MS = 5000
 TICK_EVERY_MS = 3000
 """How often the time is written, with no sync, in a game that has no countdown."""
 SLOW_TICK_EVERY_MS = 30_000
-"""The same in a pause, or once nothing has happened for `IDLE_AFTER_MS`. It is far less than a long stop."""
+"""The same in a pause, or after `IDLE_AFTER_MS` with no activity. It must be far below `LONG_STOP_MS`."""
 IDLE_AFTER_MS = 3_600_000
-_LEAST_BETWEEN_SNAPSHOTS = 64 * 1024
+_LEAST_BYTES_BETWEEN_SNAPSHOTS = 64 * 1024
 
 
 class Recorder:
@@ -60,15 +65,10 @@ class Recorder:
         `report_fault` shows or clears the journal's fault, and any thread may call it. `request_tick` asks
         the referee for a step that holds only the time.
         """
-        self._venue, self._state, self._fresh, self._report_fault, self._request_tick = (
-            venue,
-            state,
-            fresh,
-            report_fault,
-            request_tick,
-        )
+        self._venue, self._state, self._fresh = venue, state, fresh
+        self._report_fault, self._request_tick = report_fault, request_tick
         self._maintenance, self._next_tick = Timer(loop, self._maintain), Timer(loop, request_tick)
-        self._start_at = self._snapshot_due = self._active_at = 0
+        self._start_offset = self._snapshot_due_size = self._active_ms = 0
         self._started = self._gap = self._sync_due = self._after_reset = False
         self._unwritten_step = b""
         self._unwritten_state: dict[str, Any] | None = None
@@ -87,8 +87,9 @@ class Recorder:
             self.outbox.owe(last.delivered, last.end)
 
     def begin(self) -> Started:
-        """The run's first message. Nothing is written before it, so a failed start cannot hide a reboot."""
-        self._started, last, damage = True, self._recovered.game, self._recovered.damage
+        """Return the run's first message. Nothing is written earlier, so a failed start hides no reboot."""
+        self._started = True
+        last, damage = self._recovered.game, self._recovered.damage
         for each in damage:
             log.warning("%s", each)
             self._report_fault(str(each))
@@ -105,18 +106,19 @@ class Recorder:
         return Started(secrets.token_hex(8), pause=pause)
 
     def write_step(self, message: Message, events: list[bytes]) -> None:
-        """On the way to a verdict, and perhaps on a driver's thread: it sets no wakeup."""
+        """Append a step. Its verdict is waiting to be published, so all else is left to `after_step`."""
         now_ms = self.engine.state.now_ms
-        self.journal.append(step := step_line(now_ms, message, events))
+        step = step_line(now_ms, message, events)
+        self.journal.append(step)
         self._after_reset = isinstance(message, Reset)
         self._unwritten_step = b"" if self.journal.working else step
         if self._unwritten_step:
             self._outage.add("unrecorded")
         if events or not isinstance(message, Tick):
-            self._active_at, self._sync_due = now_ms, True
+            self._active_ms, self._sync_due = now_ms, True
 
     def after_step(self, *, ended_a_game: bool) -> None:
-        """Once a written step has been published."""
+        """Call this after a step has been written and published."""
         if ended_a_game or (self._after_reset and self._gap):  # what was lost may have been a game
             self._end_game("reset")
             self.journal.start_next_file()
@@ -129,7 +131,7 @@ class Recorder:
         self._maintenance.within(SYNC_AFTER_MS)
 
     def close(self, *, crashed: bool) -> None:
-        """A crash may have left the game half changed, and then the last snapshot is the sounder."""
+        """Write a last snapshot, except after a crash, which may have left the game half changed."""
         if self._started and not crashed:
             if not self.journal.working:
                 self._open()
@@ -138,15 +140,9 @@ class Recorder:
         self.journal.close()
 
     def _resume_or_end(self, last: LastGame, *, lost: bool) -> bool:
-        """Go on with the last game or, if it is over, end its record. Says whether it goes on."""
+        """Resume the last game and return true or, if it is over, write its end and return false."""
         damaged = any(each.path == last.path for each in self._recovered.damage)
-        if not last.was_reset:
-            # A power cut takes the last second of play, and a reboot takes the marks of a read-only disk.
-            cut_off = last.seen.was_before_a_reboot() and not last.stopped and last.start.game is not None
-            lost |= (
-                cut_off and last.engine.state.begun and last.engine.zones.worst() is not ZoneState.DISARMED
-            )
-        self._gap = last.start.gap or damaged or (lost and not last.was_reset)
+        self._gap = last.start.gap or damaged or (not last.was_reset and (lost or _was_cut_off(last)))
         reset_unrecorded = self._recovered.next_game_lost or "unrecorded-reset" in self._outage.markers
         if not (self._fresh or last.has_end or last.was_reset or reset_unrecorded):
             if damaged:
@@ -175,7 +171,7 @@ class Recorder:
         return "long_stop" if last.seen.was_long_ago() else None
 
     def _end_game(self, by: Literal["reset", "new_game"]) -> None:
-        """If its file cannot take its end, a file of its own does, as soon as the disk works."""
+        """Write the game's `end`. If the disk refuses it, prepare a file to write when the disk works."""
         self.journal.append(end := line(End(wall_time(), by)))
         if not self.journal.working:
             if (state := self._unwritten_state) is not None:
@@ -189,7 +185,7 @@ class Recorder:
         self._gap, self._unwritten_state = False, None
 
     def _maintain(self) -> None:
-        """About once a second while anything happens, and never in a room that waits for a game."""
+        """This runs about once a second while anything happens, and never while the room waits."""
         if not self.journal.working:
             self._open()
             if not self.journal.working:
@@ -203,7 +199,7 @@ class Recorder:
         if self.journal.size > journal.LARGEST_FILE:
             self.journal.start_next_file(continued=True)
             self._open()
-        elif self.journal.size > self._snapshot_due:
+        elif self.journal.size > self._snapshot_due_size:
             self.journal.append(self._snapshot(self.engine.snapshot()))
         self._write_delivered()
         if self._sync_due or not self.journal.synced:
@@ -211,7 +207,7 @@ class Recorder:
             self.journal.sync_soon()
 
     def _record_time(self) -> None:
-        """Journal the time, so that a kill costs the clocks little and never looks like a long stop."""
+        """Record the time, so that after a kill the clocks lose little and no long stop is suspected."""
         state = self.engine.state
         self._next_tick.cancel()
         counts_down = any(not key.startswith(f"{TimerKind.STUCK}/") for key in state.real_timers)
@@ -219,7 +215,7 @@ class Recorder:
             self._sync_due = True
             self._request_tick()
         elif state.begun or (state.paused and any(output.on for output in state.outputs.values())):
-            idle = state.paused or state.now_ms - self._active_at > IDLE_AFTER_MS
+            idle = state.paused or state.now_ms - self._active_ms > IDLE_AFTER_MS
             self._next_tick.after((SLOW_TICK_EVERY_MS if idle else TICK_EVERY_MS) - SYNC_AFTER_MS)
 
     def _open(self, pause: Interruption | None = None) -> None:
@@ -234,14 +230,14 @@ class Recorder:
                 self._recovered.damage.pop().set_aside()
 
     def _header(self, state: dict[str, Any], pause: Interruption | None = None) -> bytes:
-        self._start_at, venue = self.journal.size, self._venue
+        self._start_offset = self.journal.size
         start = Start(
             FORMAT,
             __version__,
             wall_time(),
             boot_id(),
-            dict(venue.source),
-            dict(venue.output_rules),
+            dict(self._venue.source),
+            dict(self._venue.output_rules),
             game=self.journal.game,
             gap=self._gap,
             uptime_ms=uptime_ms(),
@@ -250,12 +246,20 @@ class Recorder:
         return line(start) + self._snapshot(state)
 
     def _snapshot(self, state: dict[str, Any]) -> bytes:
-        snapshot = line(Snapshot(self._start_at, self.outbox.delivered(), state))
-        self._snapshot_due = self.journal.size + max(_LEAST_BETWEEN_SNAPSHOTS, 4 * len(snapshot))
+        snapshot = line(Snapshot(self._start_offset, self.outbox.delivered(), state))
+        self._snapshot_due_size = self.journal.size + max(_LEAST_BYTES_BETWEEN_SNAPSHOTS, 4 * len(snapshot))
         return snapshot
 
     def _write_delivered(self) -> None:
         delivered = self.outbox.delivered()
-        if delivered != self.journal.end and self.outbox.connected:  # coming up is a step, which comes here
+        # reconnecting is a step, and it starts the timer
+        if delivered != self.journal.end and self.outbox.connected:
             self._maintenance.within(SYNC_AFTER_MS)
         self.journal.append(line(Delivered(delivered, wall_time(), uptime_ms())))
+
+
+def _was_cut_off(last: LastGame) -> bool:
+    """Whether the machine went down during play, which loses the last second and any markers in memory."""
+    if last.stopped or last.start.game is None or not last.seen.was_before_a_reboot():
+        return False
+    return last.engine.state.begun and last.engine.zones.worst() is not ZoneState.DISARMED

@@ -1,4 +1,4 @@
-"""Two ways to find how often the party gets through at a setting of the dials: by dice, and by sums."""
+"""Two ways to estimate the party's pass rate at a setting: by simulating games, and by calculation."""
 
 import math
 from collections import defaultdict
@@ -27,7 +27,7 @@ Estimator = Callable[[Sequence[Setting], Precision], list[float]]
 
 
 class SimulatedRates:
-    """Plays games. All settings meet the same dice, so a few hundred runs tell them apart."""
+    """Plays games. Every setting gets the same dice, so a few hundred runs are enough to compare them."""
 
     def __init__(self, runner: Runner, preset_at: Callable[[Setting], Preset]) -> None:
         self._runner, self._preset_at = runner, preset_at
@@ -57,10 +57,10 @@ class SimulatedRates:
 
 
 class CalculatedRates:
-    """Works the rate out from one dry run, as the odds that no zone uses up its strikes.
+    """Calculates the rate from one dry run, as the odds that no zone uses up its strikes.
 
-    That is all there is to a heist past sensors. It is only near the mark where one roll changes
-    later ones, as among sentries, or where commands wipe strikes out or raise the alarm.
+    That is exact for a scenario with only sensors. It is approximate where one roll changes later ones, as
+    with sentries, or where commands clear strikes or raise the alarm.
     """
 
     def __init__(self, runner: Runner, preset_at: Callable[[Setting], Preset]) -> None:
@@ -83,7 +83,7 @@ class CalculatedRates:
 
 
 def _odds_of_fewer_than(strikes: int, odds: Iterable[Fraction]) -> float:
-    """The chance of so few detections, in rounds with these odds."""
+    """Return the odds of fewer than `strikes` detections, in rounds that have these odds."""
     exactly = [1.0] + [0.0] * (strikes - 1)
     for seen in map(float, odds):
         exactly = [

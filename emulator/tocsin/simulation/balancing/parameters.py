@@ -1,4 +1,4 @@
-"""What tuning may turn: each sensor's ratings and tech level, and the strikes."""
+"""The parameters that tuning may change: each sensor's ratings and tech level, and the strikes."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -17,14 +17,14 @@ from tocsin.venue.game.watchers import Sensor
 MOST_EXTRA_STRIKES = 10
 ParameterKind = Literal["ratings", "tl", "strikes"]
 Setting = tuple[int, ...]
-"""How many steps each dial is turned. Upwards is easier for the party."""
+"""How many steps each parameter is moved. Positive steps make the game easier for the party."""
 
 
 @dataclass(frozen=True)
 class Parameter:
     sensor: str | None
     key: str
-    """In the preset, or in its ratings for the sensor."""
+    """Its key in the preset or, for a sensor, in the preset's ratings for that sensor."""
     start: int
     hardest: int
     easiest: int
@@ -39,7 +39,7 @@ class Parameter:
 def parameters_of(
     venue: Venue, base: Preset, actions: Iterable[TimedAction], kinds: Collection[ParameterKind]
 ) -> Iterator[Parameter]:
-    """Ratings stay within the game's own grades. Sensors that the scenario never stirs are left alone."""
+    """Ratings stay within the game's own grades. Sensors that the scenario never trips are left out."""
     used_inputs = {timed.action.input for timed in actions if isinstance(timed.action, Reading | Trip)}
     for name, sensor in venue.sensors.items():
         if used_inputs.isdisjoint(sensor.inputs):
@@ -51,7 +51,8 @@ def parameters_of(
                 yield Parameter(name, key, start, max(start, *grades.values()), min(start, 1))
         if "tl" in kinds and isinstance(sensor, Sensor):
             start = given.get("tl", sensor.tl_in(venue))
-            if sensor.kind.falloff if sensor.falloff is None else sensor.falloff:  # all that TL does to odds
+            # TL changes only the falloff
+            if sensor.kind.falloff if sensor.falloff is None else sensor.falloff:
                 yield Parameter(name, "tl", start, max(start, venue.game.tl), sensor.kind.from_tl)
     if "strikes" in kinds:
         most = max(base.strikes or zone.strikes for zone in venue.zones.values())

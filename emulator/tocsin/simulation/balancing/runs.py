@@ -1,7 +1,7 @@
-"""Playing one scenario many times over, on every core.
+"""Playing one scenario many times, on every core.
 
-A run's dice come from the seed and the run's number alone, and tallies only add up. So the result
-does not depend on how the runs are shared out.
+A run's dice depend only on the seed and the run's number, and tallies are only added together. So the result
+is the same however the runs are divided between processes.
 """
 
 import multiprocessing
@@ -32,15 +32,13 @@ from tocsin.venue.game.zones import ZoneState
 
 MOST_RUNS = 1_000_000
 MOST_JOBS = 61
-"""What Windows allows in one pool."""
+"""This is the largest pool that Windows allows."""
 _PROBE_RUNS = 5
 _BATCH_S = 0.1
 _LEAST_WORK_FOR_POOL_S = 1.0
 
 
 class FirstAlarm(NamedTuple):
-    """A run's first alarm."""
-
     at_ms: int
     watcher: str | None
 
@@ -77,7 +75,7 @@ class Tally:
         return sorted(counts.items(), key=lambda each: (-each[1], each[0] or ""))
 
     def time_to_alarm(self, share: float) -> int:
-        """By when this share of the alarms had been raised."""
+        """Return the time by which this share of the alarms had been raised."""
         moments = sorted(self.first_alarms, key=lambda alarm: alarm.at_ms)
         so_far, wanted = accumulate(self.first_alarms[moment] for moment in moments), share * self.alarms
         return next(moment.at_ms for moment, count in zip(moments, so_far, strict=True) if count >= wanted)
@@ -96,7 +94,7 @@ def starting_at(venue: Venue, name: str, preset: Preset | None = None) -> Venue:
 
 
 def _without_harmless_outputs(venue: Venue) -> Venue:
-    """An output changes a verdict only by disturbing an input, and a run ends at its first alarm."""
+    """Drop outputs that cannot matter: those that disturb no input, or come on only after an alarm."""
     rules = {
         name: rule
         for name, rule in venue.output_rules.items()
@@ -138,13 +136,13 @@ class _ScriptedGame:
 
 
 def _while_pending(engine: Engine) -> Iterator[tuple[int, Message]]:
-    """A party that is caught in the scenario's last seconds has not got through."""
+    """Play on while an alarm is pending, since a party caught in the last seconds has not got through."""
     while engine.zones.worst() is ZoneState.PENDING and (due := engine.deadline()) is not None:
         yield due, Tick()
 
 
 class Runner:
-    """Plays batches here while that is quick, and in a pool of processes once there is enough to do."""
+    """Plays batches in this process, and starts a pool of processes once there is enough work for one."""
 
     def __init__(
         self,
@@ -155,7 +153,7 @@ class Runner:
         jobs: int | None = None,
         report_progress: Callable[[int], object] = lambda _: None,
     ) -> None:
-        """`report_progress` is told of each few runs as they finish."""
+        """`report_progress` is called with the number of runs in each part that finishes."""
         self.venue, self.ends_ms = venue, scenario.ends
         self.actions = timeline(venue, scenario)
         script = [(at, action) for at, _, action in self.actions if not isinstance(action, Expectation)]
@@ -186,7 +184,7 @@ class Runner:
             self._pool.shutdown(cancel_futures=True)
 
     def _time_a_run(self) -> float:
-        """The quickest of a few, since the first also works out the odds."""
+        """Return the time of the quickest of a few runs, since the first also calculates the odds."""
         times = []
         for run in range(_PROBE_RUNS):
             began = perf_counter()
@@ -200,7 +198,7 @@ class Runner:
 
     def _play(self, parts: list[Batch], takes_s: float) -> Iterator[Tally]:
         if self._pool is None and self._jobs > 1 and takes_s > _LEAST_WORK_FOR_POOL_S:
-            # The one start method that every system has, and that is safe beside a progress bar's thread.
+            # Every system has "spawn", and it is safe while the progress bar's thread runs.
             self._pool = ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn"), _start_worker)
         if self._pool is None:
             return map(self._game.tally, parts)
@@ -208,7 +206,7 @@ class Runner:
 
 
 def _start_worker() -> None:
-    """Ctrl-C is the parent's to answer, and a worker must not outlive a parent that was killed."""
+    """Leave Ctrl-C to the parent, and make sure that the worker ends if the parent is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

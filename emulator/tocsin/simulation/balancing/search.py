@@ -1,19 +1,21 @@
-"""The search for a small turn of the dials that gives a pass rate.
+"""Searching for a small change of the parameters that gives a target pass rate.
 
-It always goes on from the setting nearest the target, one step of one dial at a time, and then
-takes back every step that it can do without. Only promising settings are gauged with care.
+The search always continues from the setting that is nearest to the target, and moves one parameter at a time.
+It then takes back every step that is not needed. Precise estimates are slow, so only promising settings get
+them.
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 
 from tocsin.simulation.balancing.estimators import Estimator, Precision
 from tocsin.simulation.balancing.parameters import Parameter, Setting, step_count
 
 TOLERANCE = 0.03
 AIM = TOLERANCE / 2
-"""The rest is left for the gauge's own error."""
+"""The other half of the tolerance is left for the estimator's own error."""
 MEDIUM_PRECISION_ERROR = 0.03
-"""How far a rate that was played with fair care may well be out."""
+"""The likely error of a rate that was simulated with medium precision."""
 _LEAST_RATE_CHANGE = 0.01
 _CANDIDATES_KEPT = 5
 _MOVE_LENGTHS = (1, 2, 4, 8, 16)
@@ -30,7 +32,7 @@ class SettingSearch:
         self._rejected: set[Setting] = set()
         self._measure([self._start], Precision.HIGH)
         self.end = self._move(self._start, range(len(parameters)), 1000 * self._direction(self._start))
-        """Every dial as far towards the target as it goes."""
+        """The setting with every parameter moved as far towards the target as it can go."""
 
     def is_out_of_reach(self) -> bool:
         if self._distance(self._start) <= TOLERANCE or self._is_within(self.end, TOLERANCE):
@@ -38,20 +40,19 @@ class SettingSearch:
         return self._direction(self.end) == self._direction(self._start)
 
     def proposals(self) -> Iterator[Setting]:
-        """The best setting and then, each time that one is turned down, the best of the rest."""
+        """Yield the best setting and then, each time that the caller rejects one, the best of the rest."""
         while True:
             found = self._search(both_ways=False)
-            yield (
-                found := self._minimised(
-                    found if self._distance(found) <= AIM else self._search(both_ways=True)
-                )
-            )
+            if self._distance(found) > AIM:
+                found = self._search(both_ways=True)
+            found = self._minimised(found)
+            yield found
             self._rejected.add(found)
             if self._distance(found) > TOLERANCE or self._rejected.issuperset(self._candidates):
                 return
 
     def _search(self, *, both_ways: bool) -> Setting:
-        """To ease one dial and tighten another gives finer steps, but a change that is harder to explain."""
+        """`both_ways` may ease one parameter and tighten another: that is finer, but harder to explain."""
         explored: set[Setting] = set()
         best, idle = self._best(), 0
         while self._distance(best) > AIM and idle < _MOST_IDLE_MOVES and len(explored) < _MOST_MOVES:
@@ -69,7 +70,7 @@ class SettingSearch:
         return self._best()
 
     def _moves_from(self, here: Setting, both_ways: bool) -> list[Setting]:
-        """The shortest moves that make a difference. Where the odds are saturated, one step makes none."""
+        """Return the shortest moves that change the rate. Near 0% or 100%, one step may change nothing."""
         direction, main_direction, every = (
             self._direction(here),
             self._direction(self._start),
@@ -77,23 +78,21 @@ class SettingSearch:
         )
         for groups in ([[parameter] for parameter in every], [list(every)]):
             for length in _MOVE_LENGTHS:
-                turns = dict.fromkeys(
+                nearby = dict.fromkeys(
                     self._move(here, parameters, direction * length) for parameters in groups
                 )
                 moves = [
-                    move for move in turns if both_ways or all(steps * main_direction >= 0 for steps in move)
+                    move for move in nearby if both_ways or all(steps * main_direction >= 0 for steps in move)
                 ]
-                rough, *others = self._measure([here, *moves], Precision.LOW)
-                if felt := [
-                    move
-                    for move, rate in zip(moves, others, strict=True)
-                    if abs(rate - rough) >= _LEAST_RATE_CHANGE
-                ]:
-                    return [move for move in felt if move not in self._candidates]
+                rate_here, *rates = self._measure([here, *moves], Precision.LOW)
+                changes = (abs(rate - rate_here) for rate in rates)
+                useful = list(compress(moves, (change >= _LEAST_RATE_CHANGE for change in changes)))
+                if useful:
+                    return [move for move in useful if move not in self._candidates]
         return []
 
     def _best(self) -> Setting:
-        """Those that may be on target are gauged closely, in turn, until one is."""
+        """Estimate the likely settings precisely, one at a time, until one is on target."""
         for setting in self._ranked():
             if self._is_within(setting, AIM):
                 break
@@ -111,19 +110,21 @@ class SettingSearch:
             setting = less
 
     def _is_within(self, setting: Setting, allowed: float) -> bool:
-        """Spends no more care than it takes to rule the setting out."""
+        """Use high precision only if medium precision does not rule the setting out."""
         self._measure([setting], Precision.MEDIUM)
         if self._distance(setting) <= allowed + MEDIUM_PRECISION_ERROR:
             self._measure([setting], Precision.HIGH)
         return self._distance(setting) <= allowed
 
     def _rank(self, setting: Setting) -> tuple[float, int, float]:
-        """Nearest first and, of those that are near enough, smallest."""
+        """Sort the nearest first and, among those that are near enough, the smallest first."""
         return max(AIM, self._distance(setting)), step_count(setting), self._distance(setting)
 
     def _move(self, setting: Setting, which: Collection[int], by: int) -> Setting:
         pairs = enumerate(zip(self._parameters, setting, strict=True))
-        return tuple(parameter.clamp(steps + by * (index in which)) for index, (parameter, steps) in pairs)
+        return tuple(
+            parameter.clamp(steps + (by if index in which else 0)) for index, (parameter, steps) in pairs
+        )
 
     def _direction(self, setting: Setting) -> int:
         return 1 if self._known[setting][1] < self._target else -1
@@ -132,7 +133,7 @@ class SettingSearch:
         return abs(self._known[setting][1] - self._target)
 
     def _measure(self, settings: Sequence[Setting], precision: Precision) -> list[float]:
-        """Rates with just this much care, so that settings which play alike come out equal."""
+        """Return rates at exactly this precision, so that settings which play alike get equal rates."""
         rates = self._estimator(settings, precision)
         for setting, rate in zip(settings, rates, strict=True):
             self._known[setting] = max((precision, rate), self._known.get(setting, (precision, rate)))
@@ -140,8 +141,9 @@ class SettingSearch:
 
 
 def _smaller_settings(setting: Setting) -> Iterator[Setting]:
-    """The setting with one dial turned right back, and then with one turned back a step."""
-    for back in (lambda _: 0, lambda steps: steps - (1 if steps > 0 else -1)):
-        for index, steps in enumerate(setting):
-            if steps:
-                yield (*setting[:index], back(steps), *setting[index + 1 :])
+    """Yield the setting with each parameter in turn back at its start, and then back by one step."""
+    moved = [(index, steps) for index, steps in enumerate(setting) if steps]
+    for index, _ in moved:
+        yield (*setting[:index], 0, *setting[index + 1 :])
+    for index, steps in moved:
+        yield (*setting[:index], steps - 1 if steps > 0 else steps + 1, *setting[index + 1 :])

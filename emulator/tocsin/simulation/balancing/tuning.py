@@ -1,7 +1,8 @@
 """Finding a small change of a venue that gives a scenario the pass rate that its designer wants.
 
-Sums are hundreds of times quicker than games, so they lead the search. Only games played on fresh
-dice can confirm its answer, and where they show the sums to be wrong they take the search over.
+Calculating a rate is hundreds of times quicker than simulating it, so the search first uses calculated rates.
+Its answer is confirmed by playing games with fresh dice. If those show that the calculation is wrong for this
+scenario, the search is repeated with simulated rates.
 """
 
 from collections.abc import Collection
@@ -28,9 +29,9 @@ _MOST_ATTEMPTS = 3
 class TuningOutcome(Enum):
     REACHED = auto()
     OUT_OF_REACH = auto()
-    """Not even with every dial at its end."""
+    """The target is not reached even with every parameter at its limit."""
     TOO_COARSE = auto()
-    """It lies between the settings that were tried."""
+    """The target lies between the settings that were tried."""
     FIXED_DICE = auto()
 
 
@@ -39,7 +40,7 @@ class Tuning:
     outcome: TuningOutcome
     before: Tally
     preset: Preset
-    """The nearest to the target."""
+    """The preset that came nearest to the target."""
     after: Tally
     steps: int
 
@@ -76,7 +77,7 @@ class Tuner:
         return self._result(outcome, best, self._confirmed[best])
 
     def _solved_by_calculation(self, end: Setting) -> bool:
-        """Whether they find a setting, or show that there is none. A retry allows for their error."""
+        """Whether calculation finds a setting or shows that there is none. Retries correct for its error."""
         error = 0.0
         for _ in range(_MOST_ATTEMPTS):
             found = next(

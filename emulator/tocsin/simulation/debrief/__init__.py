@@ -1,1 +1,1 @@
-"""After a game: its journals read, replayed, and told as a page or a spreadsheet."""
+"""After a game: reading its journals, replaying them, and writing a page or a spreadsheet."""

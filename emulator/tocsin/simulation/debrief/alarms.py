@@ -11,7 +11,7 @@ class CountedAlarm:
     events: list[Alarm]
     """One for each zone."""
     undone: dict[str, Undone] = field(default_factory=dict)
-    """By the id of the event that was taken back."""
+    """The key is the id of the alarm event that was undone."""
 
     @property
     def first(self) -> Alarm:
@@ -19,7 +19,7 @@ class CountedAlarm:
 
     @property
     def standing_ids(self) -> list[str]:
-        """Of its events that nobody took back. The alarm stood if there is any."""
+        """The ids of its events that were not undone. The alarm stood if there is at least one."""
         return [event.id for event in self.events if event.id not in self.undone]
 
 
@@ -31,9 +31,10 @@ def alarms_in(events: Iterable[Event]) -> list[CountedAlarm]:
         if isinstance(event, Accepted):
             triggered.clear()
         elif isinstance(event, Alarm):
-            new = CountedAlarm([])
-            alarm = new if event.watcher else triggered.setdefault((event.game_ms, event.reason), new)
-            if alarm is new:
+            alarm = CountedAlarm([])
+            if not event.watcher:
+                alarm = triggered.setdefault((event.game_ms, event.reason), alarm)
+            if not alarm.events:
                 alarms.append(alarm)
             alarm.events.append(event)
             by_id[event.id] = alarm
@@ -43,5 +44,5 @@ def alarms_in(events: Iterable[Event]) -> list[CountedAlarm]:
 
 
 def standing_alarms(events: Iterable[Event]) -> list[CountedAlarm]:
-    """The alarms that nobody took back."""
+    """Return the alarms that were not undone."""
     return [alarm for alarm in alarms_in(events) if alarm.standing_ids]

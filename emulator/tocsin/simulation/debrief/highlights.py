@@ -1,4 +1,4 @@
-"""What a game master looks for in a story."""
+"""The parts of a game's history that a debrief lists: checks, commands, faults and gear."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class GearUse:
     character: str
     gear: str
     checks: int = 0
-    """In which it counted."""
+    """The number of checks in which the gear had an effect."""
     unseen: int = 0
     changes: list[GearChanged] = field(default_factory=list)
 
@@ -36,7 +36,7 @@ def checks(history: GameHistory, outcome: Outcome) -> list[Checked]:
 
 
 def format_fields(history: GameHistory, answer: Accepted) -> str:
-    """A command's fields, as people read them. An alarm's id means nothing to them."""
+    """Format a command's fields for a reader. An alarm's id is left out, since it would not help."""
     fields = {key: value for key, value in answer.fields.items() if key != "alarm"}
     for key, value in fields.items():
         if key in LABEL_TABLES:
@@ -53,7 +53,7 @@ def faults(history: GameHistory) -> list[Fault | Limited]:
 
 
 def fault_reason(history: GameHistory, fault: Fault | Limited) -> str:
-    """With the input's label where an older event has its name."""
+    """Older events begin with the input's name. Replace it with the input's label."""
     if isinstance(fault, Fault) and fault.input and fault.reason.startswith(f"{fault.input}: "):
         return f"{history.label('inputs', fault.input)}: {fault.reason.removeprefix(f'{fault.input}: ')}"
     return fault.reason

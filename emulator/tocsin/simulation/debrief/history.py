@@ -1,4 +1,4 @@
-"""One game's story, from its beginning to its last play. Every time in it counts from that beginning."""
+"""The history of one game, up to its last play. Its times are counted from the game's beginning."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,7 +13,7 @@ _LABELS_FOR_NONE = {"characters": "a stranger", "watchers": "by command"}
 
 
 class LoudInterval(NamedTuple):
-    """An unbroken stretch in which an input counted as loud."""
+    """An unbroken period in which an input counted as loud."""
 
     input: str
     game_ms: int
@@ -23,22 +23,22 @@ class LoudInterval(NamedTuple):
 @dataclass
 class GameHistory:
     name: str
-    """Of its journal."""
+    """The name of its first journal file."""
     venue: Venue
     time: datetime
-    """When it began or, until then, when it was opened."""
+    """When the game began or, if it has not begun, when its journal was opened."""
     begun: bool = False
     unfinished: str | None = None
-    """Why it has not come to a proper end, if it has not."""
+    """Why the game has not ended properly. None if it has."""
     difficulties: list[str] = field(default_factory=list)
     last_play_ms: int = 0
     events: list[Event] = field(default_factory=list)
     overrides: list[Accepted] = field(default_factory=list)
     states: dict[str, list[tuple[int, ZoneState]]] = field(default_factory=dict)
     defects: list[str] = field(default_factory=list)
-    """What is lost from its record, and with it perhaps an alarm."""
+    """What is damaged or missing in its record. An alarm may have been lost there."""
 
-    # Events omit the rest, so only a story that was traced has it.
+    # Events do not record the following fields. They are filled in only if the game is traced.
     suspicion: dict[str, list[SuspicionChanged]] = field(default_factory=dict)
     loudest: LoudInterval | None = None
     replays_differently: bool = False
@@ -47,7 +47,7 @@ class GameHistory:
         return [event for event in self.events if isinstance(event, kind)]
 
     def label(self, table: str, name: str | None) -> str:
-        """By name if it has no label, or has left the venue since."""
+        """Return a thing's label, or its name if it has no label or is no longer in the venue."""
         if name is None:
             return _LABELS_FOR_NONE.get(table, "")
         found = getattr(self.venue, table).get(name)

@@ -1,13 +1,13 @@
-"""Where each game of a recording begins and ends, and what belongs to its story.
+"""Building the history of each game in a recording.
 
 A game begins with `arm` or, if play comes first, at the reset. It is over at the next reset, or while every
-zone is disarmed. What the game master does to set it up, or to tidy up after its last play, is left out.
-Recorded events decide all of this, so no change to the rules can change the result of an old game.
+zone is disarmed. A builder collects the events of each step. When the game ends, it leaves out what the game
+master did to set up the game and to clean up after its last play. Only recorded events decide this, so a
+change to the rules cannot change the result of an old game.
 """
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import dropwhile
 from types import UnionType
 from typing import NamedTuple, TypeVar
 
@@ -32,7 +32,7 @@ from tocsin.engine.storage.records import End
 from tocsin.engine.zones import MOST_EARLIER_ALARMS
 from tocsin.schema.units import parse_duration
 from tocsin.simulation.debrief.history import GameHistory
-from tocsin.simulation.debrief.recording import Checkpoint, Recording
+from tocsin.simulation.debrief.recording import Checkpoint, Recording, from_the_reset
 from tocsin.simulation.debrief.tracing import Tracer
 from tocsin.venue import Venue
 from tocsin.venue.game.zones import ZoneState
@@ -44,13 +44,13 @@ _RolledEvent = Checked | Found | Searched | Watched
 
 
 def read_histories(recording: Recording, *, traced: bool = True) -> Iterator[GameHistory]:
-    """Each game in the recording or, if none has begun, the one that waits. Only format 1 can hold several.
+    """Yield each game that has begun or, if none has, the waiting game. Only format 1 can hold several.
 
-    Without `traced` the engine does not run. That is quicker, and gives the same result for each game.
+    With `traced` false the engine does not run. That is quicker, and gives the same result for each game.
     """
     name, defects_reported, yielded_any = recording.files[0].stem, 0, False
     builder: _HistoryBuilder | None = None
-    only_reset_seen = False  # whether all that there is of this game is the reset that ended the one before
+    only_reset_seen = False  # true while the game holds only the reset that ended the previous one
     for item in recording:
         if isinstance(item, Checkpoint):
             checkpoint, engine = item, item.engine()
@@ -69,17 +69,15 @@ def read_histories(recording: Recording, *, traced: bool = True) -> Iterator[Gam
         updates = checkpoint.handle(engine, item.step.at, item.message) if traced else []
         if item.time and any(map(is_reset, events)):
             builder.ended = True
-            builder.history.defects, defects_reported = (
-                recording.defects[defects_reported:],
-                len(recording.defects),
-            )
+            builder.history.defects = recording.defects[defects_reported:]
+            defects_reported = len(recording.defects)
             if only_reset_seen := bool(builder.history.begun or builder.history.defects):
                 yielded_any = True
                 yield builder.finish()
             builder = builder.next_game(item.time)
             builder.tracer.resume(engine)
-            events = list(dropwhile(lambda event: not is_reset(event), events))
-            updates = list(dropwhile(lambda each: not is_reset(each), updates))
+            events = from_the_reset(events)
+            updates = from_the_reset(updates)
         builder.handle_events(events, item.time)
         if traced:
             builder.tracer.handle_events(events, updates, engine)
@@ -114,14 +112,14 @@ class _HistoryBuilder:
         self.history, self.tracer, self.ended = history, Tracer(), False
         self._steps: list[_StepEvents] = []
         self._alarms: dict[str | None, Alarm] = {}
-        """By id: those that have not been taken back."""
+        """The alarms that have not been undone, by id."""
         self._zones: dict[str, ZoneState] = {}
         self._checkpoint_zones: list[tuple[int, dict[str, ZoneState]]] = []
         self._difficulty = self._first_difficulty = history.venue.game.difficulty
         self._begins_ms = self._first_index = 0
-        """When the game began, and the place of its first moment."""
+        """When the game began, and the index of its first step."""
         self._disarmed_index: int | None = None
-        """The place of the moment since which every zone has been disarmed, after some had been armed."""
+        """The index of the step that disarmed the last zone, while every zone stays disarmed."""
         self._released = False
         """Whether a `release` cut the game short, and nothing has armed it since."""
 
@@ -132,7 +130,7 @@ class _HistoryBuilder:
         return builder
 
     def resume(self, checkpoint: Checkpoint) -> None:
-        """Only the snapshot knows what happened in a gap, so it has the last word."""
+        """Continue from a checkpoint. Its snapshot overrules the events, which may have a gap."""
         state = checkpoint.state
         self.history.venue, self._difficulty = checkpoint.venue, state.difficulty
         if state.begun and not self.history.begun:
@@ -190,7 +188,7 @@ class _HistoryBuilder:
             if index == last_play:
                 history.last_play_ms = events[-1].game_ms
             if command is None or (command.command == "disarm" and index > last_play):
-                continue  # that is how a game is finished
+                continue  # disarming is the normal end of a game, and no override
             if command.command == "difficulty":
                 overrules = len(history.difficulties) > 1 and rolls[0] < index <= rolls[-1]
             else:
@@ -205,24 +203,27 @@ class _HistoryBuilder:
         return history
 
     def _bypasses_at_the_beginning(self) -> set[int]:
-        """The places of those that came before `arm`, and still held then."""
+        """Return the indexes of the bypasses that came before `arm` and were still in force then."""
         indexes: dict[tuple[str | None, str | None], int] = {}
         for index, step in enumerate(self._steps[: self._first_index]):
-            match step.command:
-                case Accepted(command="bypass", fields=fields, game_ms=game_ms):
-                    if "for" in fields and game_ms + parse_duration(fields["for"]) <= self._begins_ms:
-                        continue
-                    subject = fields.get("watcher"), fields.get("input")
-                    if fields.get("on", True):
-                        indexes[subject] = index
-                    else:
-                        indexes.pop(subject, None)
+            if (command := step.command) is None or command.command != "bypass":
+                continue
+            fields = command.fields
+            if "for" in fields and command.game_ms + parse_duration(fields["for"]) <= self._begins_ms:
+                continue
+            subject = fields.get("watcher"), fields.get("input")
+            if fields.get("on", True):
+                indexes[subject] = index
+            else:
+                indexes.pop(subject, None)
         return set(indexes.values())
 
     def _undone_in_the_gap(self, checkpoint: Checkpoint) -> Iterator[Undone]:
-        """The alarms that the snapshot would remember if they still stood. Format 1 remembered too few."""
+        """An alarm that is missing from the snapshot was undone. Format 1 kept too few to know that."""
+        if not checkpoint.after_gap or checkpoint.format == 1:
+            return
         state, remembered = checkpoint.state, {event.id for event in checkpoint.events}
-        for alarm in self._alarms.values() if checkpoint.after_gap and checkpoint.format != 1 else ():
+        for alarm in self._alarms.values():
             zone = state.zones.get(alarm.zone)
             if alarm.id in remembered or alarm.game_ms > state.game_ms:
                 continue
@@ -286,7 +287,7 @@ def _is_play(event: Event) -> bool:
 
 
 def _is_cleanup(step: _StepEvents, *, caught: bool) -> bool:
-    """Whether something that came after the last play is no part of the game."""
+    """Whether a step after the last play is only cleaning up, and so is not part of the game."""
     match step.command:
         case None:
             return step.has(Rejected)

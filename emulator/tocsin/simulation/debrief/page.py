@@ -1,7 +1,6 @@
 """The debrief as one HTML file, with no script and nothing to fetch."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -20,10 +19,23 @@ from tocsin.simulation.debrief.suspicion_chart import SuspicionChart
 from tocsin.simulation.figures import counted, interval, stopwatch
 
 MOST_ROWS = 200
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(
+    counted=counted, percent=percent, stopwatch=stopwatch, readable_duration=readable_duration
+)
+_TEMPLATES.globals.update(
+    MOST_ROWS=MOST_ROWS, format_fields=highlights.format_fields, fault_reason=highlights.fault_reason
+)
 
 
 def debrief_page(files: Sequence[Path]) -> str:
-    """For the journals of one game. Raises BadFile if none of it can be read."""
+    """Return the debrief of one game, given its journal files. Raises BadFile if none can be read."""
     return game_page(*read_histories(Recording(files)))
 
 
@@ -54,22 +66,4 @@ def season_page(season: Season) -> str:
 
 
 def _render(template: str, **values: object) -> str:
-    return _templates().get_template(template).render(values)
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(
-        counted=counted, percent=percent, stopwatch=stopwatch, readable_duration=readable_duration
-    )
-    templates.globals.update(
-        MOST_ROWS=MOST_ROWS, format_fields=highlights.format_fields, fault_reason=highlights.fault_reason
-    )
-    return templates
+    return _TEMPLATES.get_template(template).render(values)

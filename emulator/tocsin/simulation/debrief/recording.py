@@ -1,4 +1,4 @@
-"""A game's journals, read as far as they go and one line at a time."""
+"""Reading a game's journals one line at a time, as far as they can be read."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, BinaryIO, NamedTuple, TypeVar, assert_never, get_args
 
 import msgspec
 from msgspec.structs import replace
@@ -16,19 +16,29 @@ from tocsin.engine import Engine
 from tocsin.engine.events import Alarm, AnyEvent, Event, Update, is_reset
 from tocsin.engine.messages import Message, Started
 from tocsin.engine.state import State
-from tocsin.engine.storage.records import BadRecord, DamagedRecord, End, Snapshot, Start, Step, read_record
+from tocsin.engine.storage.records import (
+    BadRecord,
+    DamagedRecord,
+    Delivered,
+    End,
+    Snapshot,
+    Start,
+    Step,
+    read_record,
+)
 from tocsin.engine.zones import FULL_SUSPICION
 from tocsin.simulation.debrief import format_one
 from tocsin.venue import BadFile, Problem, Venue
 
 LONGEST_LINE = 32 * 2**20
 LONGEST_GAME_MS = 100 * 365 * 86_400_000
+_AnUpdate = TypeVar("_AnUpdate", bound=Update)
 _EVENTS = {kind.type: kind for kind in get_args(AnyEvent)}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """The game as the daemon took it up: at its start, after a restart, or in a new file."""
+    """A `start` record with its snapshot: the game at its start, after a restart, or in a new file."""
 
     venue: Venue
     snapshot: dict[str, Any]
@@ -37,15 +47,15 @@ class Checkpoint:
     after_gap: bool
     """Whether events are missing just before it."""
     state: State
-    """The snapshot, to be read."""
+    """The snapshot, decoded. Do not change it."""
     events: list[Event]
-    """What is known of the game's past without its steps: at least the alarms that still stand."""
+    """The earlier events that are known without their steps: at least the alarms that still stand."""
 
     def engine(self) -> Engine:
         return Engine.restore(self.venue, self.snapshot)
 
     def handle(self, engine: Engine, at: int, message: Message) -> list[Update]:
-        """Play one of the steps that follow it again."""
+        """Replay one of the steps that follow this checkpoint."""
         return format_one.handle(engine, at, message) if self.format == 1 else engine.handle(at, message)
 
 
@@ -57,13 +67,8 @@ class RecordedStep(NamedTuple):
     """The wall time of its events, if it has any."""
 
 
-def lines_of(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(partial(file.readline, LONGEST_LINE), b"")
-
-
 class Recording:
-    """Opens with an `Checkpoint`. Raises BadFile if no file has one."""
+    """Its first item is always a `Checkpoint`. Iterating raises BadFile if no file has one."""
 
     def __init__(self, files: Sequence[Path]) -> None:
         self.files = files
@@ -73,12 +78,13 @@ class Recording:
         self._tables: object = None
         self._last_event: str | None = None
         self._gap_noted = False
-        """Whether this game has a flaw already. The daemon marks one gap in several ways."""
+        """Whether this game already has a defect. The daemon marks one gap in several ways."""
 
     def __iter__(self) -> Iterator[Checkpoint | RecordedStep | End]:
         for path in self.files:
             try:
-                yield from self._read(path)
+                with path.open("rb") as file:
+                    yield from self._read(path, file)
             except OSError as error:
                 self.defects.append(f"{path.name} cannot be read: {error.strerror}")
             if (damaged := path.with_name(f"{path.name}.damaged")).exists():
@@ -87,10 +93,10 @@ class Recording:
             defects = self.defects or ["it holds no game"]
             raise BadFile(self.files[0], [Problem((), defect) for defect in defects])
 
-    def _read(self, path: Path) -> Iterator[Checkpoint | RecordedStep | End]:
+    def _read(self, path: Path, file: BinaryIO) -> Iterator[Checkpoint | RecordedStep | End]:
         start: Start | None = None
         venue: Venue | None = None
-        for number, line in enumerate(lines_of(path), 1):
+        for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), b""), 1):
             if line.isspace():
                 continue
             try:
@@ -106,9 +112,13 @@ class Recording:
                     case Snapshot() as snapshot if start and venue:
                         yield self._checkpoint(start, snapshot, venue, path, number)
                         start = None
+                    case Snapshot() | Delivered():
+                        pass
+                    case other:
+                        assert_never(other)
             except BadRecord as error:
-                torn = number > 1 and not line.endswith(b"\n")
-                why = "it is cut short" if torn else error
+                cut_short = number > 1 and not line.endswith(b"\n")
+                why = "it is cut short" if cut_short else error
                 self.defects.append(f"{path.name} is read only up to line {number}: {why}")
                 self._gap_noted = True
                 return
@@ -140,7 +150,7 @@ class Recording:
         state = engine.state
         last_event, events = f"{state.run}-{state.events}", _alarms_in_snapshot(state)
         if self._last_event is None and start.format == 1 and state.played and state.game_ms == 0:
-            missing, events = False, _since_the_reset(path, last_event) or events
+            missing, events = False, _events_in_earlier_file(path, last_event) or events
         else:
             missing = state.begun if self._last_event is None else last_event != self._last_event
         if missing or (start.gap and not self._gap_noted):
@@ -150,7 +160,8 @@ class Recording:
         return Checkpoint(venue, snapshot.state, time, start.format, missing, state, events)
 
     def _recorded_step(self, step: Step, venue: Venue, path: Path) -> RecordedStep:
-        message, (events, time) = step.message(venue), _events_of(step)
+        message = step.message(venue)
+        events, time = _events_of(step)
         if any(not 0 <= ms <= LONGEST_GAME_MS for ms in (step.at, *(event.game_ms for event in events))):
             raise DamagedRecord("its time makes no sense")
         if events:
@@ -173,7 +184,7 @@ def _events_of(step: Step) -> tuple[list[Event], datetime | None]:
 
 
 def _alarms_in_snapshot(state: State) -> list[Event]:
-    """The alarms that a snapshot remembers, as the events that they were."""
+    """Rebuild the events of the alarms that a snapshot holds."""
     alarms: list[Event] = [
         Alarm(
             cause.alarm, cause.sounded_ms or cause.game_ms, zone, cause.watcher, cause.character, cause.reason
@@ -185,11 +196,16 @@ def _alarms_in_snapshot(state: State) -> list[Event]:
     return sorted(alarms, key=lambda alarm: alarm.game_ms)
 
 
-def _since_the_reset(path: Path, last_event: str) -> list[Event]:
-    """A game's first events, if the journal before its own has them."""
+def _events_in_earlier_file(path: Path, last_event: str) -> list[Event]:
+    """Return a game's first events, if they are in the journal file before its own."""
     step = format_one.step_before(path)
     events = _events_of(step)[0] if step and step.events and step.events[-1].get("id") == last_event else []
-    return list(dropwhile(lambda event: not is_reset(event), events))
+    return from_the_reset(events)
+
+
+def from_the_reset(updates: list[_AnUpdate]) -> list[_AnUpdate]:
+    """Return the part of a reset's step that belongs to the new game."""
+    return list(dropwhile(lambda update: not is_reset(update), updates))
 
 
 def _parse_time(text: str) -> datetime:

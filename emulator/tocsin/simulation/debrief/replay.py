@@ -1,4 +1,4 @@
-"""A recorded game played again, as it was or under other rules, and how the verdicts differ."""
+"""Replaying a recorded game, as it was or under other rules, and comparing the verdicts."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,16 +9,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict, replace
 
 from tocsin.engine import Engine
-from tocsin.engine.events import (
-    Alarm,
-    Checked,
-    Event,
-    Found,
-    Searched,
-    Undone,
-    Watched,
-    is_reset,
-)
+from tocsin.engine.events import Alarm, Checked, Event, Found, Searched, Undone, Watched, is_reset
 from tocsin.engine.messages import Message, Tick
 from tocsin.engine.state import Cause
 from tocsin.engine.storage.records import DamagedRecord, End
@@ -34,7 +25,7 @@ VerdictEvent = Checked | Alarm | Undone | Found | Searched | Watched
 class WhatIf:
     venue: Venue | None = None
     difficulty: str | None = None
-    """Held for the whole game, whatever the game master switched to."""
+    """It applies to the whole game, even where the game master switched to another."""
 
 
 class VerdictPair(NamedTuple):
@@ -47,14 +38,14 @@ class ReplayResult:
     recorded: list[Event] = field(default_factory=list)
     replayed: list[Event] = field(default_factory=list)
     left_out: int = 0
-    """Messages that name something which the other venue does not have."""
+    """The number of messages that name something that the other venue does not have."""
 
     def discrepancies(self) -> list[VerdictPair]:
         """Verdicts that differ in anything but wording."""
         return [pair for pair in self._pairs() if _without_wording(pair.was) != _without_wording(pair.now)]
 
     def changes(self) -> list[VerdictPair]:
-        """Verdicts with another result. A check that is evaded is as good as none."""
+        """Verdicts that have another result. An evaded check counts the same as no check."""
         return [pair for pair in self._pairs() if _result(pair.was) != _result(pair.now)]
 
     def _pairs(self) -> Iterator[VerdictPair]:
@@ -107,7 +98,7 @@ def _message_under(what_if: WhatIf, recorded: RecordedStep) -> Message:
 def _with_replayed_ids(
     command: Veto | Undo, recorded: list[Event], sounded: dict[str | None, int], engine: Engine
 ) -> Message:
-    """The other game has other ids. In each zone, its alarm that is nearest in time is the one meant."""
+    """Point a veto or undo at the replay's alarms, whose ids differ: in each zone, the nearest in time."""
     meant: list[Cause] = []
     for undone in recorded:
         if isinstance(undone, Undone) and (record := engine.zones.records.get(undone.zone)):
@@ -121,7 +112,7 @@ def _with_replayed_ids(
                 meant.append(by_distance[min(by_distance)])
     if not (ids := tuple(filter(None, (cause.alarm or cause.pending for cause in meant)))):
         return Tick()
-    if any(cause.alarm for cause in meant):  # it may have sounded there before the veto came
+    if any(cause.alarm for cause in meant):  # in the replay, it may have sounded before the veto
         return Undo(command="undo", ref=command.ref, zone=command.zone, alarm=ids)
     return replace(command, alarm=ids)
 
@@ -142,7 +133,7 @@ def _restore_engine(checkpoint: Checkpoint, what_if: WhatIf | None, before: Engi
 
 def _by_occasion(events: Iterable[Event]) -> defaultdict[tuple[Any, ...], list[VerdictEvent]]:
     found: defaultdict[tuple[Any, ...], list[VerdictEvent]] = defaultdict(list)
-    resets = 0  # each starts the game's clock again
+    resets = 0  # each reset starts the game's clock again
     for event in events:
         resets += is_reset(event)
         if isinstance(event, VerdictEvent):

@@ -1,4 +1,4 @@
-"""How a game came out. Its debrief, the season and the console's list all show this one result."""
+"""The result of a game. Its debrief, the season and the console's list all show this same result."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class GameOutcome(StrEnum):
 
 class StandingAlarm(NamedTuple):
     ids: tuple[str, ...]
-    """Of its `alarm` events that were not taken back. A `trigger` has one for each zone."""
+    """The ids of its `alarm` events that were not undone. A `trigger` has one for each zone."""
     at_ms: int
     """From the game's beginning."""
     by: str
@@ -39,7 +39,7 @@ class StandingAlarm(NamedTuple):
 
 
 class WatcherTally(NamedTuple):
-    """How a watcher fared with the game master."""
+    """How often the game master overruled or bypassed a watcher."""
 
     watcher: str
     """Its label."""
@@ -66,12 +66,8 @@ class GameResult(NamedTuple):
     near_misses: int
     overrides: int
     watchers: dict[tuple[str, str | None], WatcherTally]
-    """By the names of the venue and of the watcher, which is None for a `trigger`."""
+    """The key is the venue's name and the watcher's name, which is None for a `trigger`."""
     defects: tuple[str, ...]
-
-    @property
-    def caught_at_ms(self) -> int | None:
-        return self.alarms[0].at_ms if self.alarms else None
 
     @property
     def overruled(self) -> int:
@@ -80,17 +76,12 @@ class GameResult(NamedTuple):
     @property
     def stamp(self) -> str:
         """Such as `Caught at 0:36`."""
-        at_ms = self.caught_at_ms
-        return self.outcome.words if at_ms is None else f"{self.outcome.words} at {stopwatch(at_ms)}"
-
-
-def game_result(files: Sequence[Path]) -> GameResult:
-    """For the journals of one game. Raises BadFile if none of it can be read."""
-    return game_results(files)[-1]
+        words = self.outcome.words
+        return f"{words} at {stopwatch(self.alarms[0].at_ms)}" if self.alarms else words
 
 
 def game_results(files: Sequence[Path]) -> list[GameResult]:
-    """As `game_result`, but of every game in them: a journal of format 1 can hold several."""
+    """Return the result of each game in the files: format 1 can hold several. Raises BadFile."""
     return [result_of(history) for history in read_histories(Recording(files), traced=False)]
 
 

@@ -1,4 +1,4 @@
-"""Many games. Every figure is a sum of their results, which is all that is kept of them."""
+"""A summary of many games. Only their results are kept in memory, and every figure comes from those."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -29,7 +29,7 @@ class Season:
         return [result for result in self.results if result.outcome is GameOutcome.GOT_THROUGH]
 
     def by_difficulty(self) -> dict[str, tuple[int, int]]:
-        """Games passed, and decided."""
+        """For each difficulty, the number of games that were passed and the number that were decided."""
         decided = Counter(result.difficulty for result in self.decided)
         passed = Counter(result.difficulty for result in self.passed)
         return {name: (passed[name], count) for name, count in decided.most_common()}
@@ -49,7 +49,7 @@ class Season:
 
 
 def season_of(games: Iterable[Sequence[Path]]) -> Season:
-    """For the journals of each game. One bad file does not cost the summary of all the others."""
+    """Sum up the games, each given as its journal files. A game that cannot be read is left out."""
     season = Season()
     for files in games:
         try:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 
 from msgspec.structs import asdict
@@ -42,14 +42,16 @@ def _game_row(result: GameResult, watchers: list[str]) -> tuple[object, ...]:
     first = result.alarms[0] if result.alarms else None
     tallies = result.watchers.values()
     return (
-        *(
-            result.game,
-            f"{result.time:%Y-%m-%d %H:%M}",
-            ", ".join(result.presets),
-            _PASSED.get(result.outcome),
-        ),
-        *(len(result.alarms), first.at_ms / 1000 if first else None, first.by if first else None),
-        *(result.detections, result.near_misses, result.overrides),
+        result.game,
+        f"{result.time:%Y-%m-%d %H:%M}",
+        ", ".join(result.presets),
+        _PASSED.get(result.outcome),
+        len(result.alarms),
+        first.at_ms / 1000 if first else None,
+        first.by if first else None,
+        result.detections,
+        result.near_misses,
+        result.overrides,
         *(sum(tally.overruled for tally in tallies if tally.watcher == watcher) for watcher in watchers),
         result.outcome.words,
     )
@@ -79,9 +81,6 @@ def _row(history: GameHistory, event: Event, overrides: set[str]) -> dict[str, o
 
 def _format_csv(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cells, rows))
+    for row in rows:
+        csv.writer(text).writerow(_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in row)
     return "\ufeff" + text.getvalue()  # without the mark, Excel does not read UTF-8
-
-
-def _cells(row: Sequence[object]) -> Iterator[object]:
-    return (_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in row)

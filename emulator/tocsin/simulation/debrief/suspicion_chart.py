@@ -1,8 +1,8 @@
-"""The timeline: a lane for each zone, with every position as a percentage of its width."""
+"""The debrief's chart of suspicion: a row for each zone, with positions as percentages of its width."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count, groupby, pairwise
+from itertools import chain, count, groupby, pairwise
 from typing import NamedTuple
 
 from tocsin.engine.events import Alarm, Checked, Found, Searched, SuspicionChanged, Undone
@@ -26,7 +26,7 @@ class Band(NamedTuple):
 class ZoneRow(NamedTuple):
     zone: str
     outline: str
-    """Of its suspicion, as SVG points in a box of 100 by 100."""
+    """The outline of its suspicion, as SVG points in a box of 100 by 100."""
     bands: list[Band]
     checks: list[tuple[float, Checked]]
     alarms: list[tuple[float, int, CountedAlarm]]
@@ -34,7 +34,7 @@ class ZoneRow(NamedTuple):
 
 
 class SuspicionChart:
-    """It spans the action alone: a game's clock also runs while the room waits for its players."""
+    """It covers only the time of play, since a game's clock also runs while the room waits for players."""
 
     def __init__(self, history: GameHistory) -> None:
         self._history = history
@@ -43,9 +43,9 @@ class SuspicionChart:
         ]
         first, last = min(action, default=0), max(action, default=0)
         self._ends_ms = max(last, history.last_play_ms) + _LEAST_MARGIN_MS
-        """Just far enough to show what the last play did."""
+        """The chart ends just late enough to show the effect of the last play."""
         begins, ends = max(0, first - max(_LEAST_MARGIN_MS, (last - first) // 10)), self._ends_ms
-        steps = (1000 * step for step in _steps_s())
+        steps = (1000 * step for step in chain(_ROUND_STEPS_S, (3600 * 2**power for power in count())))
         step = next(step for step in steps if ends // step - begins // step < _MOST_TICKS)
         self.ticks = range(begins // step * step, ends + step, step)
 
@@ -55,7 +55,7 @@ class SuspicionChart:
 
     def rows(self) -> Iterator[ZoneRow]:
         history = self._history
-        # One mark of a kind at each place is all that can be seen, however long the game.
+        # Marks of one kind at one position would hide each other, so only the first is kept.
         marks: defaultdict[str, dict[tuple[int, int], Checked]] = defaultdict(dict)
         for check in history.events_of(Checked):
             place = check.outcome.rank, int(self.x(check.game_ms) * _MARKS_ACROSS / 100)
@@ -76,8 +76,9 @@ class SuspicionChart:
     def _outline(self, changes: list[SuspicionChanged]) -> str:
         begins, ends = self.ticks[0], self._ends_ms
         points = [(0.0, 0)]
-        for change, until in zip(changes, [*(each.game_ms for each in changes[1:]), ends], strict=True):
-            if (since := max(change.game_ms, begins)) <= (until := min(until, ends)):
+        for change, next_ms in zip(changes, [*(each.game_ms for each in changes[1:]), ends], strict=True):
+            since, until = max(change.game_ms, begins), min(next_ms, ends)
+            if since <= until:
                 points += [(self.x(at), _suspicion(change, at)) for at in (since, until)]
         points.append((self.x(ends), 0))
         return " ".join(f"{x:g},{100 - suspicion}" for (x, suspicion), _ in groupby(points))
@@ -89,11 +90,6 @@ class SuspicionChart:
             for (since, state), (until, _) in pairwise(states)
         )
         return [band for band in bands if band.state in _SHADED and band.width > 0]
-
-
-def _steps_s() -> Iterator[int]:
-    yield from _ROUND_STEPS_S
-    yield from (3600 * 2**doubling for doubling in count())
 
 
 def _suspicion(change: SuspicionChanged, game_ms: int) -> int:

@@ -1,4 +1,4 @@
-"""What events omit, found by playing a game again: the course of suspicion, and the loudest moment."""
+"""Replaying a game to find what events do not record: the course of suspicion and the loudest moment."""
 
 from collections import defaultdict
 
@@ -12,13 +12,13 @@ LOUD = 2
 
 
 class Tracer:
-    """Follows one game, on the clock that starts at its reset."""
+    """Traces one game. Its times are counted from the game's reset."""
 
     def __init__(self) -> None:
         self._suspicion: defaultdict[str, list[SuspicionChanged]] = defaultdict(list)
         self._intervals: list[LoudInterval] = []
         self._loud: dict[str, int | None] = {}
-        """The inputs that are loud, and since when that has counted."""
+        """The inputs that are loud, each with the time since which that has counted, if it counts."""
         self._now = 0
         self._differs = False
 
@@ -46,7 +46,7 @@ class Tracer:
         self._update_intervals(engine)
 
     def add_to(self, history: GameHistory, begins_ms: int, over_ms: int | None) -> None:
-        """Nothing counts before the game `begins`, or once it is `over`."""
+        """Add the trace to the history, leaving out what came before `begins_ms` or after `over_ms`."""
         for name in self._loud:
             self._end_interval(name)
         history.replays_differently = self._differs
@@ -59,12 +59,13 @@ class Tracer:
         intervals = []
         for name, since, lasted_ms in self._intervals:
             until = since + lasted_ms if over_ms is None else min(since + lasted_ms, over_ms)
-            if until >= (since := max(since, begins_ms)):
-                intervals.append(LoudInterval(name, since - begins_ms, until - since))
+            start = max(since, begins_ms)
+            if until >= start:
+                intervals.append(LoudInterval(name, start - begins_ms, until - start))
         history.loudest = max(intervals, key=lambda interval: interval.lasted_ms, default=None)
 
     def _update_intervals(self, engine: Engine) -> None:
-        """A hint, the siren, a pause or a walk test is not the players' noise."""
+        """Sound from a hint or the siren, or during a pause or a walk test, is not the players' noise."""
         state, inputs = engine.state, engine.inputs
         for name, since in list(self._loud.items()):
             if inputs.stimulus(name)[0] != LOUD or state.paused or state.walk_test:

@@ -28,7 +28,7 @@ def draw_chart(venue: Venue, party: tuple[Intruder, ...], *, suspicious: bool = 
     height = 1.9 + (3.6 if columns == 1 else 2.6) * rows
     figure = new_figure(10, height)
     about = f"Odds of detection in a round for {format_party(party)}, by distance"
-    add_heading(figure, venue.label or venue.name, about + ", in suspicious zones" * suspicious, 0.6)
+    add_heading(figure, venue, about, 0.6, suspicious=suspicious)
     edges = {"left": 0.1, "right": 0.95, "top": 1 - 1.45 / height, "bottom": 1.05 / height}
     panels = figure.add_gridspec(rows, columns, hspace=0.42, wspace=0.3, **edges)
     for place, watcher in enumerate(shown):
@@ -38,7 +38,8 @@ def draw_chart(venue: Venue, party: tuple[Intruder, ...], *, suspicious: bool = 
     lines, names = figure.axes[0].get_legend_handles_labels()
     figure.legend(lines, names, loc="center left", bbox_to_anchor=(0.5, 0.5), bbox_transform=inches, ncols=3)
     note = "Give the inputs a position, and this becomes a map."
-    note += f" {len(watchers) - MOST_PANELS} more watchers are not shown." * (len(watchers) > MOST_PANELS)
+    if len(watchers) > MOST_PANELS:
+        note += f" {len(watchers) - MOST_PANELS} more watchers are not shown."
     figure.text(0.6, 0.17, note, transform=inches, color=MUTED, fontsize=8.5)
     return figure
 
@@ -62,7 +63,7 @@ def _draw_panel(
     axes.scatter([set_mm / 1000] * 2, marked, s=24, color=INK, zorder=3, clip_on=False, label=unmeasured)
     title = textwrap.fill(watcher.label, 22, max_lines=1, placeholder="...")
     axes.set_title(
-        title + " (any range)" * (not depends_on_distance(watcher, party)), loc="left", fontsize=10
+        title if depends_on_distance(watcher, party) else f"{title} (any range)", loc="left", fontsize=10
     )
     axes.set(xlim=(0, far_mm / 1000), ylim=(-0.04, 1.04))
     axes.xaxis.set_major_formatter(EngFormatter("m"))

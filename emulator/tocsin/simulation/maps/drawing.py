@@ -32,7 +32,7 @@ from tocsin.simulation.plan.geometry import Box, Point, between, inside, towards
 BLIND = "#16222e"
 HEAT = LinearSegmentedColormap.from_list("heat", ["#33346b", "#71368a", "#bc3f7c", "#ee7154", "#fdc768"])
 MOST_LABELS = 40
-"""Of devices, and of zones. More would hide the map."""
+"""The most devices, and the most zones, that get labels. More would hide the map."""
 
 # Inches. The plan keeps its shape, and the page is cut to fit around it.
 _PAGE_WIDTH, _SIDE, _ABOVE, _BELOW, _TALLEST, _LINE = 10, 0.6, 1.05, 1.15, 8, 0.19
@@ -40,7 +40,7 @@ _LABEL_BOX = {"boxstyle": "round,pad=0.35", "facecolor": PAPER, "alpha": 0.72, "
 
 
 def draw_map(heat: HeatMap, route: Sequence[Point] = (), caption: str = "") -> Figure:
-    """`caption` stands for the route in the legend."""
+    """`caption` describes the route in the legend."""
     box = Box.around(
         [heat.grid.box[:2], heat.grid.box[2:]], margin=heat.grid.size * max(heat.grid.shape) / 50
     )
@@ -52,9 +52,9 @@ def draw_map(heat: HeatMap, route: Sequence[Point] = (), caption: str = "") -> F
     axes.set(xlim=(box.left, box.right), ylim=(box.bottom, box.top))
     axes.spines[:].set_visible(False)
 
-    venue, blind = heat.venue, heat.blind.sum() / max(1, heat.indoors.sum())
+    blind = heat.blind.sum() / max(1, heat.indoors.sum())
     about = f"Odds of detection in a round for {format_party(heat.party)}, at a {heat.pace}"
-    add_heading(figure, venue.label or venue.name, about + ", in suspicious zones" * heat.suspicious, _SIDE)
+    add_heading(figure, heat.venue, about, _SIDE, suspicious=heat.suspicious)
     _draw_floor(axes, heat)
     labels = _Labels(axes, box)
     labels.avoid_lines(heat.floor.walls)
@@ -111,29 +111,29 @@ def _draw_floor(axes: Axes, heat: HeatMap) -> None:
 
 
 def _draw_devices(axes: Axes, heat: HeatMap, labels: "_Labels") -> None:
-    senses = heat.floor.inputs
+    devices = heat.floor.inputs
     box = heat.grid.box
     floor = Rectangle(box[:2], box.width, box.height, transform=axes.transData)
-    for sense in senses.values():
-        if sense.acts_as != "microphone":  # its reach depends on the pace, and the colours show it
-            cone = Polygon(sense.coverage(), fill=False, edgecolor=INK, alpha=0.4, linewidth=0.7)
+    for device in devices.values():
+        if device.acts_as != "microphone":  # its reach depends on the pace, and the colours show it
+            cone = Polygon(device.coverage(), fill=False, edgecolor=INK, alpha=0.4, linewidth=0.7)
             axes.add_patch(cone).set_clip_path(floor)
-    points = [sense.position for sense in senses.values() if not sense.area]
+    points = [device.position for device in devices.values() if not device.area]
     xs, ys = np.reshape(points, (-1, 2)).T
     axes.scatter(xs, ys, s=70, color=PAPER, edgecolor=INK, linewidth=2, zorder=5)
     for point in points:
         labels.keep_clear([point], 9)
-    if len(senses) > MOST_LABELS:
+    if len(devices) > MOST_LABELS:
         return
-    sense_at = {sense.position: sense for sense in senses.values()}  # inputs in one place share a label
+    device_at = {device.position: device for device in devices.values()}  # inputs in one place share a label
     captions: dict[Point, dict[str, None]] = {}
     for layer in heat.layers():
         label = textwrap.fill(textwrap.fill(layer.watcher.label, 36, max_lines=1, placeholder="..."), 18)
         odds = " to ".join(dict.fromkeys(map(percent, heat.span(layer) or (0,))))
-        for name in filter(senses.__contains__, layer.watcher.inputs):
-            captions.setdefault(senses[name].position, {})[f"{label}\n{odds}"] = None
+        for name in filter(devices.__contains__, layer.watcher.inputs):
+            captions.setdefault(devices[name].position, {})[f"{label}\n{odds}"] = None
     for position, caption in captions.items():
-        facing, zone = sense_at[position].facing, heat.floor.zone_at(position)
+        facing, zone = device_at[position].facing, heat.floor.zone_at(position)
         turns = [(270 if facing is None else facing) + turn for turn in (0, 25, -25, 50, -50, 90, -90, 180)]
         around = (towards(position, turn, far * labels.em) for far in range(2, 12) for turn in turns)
         spots = [position, *(spot for spot in around if zone in (None, heat.floor.zone_at(spot)))]
@@ -142,7 +142,9 @@ def _draw_devices(axes: Axes, heat: HeatMap, labels: "_Labels") -> None:
 
 def _name_zones(heat: HeatMap, labels: "_Labels") -> None:
     outlines = heat.floor.outlines
-    for name, outline in outlines.items() if len(outlines) <= MOST_LABELS else ():
+    if len(outlines) > MOST_LABELS:
+        return
+    for name, outline in outlines.items():
         centre = heat.floor.label_point(name)
         around = (
             towards(centre, turn, far * labels.em) for far in range(0, 16, 2) for turn in range(-90, 270, 45)
@@ -193,7 +195,7 @@ class _Labels:
         def clashes(spot: Point) -> int:
             box = cover(spot)
             overlaps = (taken[:, :2] < box.max).all(axis=1) & (taken[:, 2:] > box.min).all(axis=1)
-            return int(overlaps.sum()) + 100 * (not (page.contains(*box.min) and page.contains(*box.max)))
+            return int(overlaps.sum()) + (0 if page.contains(*box.min) and page.contains(*box.max) else 100)
 
         best = min(spots, key=clashes)
         self._taken.append(cover(best))

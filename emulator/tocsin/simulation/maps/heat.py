@@ -1,7 +1,8 @@
 """The odds of detection in a round, at every spot of the floor plan.
 
-numpy does the geometry. The rule itself is asked once for each distinct meeting, through the same
-`Watcher.contest` as a live check, and numpy spreads the answers back over the grid.
+For each cell, numpy finds the case: the input's level, the distance, and which zone the cell is in. The rule
+is asked once for each distinct case, through the same `Watcher.contest` as a live check, and numpy copies the
+answers back to the cells.
 """
 
 import math
@@ -35,7 +36,7 @@ class Grid:
     """Square cells over a box, in rows from the bottom. A cell stands for its centre."""
 
     def __init__(self, box: Box, cells: int) -> None:
-        """`cells` lie along the longer side."""
+        """`cells` is the number of cells along the longer side."""
         self.size = max(box.width, box.height) / cells
         self.shape = rows, columns = tuple(
             math.ceil(side / self.size - 1e-9) for side in (box.height, box.width)
@@ -60,7 +61,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Layer:
-    """One watcher's share of a map."""
+    """The part of a map that comes from one watcher."""
 
     watcher: Watcher
     window: Window
@@ -81,9 +82,9 @@ def depends_on_distance(watcher: Watcher, party: Sequence[Intruder]) -> bool:
 
 
 class HeatMap:
-    """For a party that moves as one.
+    """The map for a party that moves together.
 
-    With no `situation` it is alone, in a new game. With one, everybody else stays where they are.
+    With no `situation`, the party is alone in a new game. With one, everybody else stays where they are.
     """
 
     def __init__(
@@ -131,7 +132,7 @@ class HeatMap:
 
     @property
     def odds(self) -> Odds:
-        """That at least one watcher detects the party."""
+        """The odds that at least one watcher detects the party."""
         return self._totals.odds
 
     @property
@@ -142,8 +143,8 @@ class HeatMap:
     def layers(self) -> Iterator[Layer]:
         """One at a time, so that memory does not grow with the number of watchers."""
         for watcher in watchers_of(self.venue).values():
-            if senses := self._senses_of(watcher):
-                yield self._layer(watcher, senses)
+            if devices := self._devices_of(watcher):
+                yield self._layer(watcher, devices)
 
     def span(self, layer: Layer) -> tuple[float, float] | None:
         """A watcher's least and greatest odds where it senses the party, in its own zone if it can."""
@@ -152,66 +153,64 @@ class HeatMap:
         return (odds.min(), odds.max()) if odds.size else None
 
     def notes(self) -> list[str]:
-        """What the map knows of distance, and what it leaves out."""
+        """Return notes on how the map treats distance, and on what it leaves out."""
         measured, fixed = [], []
         for name, watcher in watchers_of(self.venue).items():
             if depends_on_distance(watcher, self.party):
-                measures = {sense.measures_distance for sense in self._senses_of(watcher)}
-                measured += [watcher.label] * (True in measures)
-                fixed += [f"{watcher.label} at {self.venue.watchers[name].distance / 1000:g} m"] * (
-                    False in measures
-                )
+                measures = {device.measures_distance for device in self._devices_of(watcher)}
+                if True in measures:
+                    measured.append(watcher.label)
+                if False in measures:
+                    fixed.append(f"{watcher.label} at {self.venue.watchers[name].distance / 1000:g} m")
         groups = {
             "Odds fall off where a radar measures the distance": measured,
             "No falloff where no input can tell the distance": fixed,
             "Left out, for want of a position": self.floor.unplaced,
         }
         if all(self._zone_of.values()):
-            groups["Sensing into another zone, and taking the party there for a stranger"] = (
-                self._totals.cross_zone
-            )
+            stranger = "Sensing into another zone, and taking the party there for a stranger"
+            groups[stranger] = self._totals.cross_zone
         return [f"{heading}: {_format_names(names)}." for heading, names in groups.items() if names]
 
     def checked_instead(self) -> dict[str, list[str]]:
         """Those outside the party whose odds the map shows, each with the watchers that check them."""
-        _ = self._totals
+        _ = self._totals  # adding up the layers finds them
         return {who: list(watchers) for who, watchers in self._checked_instead.items()}
 
-    def _senses_of(self, watcher: Watcher) -> list[SimulatedInput]:
+    def _devices_of(self, watcher: Watcher) -> list[SimulatedInput]:
         return [
             self.floor.inputs[name].for_effort(self.pace.effort)
             for name in self._watcher_situations[watcher.name].inputs
             if name in self.floor.inputs
         ]
 
-    def _layer(self, watcher: Watcher, senses: list[SimulatedInput]) -> Layer:
+    def _layer(self, watcher: Watcher, devices: list[SimulatedInput]) -> Layer:
         window = self.grid.window(
-            Box.around(end for sense in senses for end in (sense.box[:2], sense.box[2:]))
+            Box.around(end for device in devices for end in (device.box[:2], device.box[2:]))
         )
         spots, zones = self.grid.spots(window), self._zones[window]
         odds, strongest = np.zeros(zones.shape), np.zeros(zones.shape, np.int64)
         # 0 outside every outline, 1 in another zone and 2 in its own, as in `_parties`.
         location = (zones != NOWHERE).astype(np.int64) + (zones == self._zone_numbers.get(watcher.zone))
-        for sense in senses:
-            level = np.broadcast_to(sense.level(spots, self.pace.effort), zones.shape)
-            steps = sense.range_steps(spots).astype(np.int64) * (level > 0) if sense.measures_distance else 0
-            distance_mm = (
-                steps * RANGE_STEP_MM
-                if sense.measures_distance
-                else self.venue.watchers[watcher.name].distance
-            )
+        for device in devices:
+            level = np.broadcast_to(device.level(spots, self.pace.effort), zones.shape)
+            steps: Any = 0
+            distance_mm = self.venue.watchers[watcher.name].distance
+            if device.measures_distance:
+                steps = np.where(level > 0, device.range_steps(spots).astype(np.int64), 0)
+                distance_mm = steps * RANGE_STEP_MM
             strength = level * _FARTHEST_MM - distance_mm  # the loudest input counts, then the nearest
-            cases = (steps * 3 + level) * 3 + location
-            np.copyto(odds, self._odds_of(watcher, sense, cases), where=strength > strongest)
+            cases = (steps * 3 + level) * 3 + location  # three values in one number, for np.bincount
+            np.copyto(odds, self._odds_of(watcher, device, cases), where=strength > strongest)
             np.maximum(strongest, strength, out=strongest)
         return Layer(watcher, window, odds, strongest > 0)
 
-    def _odds_of(self, watcher: Watcher, sense: SimulatedInput, cases: NDArray[np.int64]) -> Odds:
+    def _odds_of(self, watcher: Watcher, device: SimulatedInput, cases: NDArray[np.int64]) -> Odds:
         counts, parties = np.bincount(cases.ravel()), self._parties(watcher.zone)
         odds, settings = np.zeros(len(counts)), self._watcher_situations[watcher.name]
         for case in np.flatnonzero(counts).tolist():
             steps, level, location = case // 9, case // 3 % 3, case % 3
-            distance_mm = watcher.distance(steps * RANGE_STEP_MM if sense.measures_distance else None)
+            distance_mm = watcher.distance(steps * RANGE_STEP_MM if device.measures_distance else None)
             scene = Scene(level, distance_mm, settings.suspicious, settings.modifier, settings.deafened)
             if level and (contest := watcher.contest(parties[location], scene)):
                 odds[case] = contest.odds
@@ -240,7 +239,7 @@ def overlay(
     if not floor_of(venue).inputs:
         raise ValueError("no input has a `position` or an `area` on the plan")
     heat = HeatMap(venue, party or party_of(venue), pace, OVERLAY_CELLS, situation=situation)
-    # A doubt is never rounded to a certainty.
+    # Odds are never rounded to 0% or 100%.
     whole = np.floor(100 * heat.odds + 0.5).clip(heat.odds > 0, 99 + (heat.odds == 1))
     percent = np.ma.masked_array(whole.astype(int), ~heat.indoors)
     rows, columns = heat.grid.shape
@@ -255,4 +254,5 @@ def overlay(
 
 
 def _format_names(names: list[str], most: int = 6) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown

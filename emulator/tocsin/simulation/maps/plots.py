@@ -11,6 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from tocsin.engine.roster import Intruder
+from tocsin.venue import Venue
 
 PAPER, INK, MUTED, FAINT, ACCENT = "#0b0f16", "#e9edf3", "#93a0b2", "#3a4656", "#54e6c4"
 _STYLE: dict[Any, Any] = {
@@ -47,9 +48,11 @@ def new_figure(width: float, height: float) -> Figure:
     return figure
 
 
-def add_heading(figure: Figure, title: str, about: str, margin: float) -> None:
+def add_heading(figure: Figure, venue: Venue, about: str, margin: float, *, suspicious: bool) -> None:
+    if suspicious:
+        about += ", in suspicious zones"
     top, inches = figure.get_figheight(), figure.dpi_scale_trans
-    title = textwrap.fill(title, 55, max_lines=1, placeholder="...")
+    title = textwrap.fill(venue.label or venue.name, 55, max_lines=1, placeholder="...")
     figure.text(margin, top - 0.5, title, transform=inches, fontsize=17, fontweight="bold")
     figure.text(margin, top - 0.8, about, transform=inches, fontsize=10.5, color=MUTED)
 

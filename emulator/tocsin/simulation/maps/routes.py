@@ -59,7 +59,7 @@ class Route:
 def route_along(
     venue: Venue, party: tuple[Intruder, ...], path: Sequence[Point], pace: Pace, *, suspicious: bool = False
 ) -> Route:
-    """The party keeps together, and is as it starts the game. Every zone is armed."""
+    """The party walks together, with the gear that it has at the start of a game. Every zone is armed."""
     require_on_the_plan(venue, path)
     if obstacle := next(floor_of(venue).obstacles(path), None):
         raise NoRoute(obstacle)

@@ -1,7 +1,7 @@
-"""The safest way between two points: Dijkstra's search over the cells of a heat map.
+"""The safest route between two points, found by Dijkstra's search over the cells of a heat map.
 
-Risk is -log(the odds of going unseen), which adds up along a way. A watcher keeps its dice for a
-round, so a step costs whatever it adds to each watcher's risk, and a share of the next round.
+Risk is -log(the odds of going unseen), so risks can be added along a path. A watcher keeps its dice for a
+round. A step therefore costs what it adds to each watcher's risk, plus a share of the next round's risk.
 """
 
 import heapq
@@ -56,9 +56,9 @@ class _RiskGrid:
     def __init__(self, heat: HeatMap) -> None:
         self._heat, self.grid, self._walls = heat, heat.grid, heat.floor.walls
         self._risks = np.zeros((3, 3, *self.grid.shape))
-        """By a step's rows and columns, then the cell that it leaves. Infinite where it cannot be taken."""
+        """Indexed by a step's direction and then by the cell that it leaves. A blocked step is infinite."""
         self._risk_of_time = np.zeros(self.grid.shape)
-        """The risk of each metre, from the further rounds that it takes."""
+        """The risk of each metre that comes from the further rounds that walking it takes."""
         self._free = heat.indoors.copy()
         """The cells that are on the floor and clear of every wall."""
         self._block_walls()
@@ -78,7 +78,7 @@ class _RiskGrid:
         return path if any(self._heat.floor.obstacles(neat)) else neat
 
     def _cell_at(self, point: Point) -> Cell:
-        """The nearest on the point's own side of any wall."""
+        """Return the nearest free cell that is on the same side of every wall as the point."""
         if on_a_wall := next(self._heat.floor.obstacles([point]), None):
             raise NoRoute(on_a_wall)
         rows, columns = self.grid.window(Box.around([point], margin=3 * self.grid.size))
@@ -117,7 +117,7 @@ class _RiskGrid:
         return [divmod(number, columns) for number in reversed(path)]
 
     def _straightened(self, points: list[Point], cells: list[Cell]) -> Iterator[Point]:
-        """The corners that are left when every staircase that can be cut at no more risk has been."""
+        """Replace zigzags with straight lines wherever that adds no risk, and yield the corners."""
         so_far = np.cumsum([0, *(self._risk_of_line(*leg) for leg in pairwise(cells))])
 
         def can_cut(one: int, other: int) -> bool:

@@ -1,4 +1,4 @@
-"""All of a game in progress that changes its odds, as plain data that can go to another process."""
+"""Everything in a running game that changes its odds, as plain data that can go to another process."""
 
 from itertools import filterfalse
 
@@ -11,18 +11,16 @@ from tocsin.venue.game.zones import ZoneState
 
 
 class WatcherSituation(Struct):
-    """How a watcher would meet someone in a round that opened now."""
+    """What would affect a watcher's check in a round that opened now."""
 
     inputs: tuple[str, ...]
-    """Those that would count."""
+    """The inputs that would count."""
     suspicious: bool = False
     modifier: int = 0
     deafened: bool = False
 
 
 class GameSituation(Struct):
-    """How the game stands."""
-
     difficulty: str
     characters: dict[str, CharacterRecord]
     zones: dict[str, str | None]
