@@ -12,7 +12,7 @@ from support.recordings import record, step
 from tocsin.simulation.debrief import highlights
 from tocsin.simulation.debrief.history import LoudInterval
 from tocsin.simulation.debrief.history_builder import read_histories
-from tocsin.simulation.debrief.page import debrief_page, season_page
+from tocsin.simulation.debrief.page import debrief_page, game_page, season_page
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.debrief.season import season_of
 from tocsin.simulation.debrief.spreadsheet import game_csv, season_csv
@@ -55,6 +55,7 @@ def test_the_loudest_moment_is_the_longest_that_counted(history_of):
         step("40s", level=2, for_="3s"),
     )
     assert history.loudest == LoudInterval("pir", 40_000, 2999)
+    assert "loudest: pir, for 3 s" in game_page(history)
 
 
 def test_only_the_gear_that_counted_is_credited(history_of):
