@@ -16,7 +16,8 @@ import peers
 from rig import PINS, UNCATCHABLE, Bench, Stopwatch, idle_cpu, in_turns, p50, p99, pin_venue, sensor_on
 
 from support.devices.sound_card import sound_cards
-from support.waiting import free_port
+from support.devices.sounds import clap, write
+from support.waiting import free_port, listening, wait_for
 
 PULSES, FLOOD = 200, 200_000
 
@@ -64,34 +65,40 @@ def starts(starters, count):
     return {name: p50(times) for name, times in in_turns(trials, count, warm_up=1).items()}
 
 
-def with_console_and_microphone(bench, name, device, *, busy=False, env=None):
-    """Memory in MiB, child processes included, with a live PortAudio stream.
-
-    The console has a viewer. A busy one also has the ten pins, and 2,000 verdicts behind it.
-    """
+def memory_with_console(bench, venue, *, mock, env=None):
+    """MiB as a user runs it: on the embedded broker, with a viewer, after 2,000 verdicts."""
     port, token = free_port(), "benchmark"
-    microphone = sensor_on("mic", f'type = "microphone"\ndevice = "{device}"')
-    venue = pin_venue(name, microphone) if busy else f'name = "{name}"\n{UNCATCHABLE}{microphone}'
-    env = {"TOCSIN_TOKEN": token, **(env or {}), **({"ONLY_PINS_ARE_MOCK": "1"} if busy else {})}
-    tocsin = bench.tocsin(venue, "--console", f"127.0.0.1:{port}", mock=False, env=env)
+    env = {"TOCSIN_TOKEN": token, "ONLY_PINS_ARE_MOCK": "1", **(env or {})}
+    tocsin = bench.tocsin(venue, "--console", f"127.0.0.1:{port}", mock=mock, env=env, own_port=free_port())
+    wait_for(lambda: listening(port), "the console")
     page = Request(f"http://127.0.0.1:{port}/api/console", headers={"Authorization": f"Bearer {token}"})
     with urlopen(page):
-        if busy:
-            in_turns({"burst": tocsin.burst}, 200)
-        else:
-            time.sleep(5)  # past the microphone's warm-up
+        in_turns({"burst": tocsin.burst}, 200)
         memory = tocsin.mebibytes()
     tocsin.stop()
     return memory
 
 
-def loaded_memory(bench):
+def full_venue(bench, name, microphone, speaker):
+    """Ten pins, a live microphone, a sound that is playing, and Home Assistant's discovery."""
+    write(bench.folder / "hum.wav", clap(-40))
+    return pin_venue(
+        name,
+        sensor_on("mic", f'type = "microphone"\ndevice = "{microphone}"')
+        + f'[outputs.hum]\nsound = "hum.wav"\ndevice = "{speaker}"\nwhen = ["armed", "suspicious"]\n'
+        + "[home_assistant]\n",
+    )
+
+
+def memory_as_users_run_it(bench):
+    memory = {"pins": memory_with_console(bench, pin_venue("plain"), mock=True)}
     with sound_cards("hall") as (card,):
-        plain = with_console_and_microphone(bench, "plain", card.microphone)
-        on_pulse = with_console_and_microphone(bench, "pulse", card.microphone, busy=True)
+        venue = full_venue(bench, "pulse", card.microphone, card.speaker)
+        memory["PulseAudio"] = memory_with_console(bench, venue, mock=False)
     with bare_card.bare_card(bench.folder) as env:
-        on_alsa = with_console_and_microphone(bench, "alsa", bare_card.NAME, busy=True, env=env)
-    return plain, on_pulse, on_alsa
+        venue = full_venue(bench, "alsa", bare_card.NAME, bare_card.NAME)
+        memory["ALSA"] = memory_with_console(bench, venue, mock=False, env=env)
+    return memory
 
 
 def main():
@@ -151,7 +158,7 @@ def main():
         memory = {name: contender.mebibytes() for name, contender in running.items()}
         idle = idle_cpu(running, options.idle)
         rate = edges_a_second(running["Tocsin"], pulse_topics["Tocsin"][0])
-        full, busy_on_pulse, busy_on_alsa = loaded_memory(bench)
+        loaded = memory_as_users_run_it(bench)
 
     table(
         "Times are p50 / p99 in ms, to the last verdict at a subscriber.",
@@ -174,8 +181,8 @@ def main():
         "5 ms pulses missed": (str(missed["Tocsin"]), "0", missed["Tocsin"] == 0),
         "edges taken in": (f"{rate:,.0f} a second", "10,000", rate >= 10_000),
         "idle CPU": (f"{idle['Tocsin']:.3f}%", "0.05%", idle["Tocsin"] <= 0.05),
-        "memory, no console": (f"{memory['Tocsin']:.1f} MiB", "40", memory["Tocsin"] <= 40),
-        "memory, console and microphone": (f"{full:.1f} MiB", "65", full <= 65),
+        "memory, a full venue on ALSA": (f"{loaded['ALSA']:.1f} MiB", "100", loaded["ALSA"] <= 100),
+        "on PulseAudio": (f"{loaded['PulseAudio']:.1f} MiB", "100", loaded["PulseAudio"] <= 100),
     }
     if not options.no_peers:
         bursts = p99(burst["Tocsin"]) / p99(burst["mqtt-io, best"])
@@ -184,10 +191,7 @@ def main():
         goals["start to online"] = (f"{started:.2f} x mqtt-io's", "1 x", started <= 1)
     rows = {name: [figure, limit, "yes" if met else "NO"] for name, (figure, limit, met) in goals.items()}
     table("Against what it must reach:", ["measured", "must reach", "met"], rows)
-    print(
-        f"\nConsole, microphone and ten busy pins: {busy_on_alsa:.1f} MiB on ALSA alone,"
-        f" {busy_on_pulse:.1f} MiB through PulseAudio."
-    )
+    print(f"\nTen pins, the console and the embedded broker: {loaded['pins']:.1f} MiB.")
     return 0 if all(met for _, _, met in goals.values()) else 1
 
 

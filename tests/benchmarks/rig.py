@@ -26,6 +26,7 @@ HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent))
 
 from support.network.brokers import Mosquitto  # noqa: E402
+from support.waiting import listening, wait_for  # noqa: E402
 
 gc.disable()  # a collection in the process that holds the stopwatch would be timed as the contender's
 
@@ -57,7 +58,7 @@ def pin_venue(name, more=""):
 class Stopwatch:
     """Notes when each message under some topics arrives."""
 
-    def __init__(self, port, *topics):
+    def __init__(self, port, *topics, retained=False):
         self.arrivals = queue.SimpleQueue()
         self.client = client = Client(CallbackAPIVersion.VERSION2)
         client.on_socket_open = lambda _c, _d, link: link.setsockopt(
@@ -65,7 +66,7 @@ class Stopwatch:
         )
         client.on_subscribe = lambda *_: self.arrivals.put(None)
         client.on_message = lambda _c, _d, message: (
-            message.retain or self.arrivals.put((time.monotonic(), message))
+            (message.retain and not retained) or self.arrivals.put((time.monotonic(), message))
         )
         client.connect("127.0.0.1", port)
         client.subscribe([(topic, 1) for topic in topics])
@@ -98,10 +99,12 @@ class Stopwatch:
 class Contender:
     """A running program, and the topic on which it answers an edge."""
 
-    def __init__(self, bench, command, *, status, verdicts, online=b"online", payloads=None, env=None):
-        self.verdicts, self._payloads = bench.stopwatch(verdicts), payloads
-        self.port = bench.broker.port
-        starting = Stopwatch(bench.broker.port, status)
+    def __init__(
+        self, bench, command, *, status, verdicts, online=b"online", payloads=None, env=None, own_port=None
+    ):
+        """`own_port` is for a program that brings its own broker."""
+        self.port, self._payloads = own_port or bench.broker.port, payloads
+        starting = None if own_port else Stopwatch(self.port, status)
         ours, theirs = os.pipe()
         self._stamps = os.fdopen(ours)
         began = time.monotonic()
@@ -116,6 +119,9 @@ class Contender:
             env={**os.environ, "STAMPS_FD": str(theirs), "GPIOZERO_PIN_FACTORY": "mock", **(env or {})},
         )
         os.close(theirs)
+        wait_for(lambda: listening(self.port), "the broker")
+        starting = starting or Stopwatch(self.port, status, retained=True)
+        self.verdicts = Stopwatch(self.port, verdicts)
         bench.cleanup.callback(self.stop)
         try:
             self.start_s = starting.next([online]) - began
@@ -188,7 +194,7 @@ class Bench:
         command = [sys.executable, HERE / "driven.py", "floor", self.broker.port, *PINS]
         return Contender(self, command, status="floor/status", verdicts="floor/check")
 
-    def tocsin(self, venue, *arguments, mock=True, env=None):
+    def tocsin(self, venue, *arguments, mock=True, env=None, own_port=None):
         """With no arguments, it has no console. Each needs a venue name of its own."""
         name = tomllib.loads(venue)["name"]
         (self.folder / f"{name}.toml").write_text(venue)
@@ -199,13 +205,12 @@ class Bench:
             "run",
             f"{name}.toml",
             "--broker",
-            self.broker.url,
+            f"embedded:{own_port}" if own_port else self.broker.url,
         ]
         command += ["--state", tempfile.mkdtemp(dir=self.folder), *["--mock"] * mock]
         command += arguments or ["--no-console"]
-        return Contender(
-            self, command, status=f"tocsin/{name}/status", verdicts=f"tocsin/{name}/event/check", env=env
-        )
+        status, verdicts = f"tocsin/{name}/status", f"tocsin/{name}/event/check"
+        return Contender(self, command, status=status, verdicts=verdicts, env=env, own_port=own_port)
 
 
 def in_turns(trials, count, warm_up=10):

@@ -9,7 +9,6 @@ from support.games import hall
 from support.network.endpoints import WebRelay
 from support.waiting import free_port, wait_for
 from tocsin.service.journal.downtime import boot_id
-from tocsin.service.runtime.freezes import LATE_AFTER_MS
 
 ON_OFF = 'payload = "ON"\notherwise = "OFF"\n'
 
@@ -171,6 +170,7 @@ def test_an_alarm_that_fell_due_in_a_freeze_does_not_beat_a_release_that_waited(
     dashboard.until("state", "pending")
     with daemon.frozen():
         dashboard.publish(f"{site.prefix}command", "release")
+        wait_for(lambda: dashboard.values("command"), "the broker to pass it on")
     dashboard.until("state", "disarmed")
     dashboard.send("pause")
     assert dashboard.events("alarm") == heard(dashboard, "prop") == []
