@@ -1,6 +1,8 @@
 # Every target sets up what it needs, given Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+# Most tests wait for other processes, so more of them than there are cores can run at once.
+JOBS ?= 4
 
 .PHONY: demo test lint reference bench faults
 
@@ -8,7 +10,7 @@ demo: .venv/.has-base
 	$(BIN)/tocsin demo $(ARGS)
 
 test: .venv/.has-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n $(JOBS) $(ARGS)
 
 lint: .venv/.has-test .venv/.has-lint
 	$(BIN)/ruff check .
