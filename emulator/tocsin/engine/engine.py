@@ -11,7 +11,7 @@ All that the engine knows is in `state`. So the same venue, seed and timed messa
 updates, and a game that is restored from a snapshot plays on exactly as the original would.
 """
 
-from typing import Any, Self
+from typing import Any, Literal, Self, assert_never, assert_type
 
 import msgspec
 
@@ -114,47 +114,60 @@ class Engine(Game):
         self.outputs.follow()
 
     def _expire(self, timer: TimerKind, name: str) -> None:
-        """A timer whose subject has left an edited venue matches no case."""
         rounds = self.rounds
-        match timer:
-            case TimerKind.ROUND if name in rounds.watchers:
-                rounds.end(name)
-                rounds.review([rounds.watchers[name]])
-                self.outputs.follow()
-            case TimerKind.PHASE if name in rounds.by_zone:
-                self.zones.end_phase(name)
-                self.outputs.follow()  # an alarm ends for them too, even if the next begins at once
-                rounds.review(rounds.by_zone[name])
-                self.outputs.follow()
-            case TimerKind.TRIP if name in rounds.by_input:
-                self.inputs.end_trip(name)
-                self._review_input(name)
-            case _:
-                self._expire_rarer(timer, name)
-                self._review_everything()
+        if not self._still_exists(timer, name):
+            self._review_everything()
+        elif timer is TimerKind.ROUND:
+            rounds.end(name)
+            rounds.review([rounds.watchers[name]])
+            self.outputs.follow()
+        elif timer is TimerKind.PHASE:
+            self.zones.end_phase(name)
+            self.outputs.follow()  # an alarm ends for them too, even if the next begins at once
+            rounds.review(rounds.by_zone[name])
+            self.outputs.follow()
+        elif timer is TimerKind.TRIP:
+            self.inputs.end_trip(name)
+            self._review_input(name)
+        else:
+            match timer:
+                case TimerKind.GRACE:
+                    self.zones.end_grace(name)
+                case TimerKind.WATCHER_BYPASS:
+                    rounds.end_bypass(name)
+                case TimerKind.INPUT_BYPASS:
+                    self.inputs.end_bypass(name)
+                case TimerKind.STUCK:
+                    self.inputs.mark_stuck(name)
+                case TimerKind.LEFT_OVER:
+                    self.inputs.end_wait_for_report(name)
+                case TimerKind.MUTE:
+                    self.inputs.mute(None)
+                case TimerKind.GEAR:
+                    self.roster.end_loan(*name.split("/"))
+                case TimerKind.SEARCH:
+                    self.searches.finish(name)
+                case TimerKind.OBSERVATION:
+                    self.effects.expire(timer, name)
+                case _:
+                    assert_type(timer, Literal[TimerKind.OUTPUT])  # which only asks for a review
+            self._review_everything()
 
-    def _expire_rarer(self, timer: TimerKind, name: str) -> None:
-        """An output's timer needs no case: it only asks for a review."""
-        rounds = self.rounds
+    def _still_exists(self, timer: TimerKind, name: str) -> bool:
+        """A timer's subject may have left a venue that was edited during the game."""
         match timer:
-            case TimerKind.GRACE if name in rounds.by_zone:
-                self.zones.end_grace(name)
-            case TimerKind.WATCHER_BYPASS if name in rounds.watchers:
-                rounds.end_bypass(name)
-            case TimerKind.INPUT_BYPASS if name in rounds.by_input:
-                self.inputs.end_bypass(name)
-            case TimerKind.STUCK if name in rounds.by_input:
-                self.inputs.mark_stuck(name)
-            case TimerKind.LEFT_OVER if name in rounds.by_input:
-                self.inputs.end_wait_for_report(name)
-            case TimerKind.MUTE:
-                self.inputs.mute(None)
-            case TimerKind.GEAR if name.partition("/")[0] in self.roster.records:
-                self.roster.end_loan(*name.split("/"))
-            case TimerKind.SEARCH if name in self.roster.records:
-                self.searches.finish(name)
-            case TimerKind.OBSERVATION:
-                self.effects.expire(timer, name)
+            case TimerKind.ROUND | TimerKind.WATCHER_BYPASS:
+                return name in self.rounds.watchers
+            case TimerKind.PHASE | TimerKind.GRACE:
+                return name in self.rounds.by_zone
+            case TimerKind.TRIP | TimerKind.INPUT_BYPASS | TimerKind.STUCK | TimerKind.LEFT_OVER:
+                return name in self.rounds.by_input
+            case TimerKind.GEAR | TimerKind.SEARCH:
+                return name.partition("/")[0] in self.roster.records
+            case TimerKind.MUTE | TimerKind.OBSERVATION | TimerKind.OUTPUT:
+                return True
+            case _:
+                assert_never(timer)
 
     def _start(self, started: Started) -> None:
         state = self.state

@@ -9,6 +9,7 @@ from support.games import hall
 from support.network.endpoints import WebRelay
 from support.waiting import free_port, wait_for
 from tocsin.service.journal.downtime import boot_id
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 
 ON_OFF = 'payload = "ON"\notherwise = "OFF"\n'
 
