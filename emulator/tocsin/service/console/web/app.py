@@ -137,11 +137,9 @@ class Pages:
         if not await self._screen_guesses.is_right(request, key, self._access.screen_key):
             raise HTTPException(401, "this screen needs its link: find it in the console, under Game")
         zone = self._zone_in(request)
-        return (
-            json_response({})
-            if "probe" in request.query_params
-            else Stream(self._viewers, Channel.SCREEN, zone=zone)
-        )
+        if "probe" in request.query_params:
+            return json_response({})
+        return Stream(self._viewers, Channel.SCREEN, zone=zone)
 
 
 class Api:
@@ -149,10 +147,8 @@ class Api:
         self._commands, self._runner = WebCommands(daemon.referee), JobRunner()
         self._daemon, self._referee = daemon, daemon.referee
         self._guard, self._viewers, self._emulation = guard, viewers, emulation
-        options = daemon.options
-        self._layout = msgspec.json.encode(
-            layout(self._referee.venue, mock=options.mock, scripted=bool(options.feed))
-        )
+        drawn = layout(self._referee.venue, mock=daemon.options.mock, scripted=bool(daemon.options.feed))
+        self._layout = msgspec.json.encode(drawn)
         # Each connection waits for one call at most, so the limiter never has to drop one.
         self._calls: RateLimiter[Callable[[], object]] = RateLimiter(
             daemon.loop, lambda _, function: function(), hold=MOST_CONNECTIONS

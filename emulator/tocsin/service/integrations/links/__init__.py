@@ -8,28 +8,14 @@ it to the MQTT queue (`mqtt_queue`) or to a thread (`workers`) that calls the en
 from contextlib import ExitStack
 
 from tocsin.service.errors import CannotRun
+from tocsin.service.integrations.links import outputs, transports
 from tocsin.service.integrations.links.cues import Dispatcher, EventCues, Heartbeat
 from tocsin.service.integrations.links.endpoints import connect
 from tocsin.service.integrations.links.incoming import Subscriptions
 from tocsin.service.integrations.links.mqtt_queue import MqttQueue
-from tocsin.service.integrations.links.outputs import (
-    CueOutput,
-    MqttWriter,
-    RetainedWriter,
-    UrlWriter,
-    ValueOutput,
-    ValueWriter,
-)
 from tocsin.service.integrations.links.presence import PresenceConnection
 from tocsin.service.integrations.links.secret import url_secret
-from tocsin.service.integrations.links.transports import (
-    HttpTransport,
-    LinkTransport,
-    MqttTransport,
-    OscTransport,
-    UrlTransport,
-)
-from tocsin.service.integrations.links.workers import CueWorker, ValueWorker, Worker
+from tocsin.service.integrations.links.workers import CueWorker, Worker
 from tocsin.service.parts import Daemon
 from tocsin.service.runtime.clock import now_ms
 from tocsin.venue.links.addresses import Url
@@ -66,7 +52,7 @@ class _OutgoingLinks:
         self._dispatcher = Dispatcher(daemon.referee)
         self._mqtt_queue = MqttQueue(daemon.referee, daemon.connection)
         self._event_cues = EventCues(daemon.referee, self._dispatcher)
-        self._outputs: list[ValueOutput] = []
+        self._outputs: list[outputs.ValueOutput] = []
         self._workers: list[Worker] = []
         self._cue_workers: dict[str, CueWorker] = {}
 
@@ -79,9 +65,9 @@ class _OutgoingLinks:
     def add_output(self, name: str, source: str, link: Outgoing) -> None:
         transport = self._transport(source, link)
         if link.otherwise is None:
-            self._daemon.outputs.add(name, CueOutput(transport, self._dispatcher))
+            self._daemon.outputs.add(name, outputs.CueOutput(transport, self._dispatcher))
             return
-        output = ValueOutput(name, transport, self._writer(transport), self._dispatcher)
+        output = self._value_output(name, transport)
         self._outputs.append(output)
         self._daemon.outputs.add(name, output)
 
@@ -93,10 +79,10 @@ class _OutgoingLinks:
         for worker in self._workers:
             worker.close(deadline_ms)
 
-    def _transport(self, source: str, link: Outgoing) -> LinkTransport:
+    def _transport(self, source: str, link: Outgoing) -> transports.LinkTransport:
         if link.url is None:
-            return MqttTransport(self._referee, source, link, str(link.topic), self._mqtt_queue)
-        kind = OscTransport if link.url.scheme == "osc" else HttpTransport
+            return transports.MqttTransport(self._referee, source, link, str(link.topic), self._mqtt_queue)
+        kind = transports.OscTransport if link.url.scheme == "osc" else transports.HttpTransport
         return kind(self._referee, source, link, link.url, self._cue_worker(source, link.url, link.timeout))
 
     def _cue_worker(self, source: str, url: Url, timeout_ms: int) -> CueWorker:
@@ -107,14 +93,14 @@ class _OutgoingLinks:
             self._workers.append(self._cue_workers[source])
         return self._cue_workers[source]
 
-    def _writer(self, transport: LinkTransport) -> ValueWriter:
-        if isinstance(transport, UrlTransport):
-            worker = ValueWorker(self._referee, transport.source)
-            self._workers.append(worker)
-            return UrlWriter(transport, worker)
+    def _value_output(self, name: str, transport: transports.LinkTransport) -> outputs.ValueOutput:
+        if isinstance(transport, transports.UrlTransport):
+            output = outputs.UrlOutput(name, transport, self._dispatcher)
+            self._workers.append(output.worker)
+            return output
         if transport.link.retain:
-            return RetainedWriter(self._referee)
-        return MqttWriter(self._referee, self._daemon.connection)
+            return outputs.RetainedOutput(name, transport, self._dispatcher)
+        return outputs.MqttOutput(name, transport, self._dispatcher, self._daemon.connection)
 
 
 def _validate_http(daemon: Daemon) -> None:

@@ -50,12 +50,8 @@ class Heartbeat:
     def __init__(
         self, transport: LinkTransport, every_ms: int, connection: Connection, dispatcher: Dispatcher
     ) -> None:
-        self._transport, self._every_ms, self._connection, self._dispatcher = (
-            transport,
-            every_ms,
-            connection,
-            dispatcher,
-        )
+        self._transport, self._every_ms = transport, every_ms
+        self._connection, self._dispatcher = connection, dispatcher
         self._timer = Timer(transport.referee.loop, self._send)
         callbacks = connection.on_up if transport.link.topic else transport.referee.on_start
         callbacks.append(self._send)
@@ -90,9 +86,8 @@ class EventCues:
             if word in self._by_word
         ]
         if wanted and not result.late:
-            self._dispatcher.call_soon(
-                partial(self._send_cues, wanted, TemplateContext(self._referee, result.time), result.born_ms)
-            )
+            context = TemplateContext(self._referee, result.time)
+            self._dispatcher.call_soon(partial(self._send_cues, wanted, context, result.born_ms))
 
     def _send_cues(self, wanted: list[tuple[Event, str]], context: TemplateContext, born_ms: int) -> None:
         """One cause can raise several zones. Equal messages are sent once, so that it costs one penalty."""

@@ -1,10 +1,11 @@
 """Links that are outputs: the engine says whether each is on, and this module sends that value.
 
 A cue is sent soon or never. An output is different: only its latest value matters, and that value
-must arrive. So a writer never drops it, and tries again until the device or the broker has taken it.
+must arrive. So it is never dropped, and is sent again until the device or the broker has taken it.
 """
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from functools import partial
 
 from tocsin.service.integrations.links.cues import Dispatcher
 from tocsin.service.integrations.links.transports import LinkMessage, LinkTransport, UrlTransport
@@ -13,43 +14,8 @@ from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import MOST_IN_FLIGHT
 from tocsin.service.mqtt.session import Session
 from tocsin.service.runtime.loop import Timer
-from tocsin.service.runtime.referee import Referee
 
 _FULL_WINDOW_RETRY_MS = 100
-
-
-class ValueWriter(Protocol):
-    def set(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
-        """Bring the device to this value. `at_once` skips any earlier one that still waits."""
-
-
-class ValueOutput:
-    """A link that has an `otherwise`."""
-
-    def __init__(
-        self, name: str, transport: LinkTransport, writer: ValueWriter, dispatcher: Dispatcher
-    ) -> None:
-        self._name, self._transport, self._writer, self._dispatcher = name, transport, writer, dispatcher
-        self._on = False
-
-    def switch(self, on: bool) -> None:
-        transport, state = self._transport, self._transport.referee.engine.state
-        self._on = on
-        at_once = state.released or state.mode != "running"
-        payload = transport.link.payload if on else transport.link.otherwise
-        self._dispatcher.format(
-            transport, payload, lambda message: self._writer.set(message, on=on, at_once=at_once)
-        )
-
-    def settle(self) -> None:
-        pass
-
-    def restate(self) -> None:
-        self.switch(self._transport.referee.engine.outputs.records[self._name].on)
-
-    def close(self) -> None:
-        if self._on:
-            self.switch(False)
 
 
 class CueOutput:
@@ -69,30 +35,56 @@ class CueOutput:
         pass
 
 
-class RetainedWriter:
+class ValueOutput(ABC):
+    """A link that has an `otherwise`."""
+
+    def __init__(self, name: str, transport: LinkTransport, dispatcher: Dispatcher) -> None:
+        self._name, self._transport, self._dispatcher = name, transport, dispatcher
+        self._referee = transport.referee
+        self._on = False
+
+    def switch(self, on: bool) -> None:
+        self._on = on
+        link, state = self._transport.link, self._referee.engine.state
+        write = partial(self._write, on=on, at_once=state.released or state.mode != "running")
+        self._dispatcher.format(self._transport, link.payload if on else link.otherwise, write)
+
+    def settle(self) -> None:  # noqa: B027
+        pass
+
+    def restate(self) -> None:
+        self.switch(self._referee.engine.outputs.records[self._name].on)
+
+    def close(self) -> None:
+        if self._on:
+            self.switch(False)
+
+    @abstractmethod
+    def _write(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
+        """Bring the device to this value. `at_once` skips any earlier one that still waits."""
+
+
+class RetainedOutput(ValueOutput):
     """The outbox keeps a retained topic at its value through every outage."""
 
-    def __init__(self, referee: Referee) -> None:
-        self._outbox = referee.outbox
-
-    def set(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
-        self._outbox.retain(*message)
-        self._outbox.flush()
+    def _write(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
+        self._referee.outbox.retain(*message)
+        self._referee.outbox.flush()
 
 
-class MqttWriter:
+class MqttOutput(ValueOutput):
     """On each new connection it repeats off. It repeats on only if the broker may have missed it."""
 
-    def __init__(self, referee: Referee, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, name: str, transport: LinkTransport, dispatcher: Dispatcher, mqtt: Connection) -> None:
+        super().__init__(name, transport, dispatcher)
+        self._connection = mqtt
         self._latest: LinkMessage | None = None
-        self._on = False
         self._sent_in: Session | None = None
-        self._retry = Timer(referee.loop, self._publish)
-        connection.on_up.append(self._on_connected)
+        self._retry = Timer(self._referee.loop, self._publish)
+        mqtt.on_up.append(self._on_connected)
 
-    def set(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
-        self._latest, self._on = message, on
+    def _write(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
+        self._latest = message
         self._sent_in = None
         self._publish()
 
@@ -111,11 +103,13 @@ class MqttWriter:
             self._sent_in = session
 
 
-class UrlWriter:
+class UrlOutput(ValueOutput):
     """Hands each value to the link's worker, which sends it by HTTP or OSC."""
 
-    def __init__(self, transport: UrlTransport, worker: ValueWorker) -> None:
-        self._transport, self._worker = transport, worker
+    def __init__(self, name: str, transport: UrlTransport, dispatcher: Dispatcher) -> None:
+        super().__init__(name, transport, dispatcher)
+        self._job_for = transport.job_for
+        self.worker = ValueWorker(self._referee, transport.source)
 
-    def set(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
-        self._worker.put(self._transport.job_for(message), at_once=at_once)
+    def _write(self, message: LinkMessage, *, on: bool, at_once: bool) -> None:
+        self.worker.put(self._job_for(message), at_once=at_once)

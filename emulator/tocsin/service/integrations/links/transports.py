@@ -91,9 +91,8 @@ class HttpTransport(UrlTransport):
                 body = fill(str(payload), values, templates.for_url).encode()
             else:
                 body = _body(payload, values).encode()
-        return LinkMessage(
-            fill(self._url.target, values, templates.for_url), (body, headers | self.link.headers)
-        )
+        target = fill(self._url.target, values, templates.for_url)
+        return LinkMessage(target, (body, headers | self.link.headers))
 
     def job_for(self, message: LinkMessage) -> Job:
         link = self.link

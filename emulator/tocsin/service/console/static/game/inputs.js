@@ -37,13 +37,8 @@ function soundMeter(game, name, signal) {
       mark.style.left = `${100 * share(db)}%`;
       return mark;
     });
-  game.watch(
-    [`meters/${name}`],
-    () => {
-      bar.style.scale = `${share(game.meters.get(name)?.measure ?? QUIETEST_DB)} 1`;
-    },
-    signal,
-  );
+  const show = () => (bar.style.scale = `${share(game.meters.get(name)?.measure ?? QUIETEST_DB)} 1`);
+  game.watch([`meters/${name}`], show, signal);
   return h(".meter.sound", bar, marks);
 }
 

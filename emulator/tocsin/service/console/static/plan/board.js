@@ -77,7 +77,7 @@ export class Board {
     if (showing && word && showing.textContent === word) return;
     if (!showing && this.flashes.size >= MOST_FLASHES) return;
     showing?.remove();
-    const node = h(".flash", { "data-look": look, "aria-hidden": "true" }, word && h("b", word));
+    const node = h(".flash", { "data-look": look, "aria-hidden": "true" }, word && h("b.one-line", word));
     node.style.setProperty("--across", (point[0] - this.left) / this.width);
     node.classList.toggle("above", this.top - point[1] > this.height / 2);
     this.flashes.set(`${point}`, this.pin(node, point));

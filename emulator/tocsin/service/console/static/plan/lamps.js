@@ -2,7 +2,7 @@
 
 import { h, setText } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { percent, phrase } from "../shared/words.js";
+import { outputValue, phrase } from "../shared/words.js";
 
 function lamp(game, name) {
   const { label, mode, noisy } = game.venue.output_rules[name];
@@ -11,7 +11,7 @@ function lamp(game, name) {
     "li",
     { "data-lamp": name, "data-mode": mode },
     light,
-    h("span.name", label || phrase(name)),
+    h("span.one-line", label || phrase(name)),
     state,
   );
   node.classList.toggle("noisy", noisy);
@@ -19,7 +19,7 @@ function lamp(game, name) {
     const value = game.outputs[name];
     node.classList.toggle("on", value > 0);
     node.style.setProperty("--value", value);
-    setText(state, value === 0 ? "Off" : value < 1 ? percent(value) : "On");
+    setText(state, outputValue(value));
   });
   return node;
 }

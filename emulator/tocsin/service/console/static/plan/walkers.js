@@ -5,11 +5,7 @@ import { button, choice } from "../shared/controls.js";
 import { h, points, setText, svg } from "../shared/dom.js";
 import { spread } from "./placement.js";
 
-const PACES = [
-  ["sneak", "Sneak"],
-  ["walk", "Walk"],
-  ["run", "Run"],
-];
+const PACES = Object.entries({ sneak: "Sneak", walk: "Walk", run: "Run" });
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const STRIDE_M = 0.5;
 const SHORTEST_LEG_M = 0.2;
@@ -31,20 +27,14 @@ function monogram(game, name) {
 
 function token(game, name, selector, attributes) {
   const disc = h("span.disc", monogram(game, name));
-  return tinted(
-    game,
-    name,
-    h(selector, { "data-walker": name, title: game.label("walkers", name), ...attributes }, disc),
-  );
+  const node = h(selector, { "data-walker": name, title: game.label("walkers", name), ...attributes }, disc);
+  return tinted(game, name, node);
 }
 
 /** Draws each `[node, point]` at its point or, where that would hide another, beside it. Returns their boxes. */
 function stand(board, standing) {
-  const boxes = spread(
-    board,
-    standing.map(([, point]) => point),
-    board.sizes.token,
-  );
+  const wanted = standing.map(([, point]) => point);
+  const boxes = spread(board, wanted, board.sizes.token);
   standing.forEach(([node], index) => board.pin(node, board.pointAt(boxes[index])));
   return boxes;
 }
@@ -154,7 +144,7 @@ export function walkers(game, board) {
   const replay =
     game.venue.scripted &&
     button("Replay", () => game.act("replay"), { glyph: "play", "aria-label": "Replay the scenario" });
-  const hint = h("p.hint");
+  const hint = h("p.hint.one-line");
   play.choose = choose;
   play.tools = [paces, noise, replay, hint];
   choose({});

@@ -30,6 +30,8 @@ export function percent(chance) {
   return chance > 0.99 && chance < 1 ? ">99%" : `${Math.round(chance * 100)}%`;
 }
 
+export const outputValue = (value) => ({ 0: "Off", 1: "On" })[value] ?? percent(value);
+
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 /** `90 s`, `2 min` or `2 min 30 s`, as the engine says them. */

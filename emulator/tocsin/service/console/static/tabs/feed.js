@@ -10,6 +10,7 @@ const MOST_ROWS = 200;
 const ROWS_A_FRAME = 12; // so that a flood leaves the page time to answer a press
 const FLOOD_MS = 250;
 const STILL_AFTER_TOUCH_MS = 1500;
+const FILTERS = { all: "Everything", verdicts: "Verdicts" };
 const LEVELS = { 1: "Soft", 2: "Loud" };
 const STATES = { alarm: "is in alarm", pending: "has an alarm pending" };
 const ROLLERS = { watcher: "Character", intruder: "Difficulty" }; // when it is a character who looks
@@ -41,7 +42,7 @@ function calculation(game, event) {
 
 function heading(game, event, word) {
   const odds = event.probability != null && h("span", `odds ${percent(event.probability)}`);
-  const where = event.zone && h("span.where", game.label("zones", event.zone));
+  const where = event.zone && h("span.one-line", game.label("zones", event.zone));
   return h(".heading", h("b", word), where, odds, h("time", clock(event.game_ms)));
 }
 
@@ -139,14 +140,7 @@ function trackReading(list) {
 
 export function feed(game, panel) {
   const list = h(".entries", { role: "log", "aria-live": "off", "aria-label": "Events" });
-  const shown = choice(
-    "Show",
-    [
-      ["all", "Everything"],
-      ["verdicts", "Verdicts"],
-    ],
-    show,
-  );
+  const shown = choice("Show", Object.entries(FILTERS), show);
   const empty = h(
     ".empty",
     icon("dice"),

@@ -8,12 +8,7 @@ import { openSheet } from "../shared/sheet.js";
 import { countdown, listed, phrase } from "../shared/words.js";
 
 const MOST_CARDS = 4; // a larger party gets a short row each
-const SPANS = [
-  ["", "Until reset"],
-  ["30s", "30 seconds"],
-  ["90s", "90 seconds"],
-  ["5min", "5 minutes"],
-];
+const SPANS = Object.entries({ "": "Until reset", "30s": "30 seconds", "90s": "90 seconds", "5min": "5 minutes" });
 const SEARCHES = [
   ["area", "Search the area"],
   ["something", "Look for an object"],
@@ -126,10 +121,8 @@ function gearChip(game, character, gear, held, signal) {
     ["tick"],
     () => {
       const record = game.characters.get(character);
-      setText(
-        badge,
-        countdown(game.left({ at: record.at, ms: record[held ? "gear" : "withheld"][gear] }, "ms")),
-      );
+      const ms = record[held ? "gear" : "withheld"][gear];
+      setText(badge, countdown(game.left({ at: record.at, ms }, "ms")));
     },
     signal,
   );

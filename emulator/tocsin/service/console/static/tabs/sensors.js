@@ -5,7 +5,7 @@ import { section } from "../shared/controls.js";
 import { fill, h, setText } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { openSheet } from "../shared/sheet.js";
-import { countdown } from "../shared/words.js";
+import { countdown, outputValue } from "../shared/words.js";
 
 const WORTH_A_FILTER = 12;
 
@@ -50,7 +50,7 @@ function outputs(game) {
     game.watch(["outputs"], () => {
       const value = game.outputs[name];
       node.dataset.look = value ? "active" : "quiet";
-      setText(badge, value === 1 ? "On" : value ? `${Math.round(100 * value)}%` : "Off");
+      setText(badge, outputValue(value));
     });
     return node;
   });
@@ -80,27 +80,17 @@ export function sensors(game, panel) {
   const watchers = Object.entries(venue.watchers);
   const read = new Set(watchers.flatMap(([, watcher]) => watcher.inputs));
   const unread = Object.keys(venue.inputs).filter((name) => !read.has(name));
+  const ofZone = ([zone, label]) => {
+    const own = watchers.filter(([, watcher]) => watcher.zone === zone);
+    const cards = own.map(([name, watcher]) => watcherCard(game, name, watcher));
+    return cards.length > 0 && section(label, cards);
+  };
+  const others = unread.map((name) => inputRow(game, name));
   fill(
     panel,
     watchers.length > WORTH_A_FILTER && filter(panel),
-    game.labels("zones").map(([zone, label]) => {
-      const own = watchers.filter(([, watcher]) => watcher.zone === zone);
-      return (
-        own.length > 0 &&
-        section(
-          label,
-          own.map(([name, watcher]) => watcherCard(game, name, watcher)),
-        )
-      );
-    }),
-    unread.length > 0 &&
-      section(
-        "Other inputs",
-        h(
-          "article.card",
-          unread.map((name) => inputRow(game, name)),
-        ),
-      ),
+    game.labels("zones").map(ofZone),
+    others.length > 0 && section("Other inputs", h("article.card", others)),
     outputs(game),
   );
 }
