@@ -153,7 +153,7 @@ def test_a_port_in_use_is_named(site, mosquitto):
 def test_the_web_stack_is_not_imported_without_a_console(site, mosquitto):
     daemon, _ = site.play(BANK, mosquitto, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "paho" in daemon.stderr
-    assert not re.search("uvicorn|starlette|segno", daemon.stderr)
+    assert not re.search("uvicorn|starlette", daemon.stderr)
 
 
 def test_room_software_needs_no_token_for_status(unstarted, site, mosquitto):

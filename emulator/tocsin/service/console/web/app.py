@@ -9,6 +9,7 @@ from typing import TypeVar
 from urllib.parse import parse_qs, urlencode
 
 import msgspec
+import segno
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -121,8 +122,6 @@ class Pages:
             raise HTTPException(404, "this screen's link names a zone that the venue does not have") from None
 
     async def _screen_link(self, request: Request) -> Response:
-        import segno
-
         access, zone = self._access, self._zone_in(request)
         path = "/screen?" + urlencode({"key": access.screen_key} | ({"zone": zone} if zone else {}))
         url = access.url().removesuffix("/") + path
