@@ -48,12 +48,19 @@ def record(port, pipe):
 
 
 def start_nodes(bench):
-    venue, loop, ports = parse_venue(tomllib.loads(SITE)), Loop(), {}
-    for n in range(NODES):
-        node = Node(loop, Login(Broker.parse(bench.broker.url)), venue, f"n{n}")
-        node.start({})
-        ports |= node.ports
-    threading.Thread(target=loop.run_forever, daemon=True).start()
+    venue, ports, started = parse_venue(tomllib.loads(SITE)), {}, threading.Event()
+
+    def run():
+        loop = Loop()
+        for n in range(NODES):
+            node = Node(loop, Login(Broker.parse(bench.broker.url)), venue, f"n{n}")
+            node.start({})
+            ports.update(node.ports)
+        started.set()
+        loop.run_forever()
+
+    threading.Thread(target=run, daemon=True).start()
+    started.wait()
     return ports
 
 
