@@ -28,7 +28,7 @@ class Stream(ABC):
         self._closed = False
         self._silence = Timer(lambda: self._fail(TimeoutError()))
         self._retry = Timer(lambda: self._in_thread(self._open, self._start_reading))
-        self._retry_s = self._first_retry_s = first_retry_s
+        self._retry_s = first_retry_s
         self._slowest_retry_s = slowest_retry_s
 
     def close(self) -> None:

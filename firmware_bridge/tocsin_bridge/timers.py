@@ -15,19 +15,17 @@ class Timer:
         self._handle: asyncio.TimerHandle | None = None
 
     def set(self, seconds: float) -> None:
-        self._call_later(seconds, self._action)
+        self.cancel()
+        self._handle = self._loop.call_later(seconds, self._action)
 
     def set_watchdog(self, seconds: float) -> None:
         """Wait in two halves. After a freeze, the second gives the loop time to read what has arrived."""
-        self._call_later(seconds / 2, lambda: self.set(seconds / 2))
+        self.cancel()
+        self._handle = self._loop.call_later(seconds / 2, self.set, seconds / 2)
 
     def cancel(self) -> None:
         if self._handle:
             self._handle.cancel()
-
-    def _call_later(self, seconds: float, action: Callable[[], None]) -> None:
-        self.cancel()
-        self._handle = self._loop.call_later(seconds, action)
 
 
 class WarmUp:

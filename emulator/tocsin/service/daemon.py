@@ -15,7 +15,7 @@ from tocsin.service.devices.feed import Feed
 from tocsin.service.devices.input_gate import InputGate, Notice
 from tocsin.service.devices.local import Devices
 from tocsin.service.devices.mqtt_inputs.driver import MqttDriver
-from tocsin.service.devices.nodes import join_nodes
+from tocsin.service.devices.nodes.remote import join_nodes
 from tocsin.service.devices.outputs import Outputs, WiredOutput
 from tocsin.service.devices.ports import Badge, InputPort
 from tocsin.service.integrations import home_assistant, links
@@ -28,10 +28,8 @@ from tocsin.service.mqtt.session import Will
 from tocsin.service.mqtt.topics import Topics
 from tocsin.service.parts import Daemon, Options
 from tocsin.service.runtime.loop import Loop
-from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.service.runtime.referee import Referee
 from tocsin.service.runtime.systemd import report_to_systemd
-from tocsin.simulation.scenario import Scenario
 from tocsin.venue import Venue
 
 log = logging.getLogger(__name__)
@@ -65,13 +63,16 @@ def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
         mqtt_driver = partial(MqttDriver, loop, connection, referee.freezes)
         devices = Devices(venue, ports, referee.report_fault, mock=options.mock, mqtt_driver=mqtt_driver)
         parts.callback(devices.close)
-        drivers = dict(devices.outputs)
-        drivers |= join_nodes(referee, connection, ports, awaited=not (options.mock and options.feed))
-        feed = _feed(options.feed, referee, devices, connection) if options.feed else None
+        setters: dict[str, Callable[[float], None]] = {name: out.set for name, out in devices.outputs.items()}
+        setters |= join_nodes(referee, connection, ports, awaited=not (options.mock and options.feed))
+        feed = Feed(referee, devices, options.feed) if options.feed else None
+        if feed:  # It begins once the broker has been tried, so that its first events are not late.
+            connection.on_up.append(feed.begin)
+            connection.on_down.append(lambda _: feed.begin())
         daemon = Daemon(options, loop, connection, referee, ports, devices, Outputs(referee), feed)
         parts.callback(daemon.outputs.close)
-        for name, driver in drivers.items():
-            daemon.outputs.add(name, WiredOutput(referee, name, driver))
+        for name, set_value in setters.items():
+            daemon.outputs.add(name, WiredOutput(referee, name, set_value))
         links.attach(daemon, parts)
         home_assistant.attach(daemon)
         if options.console:
@@ -108,19 +109,8 @@ def _ports(referee: Referee) -> dict[str, InputPort]:
         for message in badges.commands(stamp_ms, notice) if isinstance(notice, Badge) else [notice]:
             referee.handle(stamp_ms, message)
 
-    ports = {}
-    for name, table in referee.venue.inputs.items():
-        gate = InputGate(loop, referee.freezes, name, table, deliver)
-        ports[name] = InputPort(name, RateLimiter(loop, gate.take).put, RateLimiter(loop, gate.take).put)
-    return ports
-
-
-def _feed(scenario: Scenario, referee: Referee, devices: Devices, connection: Connection) -> Feed:
-    """It begins once the broker has been tried, so that its first events are not late."""
-    feed = Feed(referee, devices, scenario)
-    connection.on_up.append(feed.begin)
-    connection.on_down.append(lambda _: feed.begin())
-    return feed
+    tables = referee.venue.inputs.items()
+    return {name: InputGate(loop, referee.freezes, name, table, deliver).port for name, table in tables}
 
 
 def show_dead_workers(report_fault: Callable[[str, str | None], object]) -> None:

@@ -27,8 +27,6 @@ class Options:
 
 @dataclass(frozen=True)
 class Daemon:
-    """What the optional parts are built on."""
-
     options: Options
     loop: Loop
     connection: Connection

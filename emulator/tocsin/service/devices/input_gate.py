@@ -4,10 +4,11 @@ import logging
 from collections.abc import Callable
 
 from tocsin.engine.messages import Health, HealthReport, Reading
-from tocsin.service.devices.ports import Badge
+from tocsin.service.devices.ports import Badge, InputPort
 from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.freezes import Freezes
 from tocsin.service.runtime.loop import Loop, Timer
+from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.venue.inputs.base import Input
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ _LOOK_EVERY_MS = 50
 
 
 class InputGate:
-    """It closes at a freeze. When the backlog is drained it passes on only how the input then stands."""
+    """It closes at a freeze. Once the backlog has been read, it passes on only the input's latest state."""
 
     def __init__(
         self, loop: Loop, freezes: Freezes, name: str, table: Input, deliver: Callable[[int, Notice], object]
@@ -29,6 +30,7 @@ class InputGate:
         self._closed = self._owes_reading = self._owes_condition = False
         self._look = Timer(loop, self._open_if_drained)
         freezes.on_thaw.append(self._thaw)
+        self.port = InputPort(name, RateLimiter(loop, self.take).put, RateLimiter(loop, self.take).put)
 
     def take(self, stamp_ms: int, notice: Notice) -> None:
         self._freezes.check()
@@ -49,7 +51,7 @@ class InputGate:
             self._deliver(stamp_ms, notice)
 
     def _thaw(self, since_ms: int) -> None:
-        """The level from before the freeze is old too, and must not be checked in the rounds since."""
+        """Report an active input as warming, so that its old level causes no checks during the freeze."""
         if not self._closed and self._reading.level and self._condition.health is Health.OK:
             self._close()
             self._owes_condition = True
@@ -66,7 +68,7 @@ class InputGate:
             self._close()
             return
         owed: list[Notice] = [self._reading] if self._owes_reading else []
-        if self._owes_condition:  # the level must never count under the health that it had before
+        if self._owes_condition:  # In this order, the level never counts under an outdated health.
             owed.insert(len(owed) if self._condition.health is Health.OK else 0, self._condition)
         self._closed = self._owes_reading = self._owes_condition = False
         for notice in owed:

@@ -11,7 +11,6 @@ from tocsin.engine.events import GameChanged, OutputChanged, SuspicionChanged
 from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import Referee, StepResult
-from tocsin_bridge.outputs import Output as Driver
 
 DIM_EVERY_MS = 200
 OLD_AFTER_MS = 1000
@@ -47,7 +46,7 @@ class Outputs:
         referee.on_start.append(self._start)
 
     def add(self, name: str, transport: Transport) -> None:
-        """Before the start."""
+        """Call this before the game starts."""
         self._transports[name] = transport
 
     def restate(self) -> None:
@@ -129,8 +128,8 @@ class Outputs:
 class WiredOutput:
     """The transport of a pin or a sound, on this board, an Arduino or a node. It also does the blinking."""
 
-    def __init__(self, referee: Referee, name: str, driver: Driver) -> None:
-        self._driver, self._rule = driver, referee.venue.output_rules[name]
+    def __init__(self, referee: Referee, name: str, set_value: Callable[[float], None]) -> None:
+        self._set_value, self._rule = set_value, referee.venue.output_rules[name]
         self._wanted: Callable[[], float] = lambda: referee.engine.outputs.value(name)
         self._value = 0.0
         self._play_again = False
@@ -146,7 +145,7 @@ class WiredOutput:
             value = self._blinked(value > 0)
         if value != self._value or (value and self._play_again):
             self._value = value
-            self._driver.set(value)
+            self._set_value(value)
         self._play_again = False
 
     def restate(self) -> None:

@@ -83,8 +83,7 @@ def _daemon(machine: Machine, retained: dict[str, bytes]) -> Iterator[Diagnosis]
     online = retained.get("status") == b"online"
     if online and machine.running:
         faulty = [name for name in machine.venue.inputs if retained.get(f"input/{name}/health") == b"fault"]
-        text = "it is online" if faulty else "it is online, and no input is at fault"
-        yield ok("daemon", text)
+        yield ok("daemon", "it is online" if faulty else "it is online, and no input is at fault")
         for name in faulty:
             yield fault(f"inputs.{name}", "the daemon reports a fault: its console says why")
     elif online:

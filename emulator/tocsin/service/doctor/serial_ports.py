@@ -9,7 +9,6 @@ from pathlib import Path
 from serial.tools.list_ports import comports
 
 from tocsin.service.doctor.diagnosis import Diagnosis, Machine, fault, ok, permission_problem, warning
-from tocsin.service.doctor.processes import processes
 from tocsin.venue.inputs.serial import SerialInput
 from tocsin.venue.ports import Bridgeable
 
@@ -45,7 +44,7 @@ def _problem(machine: Machine, port: Path) -> str | None:
     if _kernel_consoles(machine) & {port.name, device.name}:
         advice = "run `sudo raspi-config nonint do_serial_cons 1`, and reboot"
         return f"{port} carries the system's console: {advice}"
-    for process in processes(machine.root):
+    for process in machine.processes():
         if process.holds(device) and not (process.is_tocsin and machine.running):
             return f"{port} is held by {process}: stop it"
     return permission_problem(port)

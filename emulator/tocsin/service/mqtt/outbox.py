@@ -16,7 +16,6 @@ that the last run did not see acknowledged.
 """
 
 from collections import deque
-from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -118,7 +117,7 @@ class Outbox:
             return
         while self._fresh or self._unsent or self._late or self._unread:
             if session.in_flight >= WINDOW:
-                session.when_idle(partial(self._loop.call, self.flush))
+                session.when_idle = partial(self._loop.call, self.flush)
                 return
             if self._fresh:
                 self._send_if_fresh(session, self._fresh.popleft())
@@ -155,11 +154,11 @@ class Outbox:
         self._late.extend(PendingEvent(kind, payload, None, position) for position, kind, payload in events)
         self._unread = (reached, end) if reached < end else None
 
-    def _in_flight(self) -> Iterator[PendingEvent]:
+    def _in_flight(self) -> list[PendingEvent]:
         session = self._connection.session
         tokens = session.unacknowledged() if session else []
-        return (token for token in tokens if isinstance(token, PendingEvent))
+        return [token for token in tokens if isinstance(token, PendingEvent)]
 
     def _requeue_in_flight(self, _reason: str) -> None:
-        self._fresh.extendleft(reversed(list(self._in_flight())))
+        self._fresh.extendleft(reversed(self._in_flight()))
         self._connection.session = None

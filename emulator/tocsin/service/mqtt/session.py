@@ -15,7 +15,6 @@ import ssl
 import struct
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -44,8 +43,7 @@ class Unreachable(Exception):
     """The broker cannot be reached, or was lost. The message says what to try."""
 
 
-@dataclass(frozen=True)
-class Will:
+class Will(NamedTuple):
     """The message that the broker retains for us if the connection breaks."""
 
     topic: str
@@ -87,7 +85,8 @@ class Session:
         self._when_caught_up: dict[int | None, Callable[[], object]] = {}
         self._answer: ReasonCode | None = None
         self._owed_since = now_s()
-        self._when_idle: Callable[[], object] | None = None
+        self.when_idle: Callable[[], object] | None = None
+        """It runs once, when the last message in flight is acknowledged."""
         self._client = client = _Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
         client.max_inflight_messages = 0  # callers keep their own window
         client.connect_timeout = PATIENCE_S
@@ -119,12 +118,6 @@ class Session:
             self._owed_since = now_s()
         self._unacknowledged[mid] = token
         self._watch_for_writing()
-
-    def when_idle(self, job: Callable[[], object]) -> None:
-        """Run `job` once, when everything that was published has been acknowledged."""
-        self._when_idle = job if self._unacknowledged else None
-        if self._when_idle is None:
-            job()
 
     def when_caught_up(self, job: Callable[[], object]) -> None:
         """Run `job` when all that the broker has sent until now has been read."""
@@ -287,6 +280,6 @@ class Session:
 
     def _on_publish(self, _client: Client, _data: Any, mid: int, _answer: Any, _properties: Any) -> None:
         self._unacknowledged.pop(mid, None)
-        if self._when_idle and not self._unacknowledged:
-            job, self._when_idle = self._when_idle, None
+        if self.when_idle and not self._unacknowledged:
+            job, self.when_idle = self.when_idle, None
             job()

@@ -15,7 +15,7 @@ FADE_EVERY_MS = 500
 
 
 def message_from(payload: bytes, venue: Venue) -> Message:
-    """A command from a payload or, if it is bad, the message that rejects it."""
+    """Return the command in a payload or, if it is bad, a message that rejects it."""
     if len(payload) > LARGEST_MESSAGE:  # it has been cut, so its length is not known
         return RefusedCommand(f"a command is at most {LARGEST_COMMAND} bytes, and this one has over 1 MiB")
     try:
@@ -53,7 +53,7 @@ class Topics:
             self._commands.put(message_from(payload, self._referee.venue))
 
     def _receive_status(self, _topic: str, payload: bytes, retained: bool) -> None:
-        if payload == b"offline" and not retained:  # the will of a rival, or of this daemon's last run
+        if payload == b"offline" and not retained:  # This is the will of a rival or of our last run.
             self._wills.put(None)
 
     def _publish_updates(self, result: StepResult) -> None:
@@ -107,10 +107,8 @@ class Topics:
         self._outbox.flush()
 
     def _receive_retained(self, topic: str, payload: bytes, retained: bool) -> None:
-        if retained and payload and topic.rpartition("/")[2] in ("state", "suspicion", "level", "health"):
-            self._clear_if_removed(topic)
-
-    def _clear_if_removed(self, topic: str) -> None:
-        if not self._outbox.retains(topic):
+        """Clear what an earlier run retained for a zone, input or output that the venue no longer has."""
+        is_state = topic.rpartition("/")[2] in ("state", "suspicion", "level", "health")
+        if retained and payload and is_state and not self._outbox.retains(topic):
             self._outbox.retain(topic, "")
             self._outbox.flush()

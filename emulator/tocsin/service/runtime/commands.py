@@ -1,4 +1,4 @@
-"""How commands from outside reach the game: limited in rate, never late, and with `release` in front."""
+"""Passing outside commands to the game. Their rate is limited, and old ones are refused."""
 
 import itertools
 import logging
@@ -20,7 +20,7 @@ MOST_RELEASES_WAITING = BURST
 
 Answer = Accepted | Rejected
 Reply = Callable[[list[Update]], object]
-"""Runs on the loop, with all that came of the message."""
+"""It runs on the loop, and is given the updates that the message caused."""
 Guard = Callable[[], str | None]
 """Runs on the loop just before a command is obeyed, and gives a reason if it must be refused."""
 
@@ -30,19 +30,19 @@ _OVERTAKEN = "a release that was sent after it has been obeyed first"
 
 class _Request(NamedTuple):
     number: int
-    """In order of arrival, over all sources."""
+    """Requests from all sources are numbered in order of arrival."""
     message: Message
     reply: Reply | None
     guard: Guard | None
 
 
 def answer_in(updates: list[Update]) -> Answer | None:
-    """None for a message that is not a command."""
+    """Return None if the updates came from a message that is not a command."""
     return next((item for item in updates if isinstance(item, Answer)), None)
 
 
 class Commands:
-    """What the sources of commands share."""
+    """It puts the commands of all sources in one order, so that none undoes a later `release`."""
 
     def __init__(self, loop: Loop, freezes: Freezes, handle: Callable[[int, Message], list[Update]]) -> None:
         self._loop, self._freezes, self._handle = loop, freezes, handle
@@ -50,7 +50,7 @@ class Commands:
         self._latest_release = 0
 
     def queue(self, ref: str | None = None) -> "CommandQueue":
-        """A way in for one source. `ref` names it when commands are dropped."""
+        """Make a queue for one source. `ref` names it when commands are dropped."""
 
         def report_dropped(count: int) -> None:
             reason = f"{count} commands were dropped: the limit is 500 a second"
@@ -66,9 +66,8 @@ class Commands:
         message = request.message
         if isinstance(message, Release):
             self._latest_release = max(self._latest_release, request.number)
-        elif isinstance(message, Command) and not isinstance(
-            message, Pause
-        ):  # these two only turn things off
+        elif isinstance(message, Command) and not isinstance(message, Pause):
+            # A release or a pause only turns things off, so neither is refused for being late.
             if self._freezes.is_old(stamp_ms):
                 message = RefusedCommand(_TOO_OLD, message.command, message.ref)
             elif request.number < self._latest_release:
@@ -88,7 +87,7 @@ class CommandQueue(NamedTuple):
     releases: RateLimiter[_Request]
 
     def put(self, message: Message, reply: Reply | None = None, guard: Guard | None = None) -> None:
-        """From any thread."""
+        """Any thread may call this."""
         limiter = self.releases if isinstance(message, Release) else self.others
         limiter.put(_Request(self.next_number(), message, reply, guard))
 

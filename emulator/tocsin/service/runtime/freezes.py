@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 LATE_AFTER_MS = 5000
 NOTE_EVERY_MS = 1000
 DRAIN_MS = 500
-"""Time for every thread to read what waited on this machine."""
+"""This is long enough to read everything that waited on this machine."""
 
 
 class Freezes:
@@ -25,7 +25,7 @@ class Freezes:
 
     def __init__(self, loop: Loop) -> None:
         self.on_thaw: list[Callable[[int], object]] = []
-        """Given the last time at which the process is known to have been awake."""
+        """Each is given the last time at which the process is known to have been awake."""
         self.thawed_ms = 0
         """When the latest freeze ended."""
         self.drained_ms = 0
@@ -53,7 +53,7 @@ class Freezes:
             self._note()
 
     def expect_backlog(self, source: object) -> None:
-        """In `on_thaw`, for a source whose backlog is on another machine and may take longer."""
+        """Call this in `on_thaw` if a backlog is on another machine. All is old until `end_backlog`."""
         self._backlogs.add(source)
 
     def end_backlog(self, source: object) -> None:
@@ -68,7 +68,7 @@ class Freezes:
         now, since_ms = uptime_ms(), self._awake_ms
         gap_ms = 0 if self._awake is None else now - self._awake
         if gap_ms > LATE_AFTER_MS:
-            self._draining = True  # first, so that no other thread sees a moment in which nothing is old
+            self._draining = True  # Set this first, or another thread could take old data for new.
         self._awake, self._awake_ms = now, now_ms()
         self._next_note.after(NOTE_EVERY_MS)
         if gap_ms > LATE_AFTER_MS:

@@ -19,7 +19,7 @@ from tocsin.service.journal.recorder import Recorder
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.outbox import PendingEvent
 from tocsin.service.runtime.clock import now_ms, wall_time
-from tocsin.service.runtime.commands import CommandQueue, Commands
+from tocsin.service.runtime.commands import Commands
 from tocsin.service.runtime.freezes import LATE_AFTER_MS, Freezes
 from tocsin.service.runtime.loop import Loop, Timer
 from tocsin.venue import Venue
@@ -60,7 +60,7 @@ class Referee:
         self.loop, self.venue = loop, venue
         self.freezes = Freezes(loop)
         connection.drain_after(self.freezes)
-        self._commands = Commands(loop, self.freezes, self.handle)
+        self.command_queue = Commands(loop, self.freezes, self.handle).queue
         self._listeners: dict[str, Listener] = {}
         self._deadline: int | None = None
         self._timer = Timer(loop, lambda: loop.call(self.catch_up))  # after any reading that came first
@@ -98,9 +98,6 @@ class Referee:
     def report_fault(self, source: str, reason: str | None) -> None:
         """Show a part of the daemon as faulty or, with no reason, as working. Repeating it does nothing."""
         self.loop.call(self._record_fault, source, reason)
-
-    def command_queue(self, ref: str | None = None) -> CommandQueue:
-        return self._commands.queue(ref)
 
     def catch_up(self) -> None:
         """Bring the engine's clock to the present, before reading suspicion or a countdown."""

@@ -62,8 +62,8 @@ class MqttDriver:
         self._payload_fault_timer = Timer(loop, self._report_payload_fault)
 
         # Readings are limited separately, so that a flood of them cannot displace an `offline`.
-        self._readings: RateLimiter[Job] = RateLimiter(loop, _run)
-        self._notices: RateLimiter[Job] = RateLimiter(loop, _run)
+        self._readings: RateLimiter[Job] = RateLimiter(loop, lambda _, job: job())
+        self._notices: RateLimiter[Job] = RateLimiter(loop, lambda _, job: job())
 
     def start(self) -> None:
         connection, table = self._connection, self._table
@@ -247,7 +247,3 @@ class MqttDriver:
             self._port.warming()
         else:
             self._port.ok()
-
-
-def _run(_stamp: int, job: Job) -> None:
-    job()

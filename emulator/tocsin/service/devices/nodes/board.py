@@ -24,7 +24,6 @@ from tocsin.service.devices.nodes.protocol import (
     Peer,
     Report,
 )
-from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.session import Will
@@ -40,7 +39,7 @@ from tocsin_bridge.outputs import Output
 log = logging.getLogger(__name__)
 
 REPORT_EVERY_MS = 3
-"""Changes that come closer than this share a report, which keeps a busy node within the referee's lane."""
+"""Changes that come closer than this share a report, so a busy node stays within the rate limit."""
 METERS_EVERY_MS = 200
 QUICKEST_BEAT_MS = 50
 MOST_CHANGES = 1000
@@ -76,14 +75,12 @@ class Node:
         self._referee: Peer | None = None
         self._status = ""
         self._freezes = Freezes(loop)
-        self.ports: dict[str, InputPort] = {}
-        for key, table in venue.inputs.items():
-            if table.node == name:
-                gate = InputGate(loop, self._freezes, key, table, self._queue_change)
-                self.ports[key] = InputPort(
-                    key, RateLimiter(loop, gate.take).put, RateLimiter(loop, gate.take).put
-                )
-        # As far as the loop has received them: a port may be ahead, and a beat must not overtake a change.
+        self.ports = {
+            key: InputGate(loop, self._freezes, key, table, self._queue_change).port
+            for key, table in venue.inputs.items()
+            if table.node == name
+        }
+        # Beats use these copies, because a port may already hold a change that has not been reported.
         self._readings: dict[str, InputChange] = {}
         self._conditions: dict[str, InputChange] = {}
         self._faults: dict[str, str] = {}
@@ -162,7 +159,7 @@ class Node:
             self._report(meters=meters)
 
     def _read_meters(self) -> dict[str, Meter]:
-        """Every meter that shows anything, or just has. Between beats they are read only while they move."""
+        """Return the meters that show a value or have just lost it. If any moved, read them again soon."""
         was, self._meters = self._meters, {}
         for name, port in self.ports.items():
             measure = port.measure
@@ -174,7 +171,7 @@ class Node:
         return dict.fromkeys(was, _NO_METER) | self._meters
 
     def _report(self, beat: Heartbeat | None = None, meters: dict[str, Meter] | None = None) -> None:
-        """Now or never. A report that is not sent leaves a gap in the numbers, which the referee notices."""
+        """A report that cannot be sent now is dropped. The referee notices the gap in the numbers."""
         changes, self._changes, self._reported_ms = tuple(self._changes), [], now_ms()
         self._next_report.cancel()
         report = Report(self._channel.envelope(self._referee), changes, meters or {}, beat)

@@ -54,28 +54,28 @@ class Envelope(Struct, frozen=True):
     sent_ms: int
     to: str | None = None
     echo_ms: int = 0
-    """The time on the clock of `to`, at the least."""
+    """The sender's estimate of the time on the clock of `to`. The true time is no earlier."""
 
 
 class Fingerprint(Struct, frozen=True):
-    """Of a venue file's content: its comments, layout and logins do not count."""
+    """Digests of a venue file's content. Its comments, layout and logins do not count."""
 
     whole: str
     share: str
-    """Of one node's own inputs and outputs."""
+    """This covers only one node's own inputs and outputs."""
 
 
 class Heartbeat(Struct, frozen=True):
-    """How everything stands, for a referee that has missed a report."""
+    """A node's whole state, so that a referee that has missed a report can catch up."""
 
     venue: Fingerprint
     inputs: tuple[InputChange, ...]
-    """What would bring healthy, still inputs to their present state."""
+    """These list only the inputs that are unhealthy or active."""
     troubles: dict[str, str]
 
 
 class Report(Struct, frozen=True):
-    """From a node."""
+    """A message from a node to its referee."""
 
     envelope: Envelope
     changes: tuple[InputChange, ...] = ()
@@ -90,7 +90,7 @@ class Goodbye(Struct, frozen=True):
 
 
 class NodeOrder(Struct, frozen=True):
-    """From the referee: every output's value or, while it does not trust the node, none."""
+    """A message from the referee. It has every output's value, unless the node is not trusted."""
 
     envelope: Envelope
     outputs: dict[str, Annotated[float, Meta(ge=0, le=1)]] | None = None
@@ -112,7 +112,7 @@ def topic(venue: Venue, node: str, leaf: Literal["report", "order"]) -> str:
 
 
 def fingerprints(venue: Venue) -> dict[str, Fingerprint]:
-    """By node. They are of the tables as written, since a path in one resolves differently on each board."""
+    """Return each node's fingerprint. It uses the tables as written, since paths differ between boards."""
     written = {normalise(key): value for key, value in venue.source.items()}
     shares: dict[str, dict[str, object]] = {node: {} for node in venue.nodes}
     for key, tables in (("inputs", venue.inputs), ("outputs", venue.outputs)):

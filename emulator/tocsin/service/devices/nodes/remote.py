@@ -1,12 +1,12 @@
-"""A node as the referee sees it: inputs to trust or not, and outputs to order.
+"""The referee's side of a node. It decides whether to trust the inputs, and sends the outputs' values.
 
 A node is trusted from a fresh beat on, for as long as its reports come fresh and unbroken. At any
 other time its inputs are faults, so a reading that is lost or late never looks like a quiet room.
 """
 
 import logging
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 import msgspec
 
@@ -27,7 +27,6 @@ from tocsin.service.mqtt.connection import Connection
 from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.rate_limiter import RateLimiter
 from tocsin.service.runtime.referee import Referee
-from tocsin_bridge.outputs import Output
 
 log = logging.getLogger(__name__)
 
@@ -38,16 +37,16 @@ _SILENT = "it is silent: check its power and network, and that `tocsin node` run
 
 
 def join_nodes(
-    referee: Referee, connection: Connection, ports: Mapping[str, InputPort], *, awaited: bool = True
-) -> dict[str, Output]:
-    """Give the outputs that are on nodes. Unless nodes are `awaited`, one that never comes is no fault."""
-    outputs: dict[str, Output] = {}
+    referee: Referee, connection: Connection, ports: Mapping[str, InputPort], *, awaited: bool
+) -> dict[str, Callable[[float], None]]:
+    """Return a setter for each output on a node. A node that never connects is a fault only if `awaited`."""
+    setters: dict[str, Callable[[float], None]] = {}
     for name, fingerprint in protocol.fingerprints(referee.venue).items():
         node = RemoteNode(name, fingerprint, referee, connection, ports)
         if awaited:
             node.expect()
-        outputs |= {output: _RemoteOutput(node, output) for output in node.values}
-    return outputs
+        setters |= {output: partial(node.set, output) for output in node.values}
+    return setters
 
 
 class RemoteNode:
@@ -114,7 +113,9 @@ class RemoteNode:
         if report.beat:
             self._answer(peer, report.beat)
         if peer is self._trusted:
-            self._show_meters(report)
+            for name, meter in report.meters.items():
+                if port := self._ports.get(name):
+                    port.measure, port.positions_mm = meter
 
     def _answer(self, peer: Peer, beat: Heartbeat) -> None:
         refusal = None
@@ -156,11 +157,6 @@ class RemoteNode:
                     case InputChange(health=Health.FAULT):
                         port.fault(f"on node {self._name}, {change.reason}")
 
-    def _show_meters(self, report: Report) -> None:
-        for name, (measure, positions_mm) in report.meters.items():
-            if port := self._ports.get(name):
-                port.measure, port.positions_mm = measure, positions_mm
-
     def _show_faults(self, troubles: dict[str, str]) -> None:
         if troubles != self._faults:
             for source in self._faults | troubles:
@@ -171,7 +167,7 @@ class RemoteNode:
             self._faults = troubles
 
     def _came_up(self) -> None:
-        self._order(None)  # so that it need not wait for its next beat
+        self._order(None)  # The node answers this at once, before its next beat is due.
         if self._expected:
             self._silence.after(protocol.SILENT_MS)
 
@@ -195,17 +191,3 @@ class RemoteNode:
         if warning not in self._warned:
             self._warned.add(warning)
             log.warning("node %s: %s", self._name, warning)
-
-
-@dataclass(frozen=True)
-class _RemoteOutput:
-    """The node starts and closes the real one."""
-
-    node: RemoteNode
-    name: str
-
-    def start(self) -> None: ...
-    def close(self) -> None: ...
-
-    def set(self, value: float) -> None:
-        self.node.set(self.name, value)
