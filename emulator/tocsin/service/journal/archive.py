@@ -34,8 +34,8 @@ def games_containing(files: Sequence[Path]) -> list[tuple[Path, ...]]:
     """Return the whole game of each file, once. A file outside a state folder is a game by itself."""
     paths = [path.resolve() for path in files]
     states = {path.parent.parent for path in paths if path.parent.name == "games"}
-    valid_size = {path: game for state in states for game in games_in(state).values() for path in game}
-    return list(dict.fromkeys(valid_size.get(path, (path,)) for path in paths))
+    game_of = {path: game for state in states for game in games_in(state).values() for path in game}
+    return list(dict.fromkeys(game_of.get(path, (path,)) for path in paths))
 
 
 def number_games(files: Iterable[tuple[int, Path]]) -> Iterator[tuple[int, int, Path]]:

@@ -95,7 +95,7 @@ class Node:
         self._next_meters = Timer(loop, self._report_meters)
         self._lease = Timer(loop, lambda: self._turn_outputs_off(_NO_REFEREE))
         self._orders: RateLimiter[NodeOrder | None] = RateLimiter(loop, self._obey)
-        self._statuses: RateLimiter[bool] = RateLimiter(loop, self._receive_status)
+        self._stops: RateLimiter[str] = RateLimiter(loop, lambda _, reason: self._turn_outputs_off(reason))
         self._warned = False
 
         goodbye = msgspec.json.encode(Goodbye(self._channel.name)).decode()
@@ -185,12 +185,8 @@ class Node:
             self._orders.put(protocol.read(NodeOrder, payload))
 
     def _read_status(self, _topic: str, payload: bytes, retained: bool) -> None:
-        if not retained:
-            self._statuses.put(payload == b"offline")
-
-    def _receive_status(self, _stamp_ms: int, offline: bool) -> None:
-        if offline:
-            self._turn_outputs_off("the referee has stopped")
+        if payload == b"offline" and not retained:
+            self._stops.put("the referee has stopped")
 
     def _obey(self, stamp_ms: int, order: NodeOrder | None) -> None:
         if order is None:
