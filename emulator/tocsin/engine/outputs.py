@@ -30,7 +30,7 @@ from tocsin.venue.outputs.rule import OutputRule, screen_name, screen_rule
 ECHO_MS = 1000
 """How long an input stays disturbed after an output: the room's echo, and a microphone's own hold."""
 
-_NO_EVENTS = {*ZoneState, "active"}
+_STATE_WORDS = {*ZoneState, "active"}
 
 
 class _Held(NamedTuple):
@@ -116,7 +116,7 @@ class Outputs:
         self._by_event: defaultdict[str, list[str]] = defaultdict(list)
         for name, rule in self.rules.items():
             (self._by_input[rule.input] if rule.input else self._by_zone[rule.zone]).append(name)
-            for word in set(rule.when) - _NO_EVENTS:
+            for word in set(rule.when) - _STATE_WORDS:
                 self._by_event[word].append(name)
             self._disturb(name, self._disturbance(name)[0])
 
@@ -132,7 +132,7 @@ class Outputs:
 
     def _pulsed_by(self, event: Event) -> Iterator[str]:
         for word in when_words(event):
-            # To a lamp or a chime, unlike a refund, a veto is an undo.
+            # An output's `undone` covers a veto too. Only links tell the two apart.
             for name in self._by_event.get("undone" if word == "vetoed" else word, ()):
                 if (zone := self.rules[name].zone) is None or getattr(event, "zone", zone) == zone:
                     yield name
@@ -160,10 +160,10 @@ class Outputs:
         begun = [held for key, held in holding.items() if key not in record.causes]
         # A pending alarm that sounds is nothing new to a device that was already on for it.
         known = {key.partition("/")[0] for key in record.causes}
-        again = any(held.urgent and held.zone not in known for held in begun)
+        restarts = any(held.urgent and held.zone not in known for held in begun)
         record.causes = {key: record.causes.get(key, used) for key in holding}
         if pulsed or (begun and rule.mode == "pulse"):
-            record.pulse_from, again = used, True
+            record.pulse_from, restarts = used, True
 
         silenced = self._is_silenced(rule, record)
         time_left = [] if silenced else list(self._time_left(rule, record, holding))
@@ -177,7 +177,7 @@ class Outputs:
             record.pulse_from = None
         if on != record.on:
             self._switch(name, on)
-        elif on and again:
+        elif on and restarts:
             self._buffer.add(OutputChanged(name, True))
 
         disturbed, changes_in = self._disturbance(name)

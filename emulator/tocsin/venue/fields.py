@@ -89,6 +89,7 @@ Named = Annotated[dict[Annotated[str, After(_name)], T], Meta(max_length=MOST_EN
 FilePath = Annotated[
     Path, Parsed(_path, Annotated[str, Meta(extra_json_schema={"format": "path"})]), InScope(_beside_the_file)
 ]
+"""A path, relative to the folder of the file that gives it."""
 ExistingFile = Annotated[FilePath, InScope(_existing)]
 
 ZoneName = Annotated[str, reference("zone")]

@@ -30,6 +30,7 @@ from tocsin.service.runtime.loop import Loop
 WINDOW = 200
 MOST_IN_MEMORY = 2000
 MOST_IN_FLIGHT = 5000
+"""For the messages of `send`, which cannot wait for room in the window."""
 
 
 class PendingEvent(NamedTuple):
