@@ -11,7 +11,7 @@ from support.journals import events_in, records_in
 from support.recordings import record, step
 from tocsin.engine.events import Undone
 from tocsin.service.journal.archive import games_in
-from tocsin.simulation.debrief.alarms import standing_alarms
+from tocsin.simulation.debrief.history import standing_alarms
 from tocsin.simulation.debrief.page import debrief_page
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.debrief.replay import WhatIf, replay

@@ -4,7 +4,7 @@ import inspect
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import click
 from platformdirs import user_state_path
@@ -52,12 +52,10 @@ class Subcommand(click.Command):
             raise click.ClickException(str(error)) from None
 
 
-def parsed_by(
-    parser: Callable[[str], object],
-) -> Callable[[click.Context, click.Parameter, str | None], object]:
+def parsed_by(parser: Callable[[Any], object]) -> Callable[..., object]:
     """Make an option's callback from a parser that raises ValueError."""
 
-    def parse(_context: click.Context, _option: click.Parameter, given: str | None) -> object:
+    def parse(_context: click.Context, _option: click.Parameter, given: object) -> object:
         if given is None:
             return None
         try:
@@ -66,6 +64,15 @@ def parsed_by(
             raise click.BadParameter(str(error)) from None
 
     return parse
+
+
+def ending_in(*suffixes: str) -> Callable[..., object]:
+    def validate(given: Path) -> Path:
+        if given.suffix.lower() not in suffixes:
+            raise ValueError(f"the name should end in {suffixes[0]} or {suffixes[-1]}")
+        return given
+
+    return parsed_by(validate)
 
 
 duration = parsed_by(parse_duration)
@@ -131,10 +138,7 @@ def node_name(name: str, venue: Venue) -> str:
 
 
 def state_of(venue: Venue, given: Path | None) -> Path:
-    if given:
-        return given.absolute()
-
-    return user_state_path("tocsin", appauthor=False) / venue.name
+    return given.absolute() if given else user_state_path("tocsin", appauthor=False) / venue.name
 
 
 def examples() -> Path:

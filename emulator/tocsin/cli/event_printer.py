@@ -50,7 +50,7 @@ def format_event(event: Event) -> str:
         case events.Rejected():
             word, fg, text = "rejected", "magenta", event.reason
         case events.Fault():
-            word, fg = ("FAULT", "magenta") if event.active else ("mended", "green")
+            word, fg = ("FAULT", "magenta") if event.active else ("recovered", "green")
             text = event.reason
         case _:
             word, fg, text = event.type, "cyan", getattr(event, "reason", "")

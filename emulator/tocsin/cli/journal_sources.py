@@ -23,7 +23,6 @@ def games_from(
     sources: Sequence[Path], state: Path | None, number: int | None, *, every: bool = False
 ) -> list[tuple[Path, ...]]:
     """Return the journal files of each game. A source is a journal, a venue file or a state folder."""
-
     files: list[Path] = []
     for source in sources:
         if source.is_dir():

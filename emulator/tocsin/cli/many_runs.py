@@ -33,7 +33,6 @@ def running(
     venue: Venue, scenario: Scenario, seed: int, jobs: int | None, total: int | None = None
 ) -> Iterator[Runner]:
     """Provide a runner that shows a progress bar, if standard error is a terminal."""
-
     console = Console(stderr=True)
     columns = BarColumn(), "{task.completed:,} runs", TimeRemainingColumn() if total else TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:

@@ -14,7 +14,7 @@ from tocsin.engine.roster import Roster
 from tocsin.engine.search.searches import Searches
 from tocsin.engine.state import State
 from tocsin.engine.systems.adapters import effects_of
-from tocsin.engine.systems.context import GameContext
+from tocsin.engine.systems.effects import GameContext
 from tocsin.engine.zones import Zones
 from tocsin.venue import Venue
 

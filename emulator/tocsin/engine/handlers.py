@@ -52,7 +52,10 @@ def _carry_out(game: Game, command: AnyCommand) -> Iterable[Watcher]:  # noqa: C
         case commands.Stench():
             game.effects.of(Stenches).start(command.zone, command.dd)
         case commands.Bypass():
-            _bypass(game, command)
+            if command.watcher:
+                game.rounds.bypass(command.watcher, command.on, command.for_ms)
+            if command.input:
+                game.inputs.bypass(command.input, command.on, command.for_ms)
         case commands.Mute():
             game.inputs.mute(command.for_ms if command.on else None)
         case commands.Grant():
@@ -123,13 +126,6 @@ def _calm_down(game: Game, zones: Iterable[str | None]) -> None:
     """Sentries in these zones stop following anybody."""
     for zone in zones:
         game.effects.stand_down(zone)
-
-
-def _bypass(game: Game, command: commands.Bypass) -> None:
-    if command.watcher:
-        game.rounds.bypass(command.watcher, command.on, command.for_ms)
-    if command.input:
-        game.inputs.bypass(command.input, command.on, command.for_ms)
 
 
 def _roll(game: Game, command: commands.Roll) -> None:

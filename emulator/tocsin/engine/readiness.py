@@ -1,5 +1,6 @@
 """Before the players come in: the ready check, blind zones and the walk test."""
 
+from tocsin.engine.labels import label
 from tocsin.engine.messages import Health
 from tocsin.engine.state import InputRecord, State
 from tocsin.engine.zones import RAISED
@@ -15,9 +16,7 @@ def blockers(venue: Venue, state: State) -> list[str]:
         found.append("a walk test is on")
     if state.released:
         found.append("every output is released: arm or reset")
-    if raised := [
-        venue.zones[name].label or name for name, zone in state.zones.items() if zone.state in RAISED
-    ]:
+    if raised := [label(venue, "zones", name) for name, zone in state.zones.items() if zone.state in RAISED]:
         found.append(f"the alarm is up in {', '.join(raised)}")
     elif state.played:
         found.append("the last game has not been reset")

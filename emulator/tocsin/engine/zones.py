@@ -119,10 +119,8 @@ class Zones:
         return self._take_back_all(alarms)
 
     def undo(self, only: str | None, ids: Sequence[str]) -> list[str]:
-        if not (
-            alarms := self._named(only, ids)
-            or self._alarms_of(self._zones_in(RAISED, only) or self._zones_of_latest(only))
-        ):
+        zones = self._zones_in(RAISED, only) or self._zones_of_latest(only)
+        if not (alarms := self._named(only, ids) or self._alarms_of(zones)):
             raise Refusal("there is no alarm to undo")
         return self._take_back_all(alarms)
 
@@ -175,11 +173,7 @@ class Zones:
         """The zones of the latest alarm, unless it was taken back: one `trigger` can raise several."""
         if only is None and self._state.latest_called_off:
             return []
-        times = {
-            name: cause.raised_ms
-            for name in self._zones_in(ZoneState, only)
-            if (cause := self.records[name].cause)
-        }
+        times = {name: cause.raised_ms for name, cause in self._alarms_of(self._zones_in(ZoneState, only))}
         latest = max(times.values(), default=None)
         return [name for name, time in times.items() if time == latest]
 

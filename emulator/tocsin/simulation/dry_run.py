@@ -32,10 +32,8 @@ def odds_by_round(
     engine = Engine(replace(venue, game=game, difficulty={}), seed=0)
     worst: dict[str, dict[int, Fraction]] = defaultdict(dict)
 
-    def record_odds(
-        name: str, real: _Contests, present: tuple[Intruder, ...], scene: Scene
-    ) -> Contest | None:
-        if (contest := real(present, scene._replace(suspicious=suspicious))) is None:
+    def record_odds(name: str, real: _Contests, party: tuple[Intruder, ...], scene: Scene) -> Contest | None:
+        if (contest := real(party, scene._replace(suspicious=suspicious))) is None:
             return None
         record = engine.rounds.records[name]
         number = record.round if record.open else record.round + 1

@@ -58,6 +58,5 @@ def _set(table: MutableMapping[str, Any], key: str, value: object) -> None:
 
 
 def _as_typed(key: str, table: MutableMapping[str, Any]) -> str:
-    return (
-        key if key in table else next((typed for typed in table if normalise(typed) == normalise(key)), key)
-    )
+    alike = (typed for typed in table if normalise(typed) == normalise(key))
+    return key if key in table else next(alike, key)

@@ -1,5 +1,3 @@
-"""`tocsin calibrate`."""
-
 import sys
 from pathlib import Path
 
@@ -67,7 +65,7 @@ def calibrate(
 
 
 def _choose_microphone(venue: Venue, name: str | None) -> tuple[str, Microphone]:
-    microphones = {key: table for key, table in venue.inputs.items() if isinstance(table, Microphone)}
+    microphones = venue.tables("inputs", Microphone)
     if not microphones:
         raise common.BadInput('This venue has no input with type = "microphone".')
     if name is None and len(microphones) == 1:
@@ -93,7 +91,6 @@ def _record_takes(name: str, table: Microphone, take_ms: int) -> list[Take]:
 
 def _propose(takes: list[Take]) -> tuple[float, float]:
     """Print the takes, and return the soft and loud thresholds. Raises if the takes are too alike."""
-
     click.secho(f"{'dBFS':12}{'usual peak':>12}{'loudest':>10}", bold=True)
     for label, take in zip(TAKES, takes, strict=True):
         click.echo(f"{label:12}{take.usual:12.1f}{take.loudest:10.1f}")

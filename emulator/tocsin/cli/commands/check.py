@@ -1,5 +1,3 @@
-"""`tocsin check`."""
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 

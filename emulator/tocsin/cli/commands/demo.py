@@ -1,5 +1,3 @@
-"""`tocsin demo`."""
-
 import os
 import sys
 import threading

@@ -1,5 +1,3 @@
-"""`tocsin doctor`."""
-
 import shutil
 import textwrap
 from collections import Counter

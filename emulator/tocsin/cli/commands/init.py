@@ -1,5 +1,3 @@
-"""`tocsin init`."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""`tocsin node`."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""`tocsin odds`."""
-
 import json
 import re
 from functools import partial
@@ -36,12 +34,6 @@ def _parse_points(_context: click.Context, option: click.Parameter, given: str |
     return points
 
 
-def _validate_map_file(_context: click.Context, _option: click.Parameter, given: Path | None) -> Path | None:
-    if given and given.suffix.lower() not in (".png", ".svg"):
-        raise click.BadParameter("the name should end in .png or .svg")
-    return given
-
-
 @click.command(cls=common.Subcommand)
 @common.venue_argument
 @click.option("--character", "names", metavar="NAME", multiple=True, help="Only this one. May be repeated.")
@@ -52,7 +44,7 @@ def _validate_map_file(_context: click.Context, _option: click.Parameter, given:
     "map_file",
     metavar="FILE",
     type=common.FILE,
-    callback=_validate_map_file,
+    callback=common.ending_in(".png", ".svg"),
     help="Draw the odds on the floor plan or, with none, against distance. PNG or SVG.",
 )
 @click.option(
@@ -109,11 +101,7 @@ def odds(
     elif as_json or not map_file:
         chosen = {who.name for who in party}
         found = [each for each in pairings(venue, suspicious=suspicious) if each.character in chosen]
-        click.echo(
-            json.dumps([_pairing_to_dict(pairing) for pairing in found])
-            if as_json
-            else _format_pairings(found)
-        )
+        click.echo(json.dumps(list(map(_pairing_to_dict, found))) if as_json else _format_pairings(found))
     if map_file:
         for line in _draw(map_file, venue, party, Pace(pace), cells, suspicious, route):
             click.echo(line, err=as_json)

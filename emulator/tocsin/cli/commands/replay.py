@@ -1,5 +1,3 @@
-"""`tocsin replay`."""
-
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +8,7 @@ from tocsin.cli import common, journal_sources
 from tocsin.cli.event_printer import echo, format_event
 from tocsin.engine.events import Checked, Event
 from tocsin.rules.check import Outcome
-from tocsin.simulation.debrief.alarms import standing_alarms
+from tocsin.simulation.debrief.history import standing_alarms
 from tocsin.simulation.debrief.recording import Checkpoint, Recording
 from tocsin.simulation.debrief.replay import ReplayResult, VerdictEvent, VerdictPair, WhatIf
 from tocsin.simulation.debrief.replay import replay as replay_recording

@@ -1,5 +1,3 @@
-"""`tocsin report`."""
-
 import sys
 from pathlib import Path
 
@@ -13,12 +11,6 @@ from tocsin.simulation.debrief.season import season_of
 from tocsin.simulation.figures import counted
 
 
-def _validate_out_file(_context: click.Context, _option: click.Parameter, given: Path | None) -> Path | None:
-    if given and given.suffix.lower() not in (".html", ".htm", ".csv"):
-        raise click.BadParameter("the name should end in .html or .csv")
-    return given
-
-
 @click.command(cls=common.Subcommand)
 @click.argument("sources", metavar="JOURNAL|VENUE...", type=journal_sources.SOURCE, nargs=-1, required=True)
 @click.option(
@@ -26,7 +18,7 @@ def _validate_out_file(_context: click.Context, _option: click.Parameter, given:
     "-o",
     metavar="FILE",
     type=common.FILE,
-    callback=_validate_out_file,
+    callback=common.ending_in(".html", ".htm", ".csv"),
     help="An .html or .csv file. By default, standard output or, at a terminal, a file named for the game.",
 )
 @click.option("--csv", "as_csv", is_flag=True, help="A spreadsheet, in place of the page.")
@@ -62,10 +54,8 @@ def report(
         for history in histories:
             journal_sources.warn(history.defects)
             click.echo(f"The game of {history.time:%Y-%m-%d %H:%M}, from {found[0][0]}.", err=True)
-        name, text = (
-            f"debrief-{histories[0].name}",
-            (spreadsheet.game_csv if as_csv else page.game_page)(*histories),
-        )
+        name = f"debrief-{histories[0].name}"
+        text = (spreadsheet.game_csv if as_csv else page.game_page)(*histories)
     if out is None and sys.stdout.isatty():
         out = Path(f"{name}.{'csv' if as_csv else 'html'}")
     if out is None:

@@ -1,5 +1,3 @@
-"""`tocsin run`."""
-
 import sys
 from collections.abc import Callable
 from contextlib import closing

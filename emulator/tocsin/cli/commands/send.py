@@ -1,5 +1,3 @@
-"""`tocsin send`."""
-
 import json
 from pathlib import Path
 from typing import Any, get_args

@@ -1,5 +1,3 @@
-"""`tocsin simulate`."""
-
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta

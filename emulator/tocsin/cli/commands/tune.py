@@ -1,5 +1,3 @@
-"""`tocsin tune`."""
-
 import re
 from pathlib import Path
 from typing import Any, assert_never
@@ -101,7 +99,6 @@ def _require_one_difficulty(scenario: Scenario) -> None:
 
 def _new_preset_name(venue: Venue, given: str, replace: bool) -> str:
     """Validate the name before the search starts, because the search takes a while."""
-
     try:
         read(Name, given)
     except ValidationError as invalid:
@@ -114,7 +111,6 @@ def _new_preset_name(venue: Venue, given: str, replace: bool) -> str:
 
 def _edits_to_add(venue_file: Path, name: str, tables: dict[str, Any]) -> dict[tuple[str, ...], object]:
     """Read the file again, because somebody may have added a preset during the search."""
-
     if "difficulty" in map(normalise, common.venue_from(venue_file).source):
         return {("difficulty", name): tables}
     return {("difficulty",): {name: tables}}

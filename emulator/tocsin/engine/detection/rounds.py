@@ -24,8 +24,7 @@ from tocsin.engine.inputs import Inputs
 from tocsin.engine.roster import STRANGER, Intruder
 from tocsin.engine.state import OwnRoll, WatcherRecord
 from tocsin.engine.systems.adapters import watchers_of
-from tocsin.engine.systems.context import GameContext
-from tocsin.engine.systems.effects import Effects
+from tocsin.engine.systems.effects import Effects, GameContext
 from tocsin.engine.zones import WATCHING, Zones
 from tocsin.rules.check import INTRUDER, Outcome
 from tocsin.rules.dice import Dice

@@ -17,8 +17,7 @@ from tocsin.engine.roster import Intruder
 from tocsin.engine.search.search_rules import SearchRule
 from tocsin.engine.state import ActiveSearch, Attempt
 from tocsin.engine.systems.adapters import search_rules_of
-from tocsin.engine.systems.context import GameContext
-from tocsin.engine.systems.effects import Effects
+from tocsin.engine.systems.effects import Effects, GameContext
 from tocsin.rules.check import INTRUDER, WATCHER, Check, Outcome, Verdict
 from tocsin.rules.dice import Dice
 from tocsin.schema.units import readable_duration, rounded_duration
@@ -127,9 +126,8 @@ class Searches:
                 if name in search.searchers:
                     left = rounded_duration(self._clock.left(TimerKind.SEARCH, leader) or 0)
                     raise Refusal(f"{who(name)} is still searching, for another {left}")
-        return ActiveSearch(
-            zone, command.action or ("something" if table else "area"), command.object, searchers
-        )
+        action = command.action or ("something" if table else "area")
+        return ActiveSearch(zone, action, command.object, searchers)
 
     def _hidden_in(self, zone: str) -> list[SearchRule[Any]]:
         found = self._state.found

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tocsin.engine.detection.sensors import LongRangeWatcher, SuiteWatcher
 from tocsin.engine.detection.watchers import SentryWatcher, Watcher
 from tocsin.engine.search.search_rules import SearchRule
 from tocsin.engine.systems import go_action, new_era, palladium, urutsk, yags
-from tocsin.engine.systems.context import GameContext
-from tocsin.engine.systems.effects import Effect, Effects
+from tocsin.engine.systems.effects import Effect, Effects, GameContext
+from tocsin.engine.systems.yags import LongRangeWatcher, SuiteWatcher
 from tocsin.venue import Venue
 from tocsin.venue.game.systems import SYSTEMS
 from tocsin.venue.game.watchers import Sensor

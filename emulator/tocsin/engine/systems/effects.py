@@ -5,15 +5,30 @@ under the game's name, so it is saved, restored and reset together with the rest
 """
 
 from collections.abc import Iterable
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import msgspec
 
-from tocsin.engine.clock import TimerKind
-from tocsin.engine.systems.context import GameContext
+from tocsin.engine.clock import Clock, TimerKind
+from tocsin.engine.event_buffer import EventBuffer
+from tocsin.engine.roller import Roller
+from tocsin.engine.roster import Roster
+from tocsin.engine.state import State
+from tocsin.venue import Venue
 
 _Record = TypeVar("_Record", bound=msgspec.Struct)
 _Effect = TypeVar("_Effect", bound="Effect[Any]")
+
+
+class GameContext(NamedTuple):
+    """The parts of a game in progress that rounds, searches and lingering effects all use."""
+
+    venue: Venue
+    state: State
+    clock: Clock
+    buffer: EventBuffer
+    roster: Roster
+    roller: Roller
 
 
 class Effect(Generic[_Record]):

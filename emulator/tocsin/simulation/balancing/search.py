@@ -71,11 +71,8 @@ class SettingSearch:
 
     def _moves_from(self, here: Setting, both_ways: bool) -> list[Setting]:
         """Return the shortest moves that change the rate. Near 0% or 100%, one step may change nothing."""
-        direction, main_direction, every = (
-            self._direction(here),
-            self._direction(self._start),
-            range(len(here)),
-        )
+        direction, main_direction = self._direction(here), self._direction(self._start)
+        every = range(len(here))
         for groups in ([[parameter] for parameter in every], [list(every)]):
             for length in _MOVE_LENGTHS:
                 nearby = dict.fromkeys(
@@ -85,9 +82,8 @@ class SettingSearch:
                     move for move in nearby if both_ways or all(steps * main_direction >= 0 for steps in move)
                 ]
                 rate_here, *rates = self._measure([here, *moves], Precision.LOW)
-                changes = (abs(rate - rate_here) for rate in rates)
-                useful = list(compress(moves, (change >= _LEAST_RATE_CHANGE for change in changes)))
-                if useful:
+                changed = (abs(rate - rate_here) >= _LEAST_RATE_CHANGE for rate in rates)
+                if useful := list(compress(moves, changed)):
                     return [move for move in useful if move not in self._candidates]
         return []
 

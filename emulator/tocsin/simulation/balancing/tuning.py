@@ -54,10 +54,8 @@ class Tuner:
         self._parameters = list(parameters_of(runner.venue, base, runner.actions, kinds))
         self._start: Setting = (0,) * len(self._parameters)
         self._preset_at = partial(preset_with, base, self._parameters)
-        self._simulated, self._calculated = (
-            SimulatedRates(runner, self._preset_at),
-            CalculatedRates(runner, self._preset_at),
-        )
+        self._simulated = SimulatedRates(runner, self._preset_at)
+        self._calculated = CalculatedRates(runner, self._preset_at)
         self._confirmed: dict[Setting, Tally] = {}
 
     def tune(self) -> Tuning:

@@ -1,15 +1,60 @@
 """The history of one game, up to its last play. Its times are counted from the game's beginning."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
-from tocsin.engine.events import Accepted, Event, SuspicionChanged
+from tocsin.engine.events import Accepted, Alarm, Event, SuspicionChanged, Undone
 from tocsin.venue import Venue
 from tocsin.venue.game.zones import ZoneState
 
 _AnEvent = TypeVar("_AnEvent", bound=Event)
 _LABELS_FOR_NONE = {"characters": "a stranger", "watchers": "by command"}
+
+
+@dataclass
+class CountedAlarm:
+    """An alarm as people count it: one `trigger` is one alarm, however many zones it raises."""
+
+    events: list[Alarm]
+    """One for each zone."""
+    undone: dict[str, Undone] = field(default_factory=dict)
+    """The key is the id of the alarm event that was undone."""
+
+    @property
+    def first(self) -> Alarm:
+        return self.events[0]
+
+    @property
+    def standing_ids(self) -> list[str]:
+        """The ids of its events that were not undone. The alarm stood if there is at least one."""
+        return [event.id for event in self.events if event.id not in self.undone]
+
+
+def alarms_in(events: Iterable[Event]) -> list[CountedAlarm]:
+    alarms: list[CountedAlarm] = []
+    by_id: dict[str, CountedAlarm] = {}
+    triggered: dict[tuple[int, str], CountedAlarm] = {}
+    for event in events:
+        if isinstance(event, Accepted):
+            triggered.clear()
+        elif isinstance(event, Alarm):
+            alarm = CountedAlarm([])
+            if not event.watcher:
+                alarm = triggered.setdefault((event.game_ms, event.reason), alarm)
+            if not alarm.events:
+                alarms.append(alarm)
+            alarm.events.append(event)
+            by_id[event.id] = alarm
+        elif isinstance(event, Undone) and event.alarm in by_id:
+            by_id[event.alarm].undone[event.alarm] = event
+    return alarms
+
+
+def standing_alarms(events: Iterable[Event]) -> list[CountedAlarm]:
+    """Return the alarms that were not undone."""
+    return [alarm for alarm in alarms_in(events) if alarm.standing_ids]
 
 
 class LoudInterval(NamedTuple):

@@ -9,8 +9,7 @@ from tocsin.engine.events import Checked, Found, Undone
 from tocsin.rules.check import Outcome
 from tocsin.schema.units import percent, readable_duration
 from tocsin.simulation.debrief import highlights
-from tocsin.simulation.debrief.alarms import alarms_in
-from tocsin.simulation.debrief.history import GameHistory
+from tocsin.simulation.debrief.history import GameHistory, alarms_in
 from tocsin.simulation.debrief.history_builder import read_histories
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.debrief.results import result_of

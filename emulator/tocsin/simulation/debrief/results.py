@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from tocsin.engine.events import Undone
 from tocsin.rules.check import Outcome
-from tocsin.simulation.debrief.alarms import alarms_in
 from tocsin.simulation.debrief.highlights import checks
-from tocsin.simulation.debrief.history import GameHistory
+from tocsin.simulation.debrief.history import GameHistory, alarms_in
 from tocsin.simulation.debrief.history_builder import read_histories
 from tocsin.simulation.debrief.recording import Recording
 from tocsin.simulation.figures import stopwatch

@@ -6,8 +6,7 @@ from itertools import chain, count, groupby, pairwise
 from typing import NamedTuple
 
 from tocsin.engine.events import Alarm, Checked, Found, Searched, SuspicionChanged, Undone
-from tocsin.simulation.debrief.alarms import CountedAlarm, alarms_in
-from tocsin.simulation.debrief.history import GameHistory
+from tocsin.simulation.debrief.history import CountedAlarm, GameHistory, alarms_in
 from tocsin.venue.game.zones import ZoneState
 
 _MOST_TICKS = 7
@@ -95,6 +94,5 @@ class SuspicionChart:
 def _suspicion(change: SuspicionChanged, game_ms: int) -> int:
     if change.calm_at is None or game_ms == change.game_ms:
         return change.suspicion
-    return max(
-        0, round(change.suspicion * (change.calm_at - game_ms) / max(1, change.calm_at - change.game_ms))
-    )
+    left, whole = change.calm_at - game_ms, max(1, change.calm_at - change.game_ms)
+    return max(0, round(change.suspicion * left / whole))

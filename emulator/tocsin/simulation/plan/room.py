@@ -148,12 +148,8 @@ class Room:
         """Walk straight towards a goal, as far as the walls allow. With `then`, finish the path first."""
         body = self._catch_up(now_ms, character)
         way = [body.position, *(body.ahead if then else ())]
-        self.walk(
-            now_ms,
-            character,
-            [*way, self._farthest_reachable(way[-1], self._floor.bounds.nearest(goal))],
-            pace,
-        )
+        end = self._farthest_reachable(way[-1], self._floor.bounds.nearest(goal))
+        self.walk(now_ms, character, [*way, end], pace)
 
     def halt(self, now_ms: int, characters: Iterable[str]) -> None:
         """They stop where they are."""

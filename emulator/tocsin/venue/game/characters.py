@@ -1,5 +1,3 @@
-"""Character sheets."""
-
 from collections.abc import Hashable, Iterable
 from functools import cache
 from typing import Annotated, TypeVar, cast

@@ -1,5 +1,3 @@
-"""The microphone input."""
-
 from math import inf
 from typing import Annotated, ClassVar, Literal
 

@@ -22,16 +22,12 @@ def link_problems(venue: VenueView) -> Iterator[Problem]:
         yield Problem(("links", list(links)[-1]), f"a venue has at most {MOST_LINKS} links")
         return
     for name, table in links.items():
-        yield from (problem.within("links", name) for problem in _first_conflicts(table, venue))
-
-
-def _first_conflicts(table: LinkTable, venue: VenueView) -> Iterator[Problem]:
-    """Only the first conflict of each key, because all of a preset's basic links would repeat it."""
-    found: dict[str, str] = {}
-    for link in table.basic_links(venue):
-        for key, message in _conflicts(link, table, venue):
-            found.setdefault(key if link is table else "preset", message)
-    return (Problem((key,), message) for key, message in found.items())
+        # Only the first conflict of each key, because all of a preset's basic links would repeat it.
+        found: dict[str, str] = {}
+        for link in table.basic_links(venue):
+            for key, message in _conflicts(link, table, venue):
+                found.setdefault(key if link is table else "preset", message)
+        yield from (Problem(("links", name, key), message) for key, message in found.items())
 
 
 def _conflicts(link: BasicLink, table: LinkTable, venue: VenueView) -> Iterator[tuple[str, str]]:

@@ -211,10 +211,8 @@ class Incoming(LinkTable):
         if self.command is None:
             return None
         missing = {key for key, value in asdict(self.command).items() if value is None}
-        return replace(
-            self.command,
-            **{key: value for key, value in {"zone": self.zone, "ref": ref}.items() if key in missing},
-        )
+        defaults = {"zone": self.zone, "ref": ref}
+        return replace(self.command, **{key: value for key, value in defaults.items() if key in missing})
 
     def validate(self) -> None:
         if (self.topic is None) == (self.path is None):
