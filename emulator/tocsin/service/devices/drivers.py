@@ -46,7 +46,7 @@ class DriverFactory:
     """It holds what one board's drivers share: the GPIO header and the Arduino bridges."""
 
     def __init__(self, *, mock: bool, mqtt_driver: MqttDriverFactory | None) -> None:
-        self._mqtt_driver = mqtt_driver
+        self._mock, self._mqtt_driver = mock, mqtt_driver
         self.board = Board(mock)
         self.bridges: dict[str, Bridge] = {}
 
@@ -55,7 +55,7 @@ class DriverFactory:
         # Each case names types, never a base class, so that mypy notices a type that has no case.
         match table:
             case Pir():
-                return self._pin(table, port, 0 if self.board.mock else PIR_WARM_UP_MS)
+                return self._pin(table, port, 0 if self._mock else PIR_WARM_UP_MS)
             case Switch():
                 return self._pin(table, port, 0)
             case Virtual():
@@ -69,7 +69,7 @@ class DriverFactory:
                 return Recording(port, path=file, soft=table.soft, loud=table.loud)
             case Pulses(port=None):
                 return self._pulses(table, port)
-            case _ if self.board.mock:  # The drivers below need real hardware.
+            case _ if self._mock:  # The drivers below need real hardware.
                 return None
             case Microphone():
                 return microphone.Microphone(port, device=table.device, soft=table.soft, loud=table.loud)
@@ -93,10 +93,10 @@ class DriverFactory:
         pwm = table.mode == "suspicion"
         if table.pin is not None and table.port is None:
             return PinOutput(self.board, pin=table.pin, active_low=table.active_low, pwm=pwm)
-        if table.pin is not None and table.port is not None and not self.board.mock:
+        if table.pin is not None and table.port is not None and not self._mock:
             bridge = self._bridge(table.port)
             return bridge.output(on_fault, pin=table.pin, active_low=table.active_low, pwm=pwm)
-        if self.board.mock or table.sound is None:
+        if self._mock or table.sound is None:
             return _MockOutput()
         return Speaker(path=table.sound, device=table.device, loop=table.mode == "steady", on_fault=on_fault)
 
