@@ -18,7 +18,6 @@ from tocsin.venue.game.objects import OwnGear
 from tocsin.venue.game.systems import AnyCharacter, AnyObject, AnySentry
 from tocsin.venue.game.watchers import AnySensor, WatcherTable
 from tocsin.venue.game.zones import GameSettings, Zone
-from tocsin.venue.hardware import Wired
 from tocsin.venue.inputs import AnyInput
 from tocsin.venue.links.conflicts import link_problems
 from tocsin.venue.links.presets import AnyLink
@@ -26,6 +25,7 @@ from tocsin.venue.links.settings import HomeAssistant, Http
 from tocsin.venue.outputs.rule import OutputRule
 from tocsin.venue.outputs.table import Output
 from tocsin.venue.plan import Plan, placement
+from tocsin.venue.ports import Wired
 from tocsin.venue.view import Section, T, VenueTable
 
 

@@ -1,4 +1,4 @@
-"""Serial ports, and pins that may be the board's own or those of an Arduino bridge."""
+"""What inputs and outputs take on a board: serial ports, and its own pins or those of an Arduino bridge."""
 
 import re
 from collections.abc import Iterable
@@ -11,8 +11,7 @@ from msgspec import Meta
 from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.scope import Scope
 from tocsin.schema.validators import After, Before, InScope
-from tocsin.venue.hardware import Wired
-from tocsin.venue.view import VenueView
+from tocsin.venue.view import VenueTable, VenueView
 
 MOST_PINS_ON_A_BRIDGE = 24
 LAST_GPIO = 27
@@ -39,6 +38,26 @@ def optional_prefix(*prefixes: str) -> Before:
 
 SerialPort = Annotated[str, Meta(max_length=300), After(_port), InScope(_relative_to_the_file)]
 EitherPin = Annotated[int, Meta(ge=0, le=255), optional_prefix("GPIO", "BCM", "D")]
+
+
+class Wired(VenueTable):
+    """An input or an output. msgspec allows fields in only one base class, so subclasses declare these."""
+
+    if TYPE_CHECKING:
+        label: str | None = None
+        node: str | None = None
+
+    def claims(self) -> Iterable[tuple[str, str]]:
+        """What nothing else on its board may use, each with the key that names it: `("pin", "GPIO17")`."""
+        return ()
+
+    def gpio_pins(self) -> list[int]:
+        """The pins of the board's own header among its claims."""
+        return [int(claim.removeprefix("GPIO")) for _, claim in self.claims() if claim.startswith("GPIO")]
+
+    def wiring(self) -> str:
+        """Where it is connected, for `tocsin check`."""
+        return ", ".join(claim for _, claim in self.claims())
 
 
 class Bridgeable(Wired):

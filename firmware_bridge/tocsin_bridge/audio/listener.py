@@ -1,13 +1,12 @@
 """Turns blocks of sound into levels, for microphones, sound files and calibration alike."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from tocsin_bridge.audio.meter import MAX_BLOCKS, SILENCE, WINDOW_BLOCKS, Meter, Samples, decibels, power_of
-from tocsin_bridge.audio.notes import holds_notes
 from tocsin_bridge.audio.room import LEARNING_S, Room
 
 HOLD_S = 0.4
@@ -26,6 +25,28 @@ MUTED_S = 2
 
 JUMP = 2.0
 """A block with this much more energy than usual may be the start of a sound."""
+
+SLICES = 10
+"""A second is cut into this many slices, so that each bin of a spectrum is about 10 Hz wide."""
+
+BINS = slice(15, 300)
+
+MUSIC_SCORE = 0.33
+"""Speech scores under 0.3, even with an echo, and a usual second of music about 0.5."""
+
+
+def holds_notes(second: Sequence[Samples]) -> bool:
+    """Music and voices are alike in level, but a note holds its pitch and a voice slides.
+
+    So this tests whether the fine shape of the spectrum is much the same a fifth of a second later.
+    """
+    sound = np.concatenate(second)
+    channel = sound[:, sound.var(axis=0).argmax()]
+    slices = channel[: len(channel) // SLICES * SLICES].reshape(SLICES, -1)
+    spectra = abs(np.fft.rfft(slices * np.hanning(slices.shape[1])))[:, BINS]
+    shapes = np.diff(np.sqrt(spectra))
+    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + SILENCE
+    return bool((shapes[2:] * shapes[:-2]).sum(axis=1).mean() > MUSIC_SCORE)
 
 
 class OnsetDetector:

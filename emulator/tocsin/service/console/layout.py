@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from tocsin.service.console.view import Json
 from tocsin.simulation.plan.floor import floor_of
+from tocsin.simulation.plan.geometry import middle
 from tocsin.simulation.plan.senses import SimulatedInput
 from tocsin.venue import Venue
 from tocsin.venue.game.characters import Character
@@ -32,7 +33,7 @@ def layout(venue: Venue, *, mock: bool, scripted: bool) -> Json:
             name: {
                 "label": zone.label,
                 "outline": zone.outline,
-                "middle": zone.outline and floor.label_point(name),
+                "middle": zone.outline and middle(zone.outline),
             }
             for name, zone in venue.zones.items()
         },

@@ -1,6 +1,5 @@
 """Refusing a press whose button has changed its meaning since the game master saw it."""
 
-import msgspec
 from msgspec import Struct
 
 from tocsin.engine import Engine
@@ -32,11 +31,6 @@ class Seen(Struct, frozen=True):
     walk_test: bool
     state: ZoneState
     """The state of the command's zone, or of the venue."""
-
-    @classmethod
-    def read(cls, text: str | None) -> "Seen | None":
-        """Raises ValueError."""
-        return None if text is None else msgspec.json.decode(text, type=cls)
 
     def why_not(self, command: Message, engine: Engine) -> str | None:
         """The reason to refuse, if any. `release` and `pause` only turn things off, so they may be late."""

@@ -14,8 +14,7 @@ from tocsin.service.journal import files as journal
 from tocsin.venue import Venue
 from tocsin.venue.broker import Broker
 from tocsin.venue.console import Address
-from tocsin.venue.hardware import Wired
-from tocsin.venue.ports import on_board
+from tocsin.venue.ports import Wired, on_board
 
 
 class Grade(StrEnum):

@@ -4,7 +4,6 @@ import getpass
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
 
 from tocsin.service.doctor.diagnosis import Diagnosis, Machine, fault, ok, warning
 from tocsin.service.journal.files import LARGEST_FILE, LARGEST_TOTAL, journals_in
@@ -12,12 +11,9 @@ from tocsin.service.journal.files import LARGEST_FILE, LARGEST_TOTAL, journals_i
 _MIB = 2**20
 
 
-def examine(machine: Machine) -> Iterator[Diagnosis]:
-    if not machine.node:  # A node writes nothing.
-        yield _state_folder(machine)
-
-
-def _state_folder(machine: Machine) -> Diagnosis:
+def examine(machine: Machine) -> list[Diagnosis]:
+    if machine.node:  # A node writes nothing.
+        return []
     state = machine.state
     nearest = next(
         folder for folder in (state / "games", state, *state.parents) if os.access(folder, os.F_OK)
@@ -27,13 +23,13 @@ def _state_folder(machine: Machine) -> Diagnosis:
         free = shutil.disk_usage(nearest).free
     except PermissionError:
         user = getpass.getuser()
-        return fault("state", f"{user} may not write in {nearest}: change its owner, or give --state")
+        return [fault("state", f"{user} may not write in {nearest}: change its owner, or give --state")]
     except OSError as error:
         advice = "give --state another folder; a card that turns read-only is worn out"
-        return fault("state", f"cannot write in {nearest} ({error.strerror}): {advice}")
+        return [fault("state", f"cannot write in {nearest} ({error.strerror}): {advice}")]
     space = f"{state} has {free // _MIB:,} MiB free"
     if free < LARGEST_FILE:
-        return fault("state", f"{space}: make room, or games will go unrecorded")
+        return [fault("state", f"{space}: make room, or games will go unrecorded")]
     if free + sum(path.stat().st_size for path in journals_in(state).values()) < LARGEST_TOTAL:
-        return warning("state", f"{space}, and journals grow to {LARGEST_TOTAL // _MIB} MiB: make room")
-    return ok("state", space)
+        return [warning("state", f"{space}, and journals grow to {LARGEST_TOTAL // _MIB} MiB: make room")]
+    return [ok("state", space)]

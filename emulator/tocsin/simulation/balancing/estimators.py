@@ -9,7 +9,7 @@ from itertools import product
 
 from tocsin.simulation.balancing.parameters import Setting
 from tocsin.simulation.balancing.runs import Batch, Runner, Tally
-from tocsin.simulation.dry_run import odds_by_round
+from tocsin.simulation.play import odds_by_round
 from tocsin.venue.game.difficulty import Preset
 
 RUNS_BY_PRECISION = (range(200), range(200, 800), range(800, 3200))

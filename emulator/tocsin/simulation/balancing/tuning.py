@@ -11,14 +11,9 @@ from enum import Enum, auto
 from functools import partial
 from itertools import islice
 
+from tocsin.simulation.balancing import parameters
 from tocsin.simulation.balancing.estimators import CalculatedRates, Precision, SimulatedRates
-from tocsin.simulation.balancing.parameters import (
-    ParameterKind,
-    Setting,
-    parameters_of,
-    preset_with,
-    step_count,
-)
+from tocsin.simulation.balancing.parameters import ParameterKind, Setting
 from tocsin.simulation.balancing.runs import Runner, Tally
 from tocsin.simulation.balancing.search import AIM, MEDIUM_PRECISION_ERROR, TOLERANCE, SettingSearch
 from tocsin.venue.game.difficulty import Preset
@@ -51,9 +46,9 @@ class Tuner:
     ) -> None:
         base = runner.venue.presets[difficulty]
         self._target, self._fixed = target, runner.venue.game.dice == "fixed"
-        self._parameters = list(parameters_of(runner.venue, base, runner.actions, kinds))
+        self._parameters = list(parameters.parameters_of(runner.venue, base, runner.actions, kinds))
         self._start: Setting = (0,) * len(self._parameters)
-        self._preset_at = partial(preset_with, base, self._parameters)
+        self._preset_at = partial(parameters.preset_with, base, self._parameters)
         self._simulated = SimulatedRates(runner, self._preset_at)
         self._calculated = CalculatedRates(runner, self._preset_at)
         self._confirmed: dict[Setting, Tally] = {}
@@ -104,6 +99,5 @@ class Tuner:
         return self._simulated.tallies([setting], Precision.HIGH)[0]
 
     def _result(self, outcome: TuningOutcome, setting: Setting, after: Tally) -> Tuning:
-        return Tuning(
-            outcome, self._played(self._start), self._preset_at(setting), after, step_count(setting)
-        )
+        steps = parameters.step_count(setting)
+        return Tuning(outcome, self._played(self._start), self._preset_at(setting), after, steps)

@@ -16,18 +16,10 @@ from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
 from tocsin.schema.units import percent
+from tocsin.simulation.maps import plots
 from tocsin.simulation.maps.heat import HeatMap
-from tocsin.simulation.maps.plots import (
-    ACCENT,
-    FAINT,
-    INK,
-    MUTED,
-    PAPER,
-    add_heading,
-    format_party,
-    new_figure,
-)
-from tocsin.simulation.plan.geometry import Box, Point, between, inside, towards
+from tocsin.simulation.maps.plots import ACCENT, FAINT, INK, MUTED, PAPER
+from tocsin.simulation.plan.geometry import Box, Point, between, inside, middle, towards
 
 BLIND = "#16222e"
 HEAT = LinearSegmentedColormap.from_list("heat", ["#33346b", "#71368a", "#bc3f7c", "#ee7154", "#fdc768"])
@@ -47,14 +39,14 @@ def draw_map(heat: HeatMap, route: Sequence[Point] = (), caption: str = "") -> F
     notes = [line for note in heat.notes() for line in textwrap.wrap(note, 135)]
     scale = min((_PAGE_WIDTH - 2 * _SIDE) / box.width, _TALLEST / box.height)
     width, height, foot = box.width * scale, box.height * scale, _LINE * len(notes)
-    figure = new_figure(_PAGE_WIDTH, _ABOVE + height + _BELOW + foot)
+    figure = plots.new_figure(_PAGE_WIDTH, _ABOVE + height + _BELOW + foot)
     axes = _axes(figure, (_PAGE_WIDTH - width) / 2, _BELOW + foot, width, height)
     axes.set(xlim=(box.left, box.right), ylim=(box.bottom, box.top))
     axes.spines[:].set_visible(False)
 
     blind = heat.blind.sum() / max(1, heat.indoors.sum())
-    about = f"Odds of detection in a round for {format_party(heat.party)}, at a {heat.pace}"
-    add_heading(figure, heat.venue, about, _SIDE, suspicious=heat.suspicious)
+    about = f"Odds of detection in a round for {plots.format_party(heat.party)}, at a {heat.pace}"
+    plots.add_heading(figure, heat.venue, about, _SIDE, suspicious=heat.suspicious)
     _draw_floor(axes, heat)
     labels = _Labels(axes, box)
     labels.avoid_lines(heat.floor.walls)
@@ -145,7 +137,7 @@ def _name_zones(heat: HeatMap, labels: "_Labels") -> None:
     if len(outlines) > MOST_LABELS:
         return
     for name, outline in outlines.items():
-        centre = heat.floor.label_point(name)
+        centre = middle(outline)
         around = (
             towards(centre, turn, far * labels.em) for far in range(0, 16, 2) for turn in range(-90, 270, 45)
         )

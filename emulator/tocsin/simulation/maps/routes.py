@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from tocsin.engine.roster import Intruder
 from tocsin.schema.units import readable_duration
-from tocsin.simulation.dry_run import odds_by_round
 from tocsin.simulation.plan.floor import floor_of, format_point
 from tocsin.simulation.plan.geometry import Point, length
 from tocsin.simulation.plan.room import time_to_walk
 from tocsin.simulation.plan.senses import Pace
+from tocsin.simulation.play import odds_by_round
 from tocsin.simulation.scenario import MOST_WALKING_MS, Scenario, WalkStep
 from tocsin.simulation.timeline import timeline
 from tocsin.venue import Venue

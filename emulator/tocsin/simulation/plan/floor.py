@@ -6,17 +6,8 @@ from itertools import pairwise
 from math import dist
 
 from tocsin.engine.roster import STRANGER, Intruder, intruder
-from tocsin.simulation.plan.geometry import (
-    Box,
-    Point,
-    Polygon,
-    clearance,
-    first_touch,
-    grid_points,
-    inside,
-    middle,
-    towards,
-)
+from tocsin.simulation.plan import geometry
+from tocsin.simulation.plan.geometry import Box, Point, Polygon
 from tocsin.simulation.plan.senses import PART_SPECS, SimulatedInput
 from tocsin.venue import Venue
 from tocsin.venue.game.watchers import WatcherTable
@@ -76,10 +67,9 @@ class Floor:
 
     def zone_at(self, point: Point) -> str | None:
         """Where outlines overlap, as a cage inside a hall does, the zone that is given last counts."""
-        return next((name for name in reversed(self.outlines) if inside(self.outlines[name], point)), None)
-
-    def label_point(self, zone: str) -> Point:
-        return middle(self.outlines[zone])
+        return next(
+            (name for name in reversed(self.outlines) if geometry.inside(self.outlines[name], point)), None
+        )
 
     @cached_property
     def starts(self) -> dict[str, Point]:
@@ -101,11 +91,11 @@ class Floor:
 
     def obstacles(self, path: Sequence[Point]) -> Iterator[str]:
         """The reasons why nobody could walk this path."""
-        if first_touch(path[0], path[0], self.walls):
+        if geometry.first_touch(path[0], path[0], self.walls):
             yield f"{format_point(path[0])} is on a wall: move it to one side"
             return
         for start, end in pairwise(path):
-            if wall := first_touch(start, end, self.walls):
+            if wall := geometry.first_touch(start, end, self.walls):
                 ends = f"from {format_point(start)} to {format_point(end)}"
                 yield f"the way {ends} meets a wall at {format_point(wall)}"
 
@@ -114,17 +104,17 @@ class Floor:
         box = self.bounds
         whole = [box[:2], (box.right, box.bottom), box[2:], (box.left, box.top)]
         outline = self.outlines[zone] if zone else whole
-        centre = self._off_the_wall(middle(outline), None, outline)
+        centre = self._off_the_wall(geometry.middle(outline), None, outline)
         rings = [
-            towards(centre, angle, SPACING_M * ring)
+            geometry.towards(centre, angle, SPACING_M * ring)
             for ring in range(1, RINGS + 1)
             for angle in range(0, 360, 60 // ring)
         ]
-        farther = sorted(grid_points(outline), key=lambda spot: dist(spot, centre))
+        farther = sorted(geometry.grid_points(outline), key=lambda spot: dist(spot, centre))
         spots: list[Point] = []
         for spot in (centre, *rings, *farther):
-            is_in_zone = inside(outline, spot) and self.zone_at(spot) == zone
-            if is_in_zone and not first_touch(spots[0] if spots else spot, spot, self.walls):
+            is_in_zone = geometry.inside(outline, spot) and self.zone_at(spot) == zone
+            if is_in_zone and not geometry.first_touch(spots[0] if spots else spot, spot, self.walls):
                 spots.append(spot)
         return spots or [centre]
 
@@ -134,7 +124,7 @@ class Floor:
             outline = self.outlines.get(readers[0].zone) if readers else None
             position = self._off_the_wall(place.position, place.facing, outline)
         elif place.area:
-            position = middle(place.area)
+            position = geometry.middle(place.area)
         else:
             return None
         imitation = table.imitation(_implied_part(readers))
@@ -156,12 +146,12 @@ class Floor:
         angles = [*([] if facing is None else [facing]), 45, 135, 225, 315, 0, 90, 180, 270]
         clear = [
             point
-            for point in (position, *(towards(position, angle, OFF_THE_WALL_M) for angle in angles))
-            if all(clearance(point, wall) > OFF_THE_WALL_M / 10 for wall in near)
+            for point in (position, *(geometry.towards(position, angle, OFF_THE_WALL_M) for angle in angles))
+            if all(geometry.clearance(point, wall) > OFF_THE_WALL_M / 10 for wall in near)
         ]
         if position in clear:
             return position
-        in_zone = [point for point in clear if outline and inside(outline, point)]
+        in_zone = [point for point in clear if outline and geometry.inside(outline, point)]
         return (in_zone or clear or [position])[0]
 
 

@@ -6,17 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from tocsin.simulation.plan.geometry import (
-    Box,
-    Point,
-    Polygon,
-    Spot,
-    Wall,
-    crosses,
-    first_wall,
-    inside,
-    towards,
-)
+from tocsin.simulation.plan import geometry
+from tocsin.simulation.plan.geometry import Box, Point, Polygon, Spot, Wall
 from tocsin.venue.inputs.base import RUN_SPEED, Imitation
 from tocsin.venue.plan import Part
 
@@ -114,7 +105,7 @@ class SimulatedInput:
         half = self.cone / 2
         angles = [angle for angle in range(0, 360, 90) if abs(self._off_axis(angle)) < half]
         ends = [(self.facing or 0) + side for side in (-half, half)]
-        rim = (towards(self.position, angle, self.reach) for angle in angles + ends)
+        rim = (geometry.towards(self.position, angle, self.reach) for angle in angles + ends)
         return Box.around([self.position, *rim], margin=0.001)
 
     def for_effort(self, effort: Effort) -> "SimulatedInput":
@@ -141,7 +132,9 @@ class SimulatedInput:
     def power(self, spot: Spot, effort: Effort) -> Any:
         """The power of a body's sound here, where 1 is full scale. Twice as far is 6 dB quieter."""
         power = _power(effort.dbfs) / (self._distance_squared(spot) + NEAREST_M**2)
-        return power * _power(-WALL_DB) ** sum(crosses(self.position, spot, wall) for wall in self._walls)
+        return power * _power(-WALL_DB) ** sum(
+            geometry.crosses(self.position, spot, wall) for wall in self._walls
+        )
 
     def range_steps(self, spot: Spot) -> Any:
         """The distance in steps of RANGE_STEP_MM. The caller drops the fraction."""
@@ -156,8 +149,8 @@ class SimulatedInput:
         for x, y in {corner for wall in self._walls for corner in wall}:
             angle = self._off_axis(math.degrees(math.atan2(y - self.position[1], x - self.position[0])))
             angles |= {past for past in (angle - 0.01, angle + 0.01) if abs(past) < half}
-        rim = (towards(self.position, (self.facing or 0) + angle, reach) for angle in sorted(angles))
-        seen = [first_wall(self.position, point, self._walls) or point for point in rim]
+        rim = (geometry.towards(self.position, (self.facing or 0) + angle, reach) for angle in sorted(angles))
+        seen = [geometry.first_wall(self.position, point, self._walls) or point for point in rim]
         return seen if self.cone == 360 else [self.position, *seen]
 
     @cached_property
@@ -167,20 +160,20 @@ class SimulatedInput:
     @cached_property
     def _aim(self) -> tuple[Point, float]:
         """The way that it faces, and the cosine of the angle from there to the cone's edge."""
-        return towards((0, 0), self.facing or 0, 1), math.cos(math.radians(self.cone / 2))
+        return geometry.towards((0, 0), self.facing or 0, 1), math.cos(math.radians(self.cone / 2))
 
     def _covers(self, spot: Spot) -> Any:
         if self.area:
-            return inside(self.area, spot)
+            return geometry.inside(self.area, spot)
         squared = self._distance_squared(spot)
         covered = squared <= self.reach**2
         if self.cone < 360:
             (x, y), cosine = self._aim
             ahead = (spot[0] - self.position[0]) * x + (spot[1] - self.position[1]) * y
             covered = covered & (ahead >= cosine * squared**0.5)
-        if self.spec.walls == "stop":
+        if self.spec.walls == "stop":  # For arrays too, `>` is "and not".
             for wall in self._walls:
-                covered = covered > crosses(self.position, spot, wall)  # For arrays too, `>` is "and not".
+                covered = covered > geometry.crosses(self.position, spot, wall)
         return covered
 
     def _distance_squared(self, spot: Spot) -> Any:

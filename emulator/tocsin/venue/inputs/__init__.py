@@ -1,13 +1,4 @@
-"""The tables under `[inputs]`, and the list of every input type.
-
-To add a type:
-
-1. Write its table here, as a subclass of `Input`. Override what is particular to it, such as `imitation`.
-2. Add the table to `AnyInput`.
-3. Write its driver in `tocsin_bridge`, and build it in `DriverFactory.input_driver`, in
-   `service/devices/drivers.py`. mypy fails until that case exists.
-4. Run `make reference`.
-"""
+"""The tables under `[inputs]`, and the list of every input type. docs/architecture.md says how to add one."""
 
 from typing import Annotated
 

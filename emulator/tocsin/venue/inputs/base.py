@@ -7,8 +7,8 @@ from msgspec import Meta
 
 from tocsin.schema.units import Duration, SpanOrNever
 from tocsin.venue.fields import Label, Name, graded
-from tocsin.venue.hardware import Wired
 from tocsin.venue.plan import Part, Placed
+from tocsin.venue.ports import Wired
 
 RUN_SPEED = 3.5
 """How fast a simulated character runs, in metres a second."""

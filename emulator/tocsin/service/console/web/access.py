@@ -28,11 +28,6 @@ _EVERY_INTERFACE = ("0.0.0.0", "::")
 _SIOCGIFADDR = 0x8915
 
 
-def secrets_match(given: str | None, expected: str) -> bool:
-    """The time that this takes does not depend on how much of the secret was right."""
-    return given is not None and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
-
-
 @dataclass(frozen=True)
 class Access:
     address: Address

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
+from hashlib import blake2b
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import parse_qs, urlencode
@@ -25,11 +26,11 @@ from tocsin.service.console.emulation import Emulation
 from tocsin.service.console.jobs.runner import JobRunner
 from tocsin.service.console.layout import layout
 from tocsin.service.console.stale_presses import Seen
+from tocsin.service.console.view import Json
 from tocsin.service.console.web.access import Access
 from tocsin.service.console.web.commands import WebCommands
 from tocsin.service.console.web.guard import Guard, body_of, json_response, public, refusal_as_page
 from tocsin.service.console.web.guesses import GuessLimiter
-from tocsin.service.console.web.odds import odds_map
 from tocsin.service.console.web.server import MOST_CONNECTIONS
 from tocsin.service.console.web.sessions import Sessions
 from tocsin.service.console.web.streams import Stream, Viewers
@@ -38,6 +39,8 @@ from tocsin.service.mqtt.topics import message_from
 from tocsin.service.parts import Daemon
 from tocsin.service.runtime.clock import wall_time
 from tocsin.service.runtime.rate_limiter import RateLimiter
+from tocsin.simulation.maps.situation import situation_of
+from tocsin.simulation.plan.senses import Pace
 from tocsin.venue.commands import LARGEST_COMMAND
 
 T = TypeVar("T")
@@ -199,8 +202,9 @@ class Api:
 
     async def _command(self, request: Request) -> Response:
         message = message_from(await body_of(request, LARGEST_COMMAND), self._referee.venue)
+        text = request.query_params.get("seen")
         try:
-            seen = Seen.read(request.query_params.get("seen"))
+            seen = None if text is None else msgspec.json.decode(text, type=Seen)
         except ValueError:
             raise HTTPException(400, "this page is out of date: load it again") from None
         event, outcome = await self._commands.ask(message, seen)
@@ -220,7 +224,22 @@ class Api:
         return json_response({})
 
     async def _odds(self, request: Request) -> Response:
-        return await odds_map(request, self._referee, self._on_loop, self._runner)
+        """A caller sends the `version` of its map. If that is still right, only the version comes back."""
+
+        def situation() -> Json:
+            self._referee.catch_up()
+            return {"situation": msgspec.to_builtins(situation_of(self._referee.engine))}
+
+        character = request.query_params.get("character")
+        pace = request.query_params.get("pace", Pace.SNEAK)
+        if character not in (None, *self._referee.venue.characters) or pace not in list(Pace):
+            raise HTTPException(400, "give a `character` of the venue, and a `pace` of sneak, walk or run")
+        job = await self._on_loop(situation) | {"character": character, "pace": pace}
+        version = blake2b(msgspec.json.encode(job), digest_size=8).hexdigest()
+        if version == request.query_params.get("version"):
+            return json_response({"version": version})
+        job |= {"name": "odds", "venue": dict(self._referee.venue.source), "version": version}
+        return Response(await self._runner.run(job), media_type="application/json")
 
     async def _games(self, _request: Request) -> Response:
         games = await self._runner.run({"name": "past_games", "state": self._daemon.options.state})

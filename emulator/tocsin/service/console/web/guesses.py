@@ -1,13 +1,13 @@
 """Slowing down whoever guesses at a secret, without slowing anybody who has it."""
 
 import asyncio
+import hmac
 from contextlib import suppress
 from ipaddress import ip_address
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from tocsin.service.console.web.access import secrets_match
 from tocsin.service.runtime.clock import now_s
 
 FREE_GUESSES = 10
@@ -41,7 +41,8 @@ class GuessLimiter:
         used_up = refilled_at - now > FREE_GUESSES - 1
         if used_up and not (address in self._trusted or _is_loopback(address)):
             raise _too_many()
-        if secrets_match(given, expected):
+        # The time that this takes does not depend on how much of the secret was right.
+        if hmac.compare_digest(given.encode(errors="replace"), expected.encode()):
             _remember(self._trusted, address, now)
             return True
         if used_up:

@@ -2,7 +2,7 @@
 
 A link's table expands to basic links: incoming, outgoing or presence. An outgoing one sends either cues
 (`cues`) or an output's value (`outputs`). Its transport formats each message (`transports`), and hands
-it to the MQTT queue (`mqtt_queue`) or to a thread (`workers`) that calls the endpoint (`endpoints`).
+it to the MQTT queue or to a thread (`workers`) that calls the endpoint (`endpoints`).
 """
 
 from contextlib import ExitStack
@@ -11,10 +11,8 @@ from tocsin.service.errors import CannotRun
 from tocsin.service.integrations.links import outputs, transports
 from tocsin.service.integrations.links.cues import Dispatcher, EventCues, Heartbeat
 from tocsin.service.integrations.links.endpoints import connect
-from tocsin.service.integrations.links.incoming import Subscriptions
-from tocsin.service.integrations.links.mqtt_queue import MqttQueue
+from tocsin.service.integrations.links.incoming import Subscriptions, url_secret
 from tocsin.service.integrations.links.presence import PresenceConnection
-from tocsin.service.integrations.links.secret import url_secret
 from tocsin.service.integrations.links.workers import CueWorker, Worker
 from tocsin.service.parts import Daemon
 from tocsin.service.runtime.clock import now_ms
@@ -41,7 +39,7 @@ def attach(daemon: Daemon, parts: ExitStack) -> None:
             if isinstance(link, Outgoing) and not link.follows:
                 outgoing.add_cue(source, link)
             elif isinstance(link, Presence):
-                parts.callback(PresenceConnection(daemon, link).close)
+                parts.callback(PresenceConnection(daemon, link).connection.close)
 
 
 class _OutgoingLinks:
@@ -50,7 +48,7 @@ class _OutgoingLinks:
     def __init__(self, daemon: Daemon) -> None:
         self._daemon, self._referee = daemon, daemon.referee
         self._dispatcher = Dispatcher(daemon.referee)
-        self._mqtt_queue = MqttQueue(daemon.referee, daemon.connection)
+        self._mqtt_queue = transports.MqttQueue(daemon.referee, daemon.connection)
         self._event_cues = EventCues(daemon.referee, self._dispatcher)
         self._outputs: list[outputs.ValueOutput] = []
         self._workers: list[Worker] = []

@@ -6,8 +6,7 @@ from functools import partial
 
 from tocsin.engine.events import Event
 from tocsin.engine.when import when_words
-from tocsin.service.integrations.links.template_context import TemplateContext
-from tocsin.service.integrations.links.transports import LinkMessage, LinkTransport
+from tocsin.service.integrations.links.transports import LinkMessage, LinkTransport, TemplateContext
 from tocsin.service.mqtt.connection import Connection
 from tocsin.service.runtime.clock import now_ms, wall_time
 from tocsin.service.runtime.loop import Timer

@@ -1,19 +1,35 @@
-"""Turning messages on other software's MQTT topics into commands."""
+"""Commands from other software: the messages on its MQTT topics, and the secret for its URLs."""
 
+import re
 from functools import partial
 
 from tocsin.engine.events import Rejected, Update
 from tocsin.engine.messages import Message, Tick
-from tocsin.service.integrations.links.template_context import TemplateContext
+from tocsin.service.errors import CannotRun
+from tocsin.service.integrations.links.transports import TemplateContext
 from tocsin.service.mqtt.connection import Connection
+from tocsin.service.mqtt.login import SHORTEST_SECRET, secret
 from tocsin.service.runtime.clock import wall_time
 from tocsin.service.runtime.commands import RetainedCommands, answer_in
 from tocsin.service.runtime.referee import Referee
 from tocsin.venue.commands import LARGEST_COMMAND
 from tocsin.venue.links.link_types import Incoming
+from tocsin.venue.links.settings import Http
 from tocsin.venue.links.templates import fill_payload
 
 LONGEST_ECHO = 200
+SECRET_VARIABLE = "TOCSIN_URL_SECRET"
+
+
+def url_secret(http: Http) -> str:
+    """The secret of commands by GET. Its characters need no escaping, so it can be pasted into a URL."""
+    key = (secret(SECRET_VARIABLE, http.secret_file) or "").strip()
+    if not re.fullmatch(rf"[\w.~-]{{{SHORTEST_SECRET},}}", key, re.ASCII):
+        raise CannotRun(
+            f"commands by GET need a secret of at least {SHORTEST_SECRET} letters, digits, - or _:"
+            f" put one in {SECRET_VARIABLE}, or in a file named by http.secret_file."
+        )
+    return key
 
 
 def message_of(link: Incoming, source: str) -> Message:

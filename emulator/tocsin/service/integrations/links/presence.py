@@ -14,22 +14,19 @@ class PresenceConnection:
         self._link = link
         self._started = False
         login = Login.of(daemon.referee.venue.mqtt, daemon.options.broker)
-        self._connection = Connection(daemon.loop, login, Will(link.topic, link.will))
-        self._connection.subscribe(link.topic, self._receive)
-        self._connection.on_up.append(self._announce)
+        self.connection = Connection(daemon.loop, login, Will(link.topic, link.will))
+        self.connection.subscribe(link.topic, self._receive)
+        self.connection.on_up.append(self._announce)
         daemon.connection.on_up.append(self._start)
-
-    def close(self) -> None:
-        self._connection.close()
 
     def _start(self) -> None:
         """Wait for the main connection, because room software answers the announcement with a command."""
         if not self._started:
             self._started = True
-            self._connection.start()
+            self.connection.start()
 
     def _announce(self) -> None:
-        if session := self._connection.session:
+        if session := self.connection.session:
             session.publish(self._link.topic, self._link.payload, retain=True)
 
     def _receive(self, _topic: str, payload: bytes, retained: bool) -> None:

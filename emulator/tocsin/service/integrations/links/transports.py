@@ -2,19 +2,53 @@
 
 import json
 from abc import ABC, abstractmethod
-from functools import partial
+from collections import deque
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from tocsin.engine.events import Event
 from tocsin.service.integrations.links import endpoints
-from tocsin.service.integrations.links.mqtt_queue import MqttQueue
-from tocsin.service.integrations.links.template_context import TemplateContext
 from tocsin.service.integrations.links.workers import CueWorker, Job
+from tocsin.service.mqtt.connection import Connection
+from tocsin.service.runtime.clock import now_ms
+from tocsin.service.runtime.freezes import LATE_AFTER_MS
 from tocsin.service.runtime.referee import Referee
+from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.links import templates
 from tocsin.venue.links.addresses import Url
 from tocsin.venue.links.link_types import Outgoing, as_arguments
 from tocsin.venue.links.templates import Values, fill
+
+MOST_MQTT_CUES_WAITING = 1000
+
+
+class TemplateContext:
+    """A copy of the game's state at one moment, since a message is formatted a little later."""
+
+    def __init__(self, referee: Referee, time: str) -> None:
+        zones, state = referee.engine.zones, referee.engine.state
+        self.time, self._venue = time, referee.venue
+        self._zones = {name: (zone.state, zones.suspicion(name)) for name, zone in zones.records.items()}
+        self._game = state.mode, state.difficulty, state.game_ms
+
+    def values(self, zone: str | None) -> dict[str, object]:
+        """The values for one zone. If no zone is given, they are the worst of all zones."""
+        state, suspicion = self._zones[zone] if zone else self._worst
+        mode, difficulty, game_ms = self._game
+        return {
+            "venue": self._venue.name,
+            "state": state,
+            "suspicion": suspicion,
+            "game": mode,
+            "difficulty": difficulty,
+            "time": self.time,
+            "game_ms": game_ms,
+        }
+
+    @cached_property
+    def _worst(self) -> tuple[ZoneState, int]:
+        states, suspicions = zip(*self._zones.values(), strict=True)
+        return max(states, key=list(ZoneState).index), max(suspicions)
 
 
 class LinkMessage(NamedTuple):
@@ -54,6 +88,26 @@ class LinkTransport(ABC):
 
 def _body(payload: object, values: Values) -> str:
     return json.dumps(values) if payload is None else templates.fill_payload(payload, values)
+
+
+class MqttQueue:
+    """All links share it. A cue waits here in a short outage of the broker, but is never late or repeated."""
+
+    def __init__(self, referee: Referee, connection: Connection) -> None:
+        self._outbox = referee.outbox
+        self._waiting: deque[tuple[int, str, str]] = deque(maxlen=MOST_MQTT_CUES_WAITING)
+        connection.on_up.append(self._flush)
+
+    def put(self, born_ms: int, topic: str, payload: str) -> None:
+        self._waiting.append((born_ms, topic, payload))
+        self._flush()
+
+    def _flush(self) -> None:
+        while self._waiting:
+            born_ms, topic, payload = self._waiting[0]
+            if now_ms() - born_ms <= LATE_AFTER_MS and not self._outbox.send(topic, payload):
+                return
+            self._waiting.popleft()
 
 
 class MqttTransport(LinkTransport):

@@ -1,7 +1,6 @@
 """What room software may ask over HTTP without the console's token: `/status`, and the listed commands."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 
 from starlette.exceptions import HTTPException
@@ -11,10 +10,10 @@ from starlette.routing import Route
 
 from tocsin.engine.events import Alarm, Rejected, Undone
 from tocsin.service.console.web.commands import WebCommands
+from tocsin.service.console.web.guard import Endpoint
 from tocsin.service.console.web.guesses import GuessLimiter
 from tocsin.service.integrations.links.endpoints import user_agent
-from tocsin.service.integrations.links.incoming import message_of
-from tocsin.service.integrations.links.secret import url_secret
+from tocsin.service.integrations.links.incoming import message_of, url_secret
 from tocsin.service.parts import Daemon
 from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.referee import Referee, StepResult
@@ -28,8 +27,6 @@ HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
 }
-
-Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 def routes(daemon: Daemon) -> list[Route]:
