@@ -1,12 +1,16 @@
 """Every event arrives, with its id, and an old one never arrives as fresh."""
 
 import json
+import select
 
 from support.games import hall
 from support.journals import events_in
 from support.waiting import wait_for
+from tocsin.service.mqtt import session as sessions
+from tocsin.service.mqtt.login import Login
 from tocsin.service.mqtt.outbox import MOST_IN_MEMORY
 from tocsin.service.runtime.freezes import LATE_AFTER_MS
+from tocsin.venue.broker import Broker
 
 VENUE = hall('alarm_for = "latched"')
 OLD_S = LATE_AFTER_MS / 1000 + 0.5
@@ -91,3 +95,16 @@ def test_a_backlog_too_big_for_memory_comes_back_from_the_journal(site, relay, m
         }
 
     wait_for(lambda: owed <= arrived(), "the whole backlog", timeout=60)
+
+
+def test_an_answer_that_waited_through_our_own_freeze_is_read_before_the_broker_is_given_up(
+    mosquitto, monkeypatch
+):
+    session = sessions.Session(Login(Broker.parse(mosquitto.url)), "frozen")
+    session.publish("anything", "at all")
+    wait_for(lambda: select.select([session._socket], [], [], 0)[0], "the broker's answer")
+    thawed = sessions.now_s() + 10
+    monkeypatch.setattr(sessions, "now_s", lambda: thawed)
+    session._exchange(readable=False)  # as from the keep-alive timer
+    assert session.in_flight == 0
+    session.abort()

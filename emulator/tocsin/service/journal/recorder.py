@@ -128,7 +128,7 @@ class Recorder:
                 self._outage.add("unrecorded-reset")
         elif not self.journal.working and self.engine.state.begun:
             self._unwritten_state = self.engine.snapshot()
-        self._maintenance.within(SYNC_AFTER_MS)
+        self._maintenance.at_next_multiple(SYNC_AFTER_MS)
 
     def close(self, *, crashed: bool) -> None:
         """Write a last snapshot, except after a crash, which may have left the game half changed."""
@@ -216,7 +216,7 @@ class Recorder:
             self._request_tick()
         elif state.begun or (state.paused and any(output.on for output in state.outputs.values())):
             idle = state.paused or state.now_ms - self._active_ms > IDLE_AFTER_MS
-            self._next_tick.after((SLOW_TICK_EVERY_MS if idle else TICK_EVERY_MS) - SYNC_AFTER_MS)
+            self._next_tick.at_next_multiple(SLOW_TICK_EVERY_MS if idle else TICK_EVERY_MS)
 
     def _open(self, pause: Interruption | None = None) -> None:
         self._gap |= self._unwritten_state is not None or is_too_long(

@@ -148,7 +148,7 @@ class Session:
                 on_lost(str(error))
                 return
             self._watch_for_writing()
-            keep_alive.within(_LOOK_EVERY_S * 1000)
+            keep_alive.at_next_multiple(_LOOK_EVERY_S * 1000)
             for message in messages:
                 on_message(message)
 
@@ -195,10 +195,13 @@ class Session:
 
     def _exchange(self, readable: bool) -> list[MQTTMessage]:
         """Read and write what the socket allows, without waiting. Raises Unreachable."""
-        client, link = self._client, self._socket
+        client, link, now = self._client, self._socket, now_s()
+        owed = self._unacknowledged or self._when_caught_up or self._answer is None
+        overdue = owed and now - self._owed_since > PATIENCE_S
         try:
-            if readable:
-                self._owed_since = now_s()
+            # If we were frozen ourselves, the answer may be waiting, and a `release` behind it.
+            if readable or (overdue and select.select([link], [], [], 0)[0]):
+                self._owed_since, overdue = now, False
                 client.loop_read()
                 while isinstance(link, ssl.SSLSocket) and client.socket() and link.pending():
                     client.loop_read()  # TLS has read ahead, so the socket will not show it
@@ -213,8 +216,7 @@ class Session:
         received, self._received = self._received, []
         if client.socket() is None and not received:
             raise Unreachable(self._loss())
-        owed = self._unacknowledged or self._when_caught_up or self._answer is None
-        if owed and now_s() - self._owed_since > PATIENCE_S:
+        if overdue:
             raise Unreachable(self._silence())
         return received
 

@@ -70,7 +70,7 @@ class Freezes:
         if gap_ms > LATE_AFTER_MS:
             self._draining = True  # Set this first, or another thread could take old data for new.
         self._awake, self._awake_ms = now, now_ms()
-        self._next_note.after(NOTE_EVERY_MS)
+        self._next_note.at_next_multiple(NOTE_EVERY_MS)
         if gap_ms > LATE_AFTER_MS:
             log.warning("Tocsin was frozen for about %d s. What arrived in that time is old.", gap_ms // 1000)
             self.thawed_ms = now_ms()

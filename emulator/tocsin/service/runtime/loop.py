@@ -60,6 +60,11 @@ class Timer:
         if self._handle is None:
             self.after(delay_ms)
 
+    def at_next_multiple(self, period_ms: int) -> None:
+        """Like `within`, for regular work. All such work then falls due together, and wakes the loop once."""
+        if self._handle is None:
+            self.at((now_ms() // period_ms + 1) * period_ms)
+
     def cancel(self) -> None:
         self.at(None)
 
