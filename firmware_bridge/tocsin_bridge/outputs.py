@@ -6,7 +6,7 @@ from tocsin_bridge.gpio.pins import Board
 from tocsin_bridge.port import Driver
 
 PWM_HZ = 200
-"""This is too fast to see as flicker, and slow enough for lgpio, which times it in software."""
+"""This is too fast to see as flicker, and slow enough to be timed in software."""
 
 
 class Output(Driver, Protocol):
@@ -32,8 +32,7 @@ class PinOutput:
     def set(self, value: float) -> None:
         if self._pin is None:
             return
-        # PWM runs only between off and on: it begins with the line low, which would flash an
-        # active-low lamp that should be dark, and it keeps a thread busy.
+        # PWM runs only between off and on, because it keeps a thread busy.
         if self._pwm and 0 < value < 1:
             if self._pin.frequency is None:
                 self._pin.frequency = PWM_HZ

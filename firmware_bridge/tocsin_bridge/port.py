@@ -19,8 +19,11 @@ class Port(Protocol):
     driver may repeat itself. An input starts healthy and still.
     """
 
-    def level(self, level: int, distance_mm: int | None = None) -> None:
-        """The input is still (0), soft (1) or loud (2), at a distance if the device measures one."""
+    def level(self, level: int, distance_mm: int | None = None, age_ms: int = 0) -> None:
+        """The input is still (0), soft (1) or loud (2), at a distance if the device measures one.
+
+        `age_ms` is how long ago it became so, if the driver knows.
+        """
 
     def badge(self, tag: str) -> None:
         """A tag was held to a reader."""

@@ -97,8 +97,8 @@ def test_a_pin_that_cannot_be_used_says_why(board, port, pin, advice):
         PinInput(board, port, pin=pin).start()
 
 
-def test_without_lgpio_nothing_falls_back_to_a_mock(port, monkeypatch):
-    monkeypatch.setitem(sys.modules, "lgpio", None)
+def test_without_gpiod_nothing_falls_back_to_a_mock(port, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gpiod", None)
     pir = PinInput(Board(mock=False), port, pin=17)
-    with pytest.raises(DeviceError, match=r"--mock.*python3-lgpio"):
+    with pytest.raises(DeviceError, match=r"--mock.*`pi` extra"):
         pir.start()

@@ -2,36 +2,16 @@
 
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
+import psutil
 import pytest
 
-from support.waiting import program
-from tocsin.service.devices import outputs_off
-from tocsin.venue.loading import parse_venue
-from tocsin_bridge.gpio.pins import Board
-from tocsin_bridge.port import DeviceError
+from support.devices.pretend_pi import Header
+from support.games import hall
+from support.waiting import program, wait_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
-VENUE = """
-name = "vault"
-[zones.hall]
-[inputs.mat]
-type = "switch"
-pin = 17
-[sensors.floor]
-kind = "tremor"
-zone = "hall"
-inputs = ["mat"]
-[outputs]
-siren = { pin = 27, when = "alarm" }
-relay = { pin = 22, when = "alarm", active_low = true }
-lamp = { pin = 18, mode = "suspicion" }
-voice = { sound = "deleted-since.wav", when = "alarm" }
-strobe = { pin = 5, port = "/dev/ttyUSB9", when = "alarm" }
-bell = { pin = 6, when = "alarm", node = "attic" }
-"""
 
 
 def passes(*command):
@@ -59,40 +39,22 @@ def test_the_scripts_pass_shellcheck():
     )
 
 
-@pytest.fixture
-def claimed(monkeypatch):
-    """Every level that each mock pin has had as an output. GPIO4 is someone else's."""
-    pins, claim = {}, Board.output
-
-    def output(board, number, high):
-        if number == 4:
-            raise DeviceError("GPIO4 is busy")
-        board.factory.pin(number).output_with_state(not high)  # on, as the crash left it
-        pins[number] = claim(board, number, high)
-        return pins[number]
-
-    monkeypatch.setattr(Board, "output", output)
-    return lambda: {number: [int(state.state) for state in pin.states] for number, pin in pins.items()}
-
-
-@pytest.mark.parametrize(("node", "levels"), [(None, {27: [0], 22: [1], 18: [0]}), ("attic", {6: [0]})])
-def test_after_a_crash_this_boards_pins_go_off_with_no_blip(tmp_path, claimed, node, levels):
-    (file := tmp_path / "venue.toml").write_text(VENUE)
-    assert outputs_off.main(str(file), node, mock=True) is None
-    assert claimed() == levels
-
-
-def test_a_pin_that_is_taken_does_not_leave_the_others_on(claimed):
-    venue = parse_venue(tomllib.loads(VENUE.replace("pin = 27", "pin = 4")))
-    assert outputs_off.turn_off(venue, None, mock=True) == ["outputs.siren may still be on: GPIO4 is busy"]
-    assert claimed() == {22: [1], 18: [0]}
-
-
-def test_the_units_own_command_runs_and_needs_no_gpio_for_a_venue_without_pins(tmp_path):
-    (file := tmp_path / "venue.toml").write_text(VENUE.partition("[outputs]")[0])
+def test_the_units_own_command_turns_off_what_the_daemon_listed(site, mosquitto, tmp_path):
     lines = (DEPLOY / "systemd/tocsin@.service").read_text().splitlines()
-    words = {line.partition("=")[0]: line.split() for line in lines}
-    *_, copy = words["ExecStartPre"]
-    _, *arguments, _ = words["ExecStopPost"]
-    assert arguments.pop() == copy
-    assert not passes(sys.executable, *arguments, file).stderr
+    words = {line.partition("=")[0]: line.partition("=")[2].split() for line in lines}
+    _, *arguments, listed = words["ExecStopPost"]
+    name = listed.removeprefix(f"/run/{words['RuntimeDirectory'][0]}/")
+    assert not passes(sys.executable, *arguments, tmp_path / name).stderr  # with no outputs, and no GPIO
+
+    pi = Header(tmp_path / "pi")
+    venue = hall(more='[outputs.relay]\npin = 27\nactive_low = true\nwhen = "alarm"')
+    env = {"RUNTIME_DIRECTORY": str(tmp_path)}
+    daemon, dashboard = site.play(venue, mosquitto, mock=False, pi=pi, env=env)
+    dashboard.send("trigger")
+    wait_for(lambda: pi.level(27) == 0, "the relay to close")
+    for process in psutil.Process(daemon.process.pid).children():  # as systemd does
+        process.kill()
+    daemon.kill()
+    assert pi.level(27) == 0
+    passes(*pi.command(), sys.executable, *arguments, tmp_path / name)
+    assert pi.level(27) == 1

@@ -27,7 +27,8 @@ def tocsin(*arguments, **options):
 class Process:
     """Any long-running `tocsin` command, with its output in files and a hand on its mock pins."""
 
-    def __init__(self, folder, *arguments, env=None, **options):
+    def __init__(self, folder, *arguments, env=None, pi=None, **options):
+        """With `pi`, a pretend Pi's Header, it runs there."""
         self._out, self._err, self._pins = (
             folder / f"{name}-{id(self)}.txt" for name in ("out", "err", "pins")
         )
@@ -36,7 +37,7 @@ class Process:
         self._ahead.write_bytes(bytes(8))
         with self._out.open("w") as out, self._err.open("w") as err:
             self.process = subprocess.Popen(
-                [sys.executable, HEADER, *map(str, arguments)],
+                [*(pi.command() if pi else ()), sys.executable, HEADER, *map(str, arguments)],
                 stdin=subprocess.PIPE,
                 stdout=out,
                 stderr=err,

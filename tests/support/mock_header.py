@@ -76,6 +76,8 @@ def remember(board, *arguments, **options):
 
 def watched_output(board, number, high):
     pin = claim_output(board, number, high)
+    if not board.mock:
+        return pin
     change = pin._change_state
 
     def noted_change(state):

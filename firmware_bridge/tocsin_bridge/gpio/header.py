@@ -1,4 +1,4 @@
-"""Finding the GPIO chip of a Pi's header. Its number differs between boards and kernels; its label does not."""
+"""Finding the GPIO chip of a Pi's header. Its number differs between kernels, and its label does not."""
 
 import os
 

@@ -1,7 +1,6 @@
 """Microchip's MCP3008: eight analog inputs on the SPI bus, for a board that has none."""
 
 import asyncio
-import warnings
 from typing import Any
 
 from tocsin_bridge.gpio.pins import Board
@@ -31,15 +30,11 @@ class AnalogInput:
 
     def start(self) -> None:
         factory = self._board.factory
-        from gpiozero.exc import GPIOZeroError, SPISoftwareFallback
-
         try:
-            # gpiozero would fall back to toggling the pins from Python, which uses most of a core.
-            with warnings.catch_warnings(action="error", category=SPISoftwareFallback):
-                self._spi = factory.spi(port=0, device=self._chip, shared=True)
-        except (GPIOZeroError, SPISoftwareFallback) as error:
+            self._spi = factory.spi(port=0, device=self._chip, shared=True)
+        except OSError as error:
             raise DeviceError(
-                f"cannot open the MCP3008's SPI bus ({error.__context__ or error}): turn it on with "
+                f"cannot open the MCP3008's SPI bus ({error.strerror}): turn it on with "
                 "`sudo raspi-config nonint do_spi 0`, and run `sudo adduser $USER spi`"
             ) from error
         self._timer.set(0)

@@ -20,6 +20,11 @@ class BoundedPin(MockPWMPin):  # type: ignore[misc]
         self.function = "output"
         self.clear_states()
 
+    def close(self) -> None:
+        """As on a Pi, an output keeps its level."""
+        if self.function != "output":
+            super().close()
+
 
 def mock_factory() -> Any:
     return MockFactory(pin_class=BoundedPin)

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
-import importlib
-import tempfile
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
+from tocsin_bridge.gpio.guard import Guard
+from tocsin_bridge.gpio.header import find_header
 from tocsin_bridge.port import DeviceError, Port
 from tocsin_bridge.signal.contact import Contact
 from tocsin_bridge.timers import WarmUp
@@ -19,12 +20,12 @@ MAX_EDGES = 1000
 
 
 class Board:
-    """The GPIO header: through lgpio, or mock pins. It never falls back from one to the other."""
+    """The GPIO header: through libgpiod, or mock pins. It never falls back from one to the other."""
 
     def __init__(self, mock: bool) -> None:
         self.mock = mock
         self._factory: Any = None
-        self._outputs: list[Any] = []
+        self._guard: Guard | None = None
 
     @property
     def factory(self) -> Any:
@@ -35,7 +36,7 @@ class Board:
 
                 self._factory = mock_factory()
             else:
-                self._factory = _lgpio_factory()
+                self._factory = _line_factory()
             _make_default(self._factory)
         return self._factory
 
@@ -52,26 +53,20 @@ class Board:
     def output(self, number: int, high: bool) -> Any:
         """Claim a gpiozero pin as an output that starts at the given level, with no glitch."""
         with self._claiming(number) as pin:
-            if self.mock:
-                pin.output_with_state(high)
-            else:
-                # gpiozero claims the line low and then sets it, which clicks an active-low relay.
-                import lgpio
-
-                lgpio.gpio_claim_output(self.factory._handle, number, int(high))
-        self._outputs.append(pin)
+            if not self.mock:
+                self._guard = self._guard or Guard()
+                self._guard.add(number, high)
+            pin.output_with_state(high)
         return pin
 
     def close(self) -> None:
-        if self._factory is None:
-            return
-        # gpiozero would let the outputs float. A Pi keeps driving a released line, so it stays off.
-        for pin in self._outputs:
-            self._factory.pins.pop(pin.info, None)
-        self._outputs.clear()
-        self._factory.close()
-        self._factory = None
-        _make_default(None)
+        """Close the outputs' drivers first, which turns them off."""
+        if self._guard:
+            self._guard.dismiss()
+        if self._factory is not None:
+            self._factory.close()
+            _make_default(None)
+        self._factory = self._guard = None
 
     @contextlib.contextmanager
     def _claiming(self, number: int) -> Iterator[Any]:
@@ -80,7 +75,7 @@ class Board:
             yield factory.pin(number)
         except DeviceError:
             raise
-        except Exception as error:  # gpiozero's and lgpio's errors have no other base in common
+        except Exception as error:  # gpiozero's and libgpiod's errors have no other base in common
             raise DeviceError(
                 f"cannot use GPIO{number} ({error}): pins go by their GPIO numbers, 0 to 27, and "
                 "no other program or interface (I2C, SPI, serial) may hold them; `gpioinfo` shows who does"
@@ -94,31 +89,18 @@ def _make_default(factory: Any) -> None:
     Device.pin_factory = factory
 
 
-def _lgpio_factory() -> Any:
-    try:
-        # On import lgpio makes a pipe in the working directory, and fails where it cannot write.
-        # It keeps the pipe open, so the directory can go at once.
-        with tempfile.TemporaryDirectory(prefix="tocsin-") as scratch, contextlib.chdir(scratch):
-            importlib.import_module("lgpio")
-    except ImportError as error:
-        raise DeviceError(
-            "this venue uses GPIO pins, and the lgpio library is missing. To try it without pins, add "
-            "--mock. On a Raspberry Pi, run `sudo apt install python3-lgpio` and use an environment "
-            "made with --system-site-packages, or install Tocsin with its `pi` extra"
-        ) from error
-    from gpiozero.pins.lgpio import LGPIOFactory
+def _line_factory() -> Any:
+    chip_path = find_header()  # first, since it explains a missing gpiod
+    from tocsin_bridge.gpio.lines import LineFactory
 
-    try:
-        return LGPIOFactory()
-    except Exception as error:
-        raise DeviceError(
-            f"cannot open the GPIO pins ({error}). To try the venue without pins, add --mock. On a "
-            "Raspberry Pi, run `sudo adduser $USER gpio` and log in again"
-        ) from error
+    return LineFactory(chip_path)
 
 
 class EdgeWatcher:
-    """Calls `on_edge(seconds, high)` for each edge of an input pin, in order, on gpiozero's thread."""
+    """Calls `on_edge(seconds, high)` for each edge of an input pin, with its time on the monotonic clock.
+
+    A real pin's edges come on the loop. A mock pin's come on the thread that drives it.
+    """
 
     def __init__(
         self, board: Board, port: Port, pin: int, pull: Pull, on_edge: Callable[[float, bool], None]
@@ -159,12 +141,12 @@ class EdgeWatcher:
         try:
             with self._lock:
                 self._on_edge(seconds, high)
-        except Exception as error:  # it would end lgpio's only thread, and silence every pin
+        except Exception as error:  # it is one input's fault, and must not end the game
             self._port.fault(f"GPIO{self._number} could not be handled: {error!r}")
 
 
 class EdgeQueue:
-    """Passes edges from gpiozero's thread to the loop. `on_overflow` runs first if old ones were dropped."""
+    """Passes edges from any thread to the loop. `on_overflow` runs first if old ones were dropped."""
 
     def __init__(self, on_edge: Callable[[float, bool], None], on_overflow: Callable[[], None]) -> None:
         self._on_edge, self._on_overflow = on_edge, on_overflow
@@ -204,9 +186,10 @@ class PinInput:
         warm_up_ms: int = 0,
     ) -> None:
         self._contact = Contact(port, active_low=active_low, level=level, min_pulse_ms=min_pulse_ms)
-        # Only a minimum pulse needs a timer. Without one, the port itself passes the level to the loop.
-        queue = EdgeQueue(self._contact.edge, self._contact.reset)
-        on_edge = queue.put if min_pulse_ms else self._contact.edge
+        # A minimum pulse needs a timer, which only the loop may set.
+        on_edge = (
+            EdgeQueue(self._edge, self._contact.reset).put if min_pulse_ms and board.mock else self._edge
+        )
         self._watcher = EdgeWatcher(board, port, pin, pull, on_edge)
         self._warm_up = WarmUp(port, warm_up_ms)
 
@@ -222,3 +205,6 @@ class PinInput:
         self._watcher.close()
         self._contact.reset()
         self._warm_up.cancel()
+
+    def _edge(self, seconds: float, high: bool) -> None:
+        self._contact.edge(seconds, high, age_ms=int(1000 * (time.monotonic() - seconds)))

@@ -20,11 +20,11 @@ class Contact:
         """The state of the wire that stands for `active`."""
         return active != self._active_low
 
-    def edge(self, seconds: float, high: bool) -> None:
+    def edge(self, seconds: float, high: bool, age_ms: int = 0) -> None:
         """Handle a change of the wire. `seconds` may come from any clock, as only differences matter."""
         active = high != self._active_low
         if not self._min_pulse:
-            self._port.level(self._level if active else 0)
+            self._port.level(self._level if active else 0, age_ms=age_ms)
             return
         if active and not self._active:
             self._pending_since = seconds

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections import deque
 
 from tocsin_bridge.gpio.pins import MAX_EDGES, Board, EdgeQueue, EdgeWatcher, Pull
@@ -67,7 +68,7 @@ class PulseInput:
         self._watcher.close()
         self._burst.reset()
 
-    def _edge(self, _seconds: float, high: bool) -> None:
+    def _edge(self, seconds: float, high: bool) -> None:
         if self._started:  # the first call gives the pin's state at the start, and is not an edge
-            self._queue.put(self._loop.time(), high)
+            self._queue.put(self._loop.time() - (time.monotonic() - seconds), high)
         self._started = True

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support.devices.mcp3008 import FAKE_PI
+from support.devices.pretend_pi import Header
 from support.devices.serial_devices import Cable, ld2410, ld2450, rdm6300
 from support.devices.uno import Uno
 from support.waiting import wait_for
@@ -124,7 +124,7 @@ def test_a_bridge_serves_inputs_and_a_siren_that_drops_when_the_daemon_dies(site
 
 
 class Chip:
-    """The MCP3008 of the stand-in for lgpio."""
+    """The pretend Pi's MCP3008."""
 
     def __init__(self, file):
         self.file = file
@@ -138,11 +138,11 @@ class Chip:
 
 
 def test_an_mcp3008_drives_a_verdict(site, mosquitto, tmp_path):
-    chip = Chip(tmp_path / "chip")
+    pi = Header(tmp_path / "pi")
+    chip = Chip(pi.folder / "mcp3008")
     chip.plug(100)
     text = venue(nose='type = "analog"\nchannel = 3\nwarm_up = "100ms"')
-    env = {"PYTHONPATH": str(FAKE_PI), "MCP3008": str(chip.file)}
-    _, dashboard = site.play(text, mosquitto, mock=False, env=env)
+    _, dashboard = site.play(text, mosquitto, mock=False, pi=pi)
     dashboard.until("input/nose/health", "ok")
     unplug_and_replug(chip, dashboard, "nose")
     chip.plug(400)

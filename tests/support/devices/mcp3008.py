@@ -1,11 +1,6 @@
 """An MCP3008 on gpiozero's mock pins, clocked bit by bit."""
 
-from pathlib import Path
-
 from gpiozero.pins.mock import MockPin, MockSPIDevice
-
-FAKE_PI = Path(__file__).with_name("pi")
-"""Holds a stand-in for lgpio with an MCP3008 of its own, for a daemon in another process."""
 
 
 class MockMCP3008(MockSPIDevice):

@@ -20,7 +20,7 @@ class RecordingPort:
     def health(self):
         return self.healths[-1]
 
-    def level(self, level, distance_mm=None):
+    def level(self, level, distance_mm=None, age_ms=0):
         if self.readings[-1] != (level, distance_mm):
             self.readings.append((level, distance_mm))
 

@@ -20,7 +20,7 @@ class InputPort:
     def __init__(
         self,
         name: str,
-        readings: Callable[[Reading], object],
+        readings: Callable[[Reading, int], object],
         notices: Callable[[HealthReport | Badge], object],
     ) -> None:
         self.name, self._readings, self._notices = name, readings, notices
@@ -30,11 +30,11 @@ class InputPort:
         """The latest raw value, such as dBFS."""
         self.positions_mm: Sequence[tuple[int, int]] = ()
 
-    def level(self, level: int, distance_mm: int | None = None) -> None:
+    def level(self, level: int, distance_mm: int | None = None, age_ms: int = 0) -> None:
         reading = Reading(self.name, level, distance_mm)
         if reading != self.reading:
             self.reading = reading
-            self._readings(reading)
+            self._readings(reading, age_ms)
 
     def badge(self, tag: str) -> None:
         self._notices(Badge(self.name, tag))

@@ -26,7 +26,7 @@ class _Meter(InputPort):
     """A port that collects a microphone's readings, and stops the loop when it has enough."""
 
     def __init__(self, loop: Loop) -> None:
-        super().__init__("doctor", lambda _: None, lambda _: None)
+        super().__init__("doctor", lambda *_: None, lambda *_: None)
         self.readings: list[float] = []
         self._loop = loop
 

@@ -35,13 +35,14 @@ class RateLimiter(Generic[T]):
         self._held: deque[tuple[int, T]] = deque(maxlen=hold)
         self._next_window = Timer(loop, self._begin_window)
 
-    def put(self, item: T) -> None:
+    def put(self, item: T, age_ms: int = 0) -> None:
         with self._lock:
+            stamp_ms = now_ms() - age_ms
             if self._credit:
-                self._pass(now_ms(), item)
+                self._pass(stamp_ms, item)
             else:
                 self._dropped += len(self._held) == self._held.maxlen
-                self._held.append((now_ms(), item))
+                self._held.append((stamp_ms, item))
 
     def _pass(self, stamp_ms: int, item: T) -> None:
         self._credit -= 1

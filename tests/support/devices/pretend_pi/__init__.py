@@ -1,7 +1,7 @@
 """A pretend Raspberry Pi 5, on which the real GPIO libraries run with no hardware. It needs root and gcc.
 
 `kernel.c` stands in for the kernel's GPIO calls, and `pretend-pi` runs a command with the device files of a
-Pi. As on a Pi, an output keeps its level when its owner dies. There are no busy lines, pin functions or SPI.
+Pi. As on a Pi, an output keeps its level when its owner dies. There are no busy lines or pin functions.
 """
 
 import mmap
@@ -14,7 +14,7 @@ import pytest
 
 from support.waiting import program
 
-LEVEL, DRIVEN, OUTPUT, EDGES, ACTIVE_LOW, CHANGES = range(6)
+LEVEL, DRIVEN, OUTPUT, EDGES, ACTIVE_LOW, CHANGES, FLOATED = range(7)
 """The bytes of each line in the file that we share with `kernel.c`."""
 
 
@@ -44,6 +44,10 @@ class Header:
 
     def is_output(self, pin):
         return bool(self.lines[8 * pin + OUTPUT])
+
+    def has_floated(self, pin):
+        """Whether it has ever been claimed as an input."""
+        return bool(self.lines[8 * pin + FLOATED])
 
     def watched(self, pin):
         return bool(self.lines[8 * pin + EDGES])
