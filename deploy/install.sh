@@ -22,8 +22,6 @@ python=${PYTHON:-/usr/bin/python3}
 
 install_packages() {
     local package wanted=(python3-venv libportaudio2 libsndfile1) missing=()
-    # Only Raspberry Pi OS has it, and pip cannot build it without a compiler.
-    [[ -e $root/etc/rpi-issue ]] && wanted+=(python3-lgpio)
     for package in "${wanted[@]}"; do
         [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>&1) == installed ]] || missing+=("$package")
     done
@@ -48,19 +46,11 @@ build() {
     rm -rf "$environment"
     trap 'rm -rf "$environment"' EXIT
     "$python" -m venv "$environment"
-    "$environment/bin/pip" install --quiet --prefer-binary --no-cache-dir "$checkout" ||
+    "$environment/bin/pip" install --quiet --prefer-binary --no-cache-dir "${checkout}[pi]" ||
         fail "pip could not install Tocsin, so nothing was changed. Check the network and the date."
     sync --file-system "$environment"
     touch "$environment/complete"
     trap - EXIT
-}
-
-# Only lgpio: with all of the system's packages in sight, pip would mix its old numpy with new wheels.
-share_lgpio() {
-    local file
-    for file in "$root"/usr/lib/python3/dist-packages/{lgpio.py,_lgpio*.so}; do
-        if [[ -e $file ]]; then ln -sf "$file" "$environment"/lib/python3*/site-packages; fi
-    done
 }
 
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
@@ -68,5 +58,4 @@ share_lgpio() {
 environment=$root/opt/tocsin/$(fingerprint)
 install_packages
 [[ -e $environment/complete ]] || build
-share_lgpio
 PYTHONPATH=$deploy exec "$environment/bin/python" -B -P -m installer "$environment" "$@"

@@ -16,9 +16,9 @@ DEPLOY = Path(__file__).parents[2] / "deploy"
 # The environment that it "builds" is the tests' own: a real one takes a minute and the network.
 PYTHON = f"""#!/bin/sh
 [ "$1 $2" = "-m venv" ] || exec "{sys.executable}" "$@"
-mkdir -p "$3/bin" "$3/lib/python3/site-packages"
+mkdir -p "$3/bin"
 cp "$0" "$3/bin/python"
-printf '#!/bin/sh\\nexit ${{PIP_STATUS-0}}\\n' > "$3/bin/pip"
+printf '#!/bin/sh\\necho pip "$@"\\nexit ${{PIP_STATUS-0}}\\n' > "$3/bin/pip"
 printf '#!/bin/sh\\nexec "{sys.executable}" -m tocsin "$@"\\n' > "$3/bin/tocsin"
 chmod +x "$3"/bin/*
 """

@@ -195,13 +195,12 @@ def test_an_installed_venues_name_brings_its_file_user_and_login(pi, user, comma
     assert said.strip() == runs.format(bin=wrapper.parent, venue=venue)
 
 
-def test_the_environment_sees_the_systems_lgpio_and_nothing_else_of_its(pi):
-    (system := pi.root / "usr/lib/python3/dist-packages").mkdir(parents=True)
-    for name in ("lgpio.py", "_lgpio.cpython-313-aarch64-linux-gnu.so", "numpy.py"):
-        (system / name).touch()
-    pi.install()
-    shared = pi.root.glob("opt/tocsin/current/lib/*/site-packages/*")
-    assert {path.resolve() for path in shared} == set(system.glob("*lgpio*"))
+def test_the_pin_libraries_come_from_pip(pi):
+    (pi.root / "etc").mkdir(parents=True)
+    (pi.root / "etc/rpi-issue").touch()
+    output = pi.install()
+    assert f" {pi.checkout}[pi]\n" in output
+    assert "lgpio" not in output
 
 
 def test_uninstalling_keeps_venues_logins_and_journals(pi):
