@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tocsin.service.errors import CannotRun
+from tocsin.service.tls import client_context
 from tocsin.venue.broker import Broker, Mqtt
 
 SHORTEST_SECRET = 12
@@ -39,7 +40,7 @@ class Login:
         if broker.scheme == "embedded":
             return cls(broker)
         try:
-            tls = ssl.create_default_context(cafile=mqtt.ca_file) if broker.scheme == "mqtts" else None
+            tls = client_context(mqtt.ca_file) if broker.scheme == "mqtts" else None
         except OSError as error:
             raise CannotRun(f"mqtt.ca_file: cannot load {mqtt.ca_file}: {error.strerror}") from None
         username = os.environ.get("TOCSIN_MQTT_USERNAME") or mqtt.username
