@@ -25,7 +25,7 @@ from tocsin.venue.links.settings import HomeAssistant, Http
 from tocsin.venue.outputs.rule import OutputRule
 from tocsin.venue.outputs.table import Output
 from tocsin.venue.plan import Plan, placement
-from tocsin.venue.ports import Wired
+from tocsin.venue.ports import Wired, interface_problems
 from tocsin.venue.view import Section, T, VenueTable
 
 
@@ -151,6 +151,9 @@ class Venue(VenueFile, eq=False):
                 for key, claim in table.claims():
                     if (first := claimed.setdefault((table.node, claim), path)) != path:
                         yield Problem((*path, key), f"{claim} is already used by {first[0]}.{first[1]}")
+        if self.scope.folder:  # A venue from a journal has no folder, and opens however it was wired.
+            for node in (None, *self.nodes):
+                yield from interface_problems(self, node)
         yield from link_problems(self)
         for name in sorted(self.sentries.keys() & self.sensors.keys()):
             yield Problem(("sentries", name), "a sensor has the same name")

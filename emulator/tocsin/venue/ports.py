@@ -11,6 +11,7 @@ from msgspec import Meta
 from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.scope import Scope
 from tocsin.schema.validators import After, Before, InScope
+from tocsin.venue.interfaces import Interface, interface_of_port
 from tocsin.venue.view import VenueTable, VenueView
 
 MOST_PINS_ON_A_BRIDGE = 24
@@ -51,6 +52,10 @@ class Wired(VenueTable):
         """What nothing else on its board may use, each with the key that names it: `("pin", "GPIO17")`."""
         return ()
 
+    def interface(self) -> Interface | None:
+        """The interface of the header that it uses. Tables may share one, but none may claim its pins."""
+        return None
+
     def gpio_pins(self) -> list[int]:
         """The pins of the board's own header among its claims."""
         return [int(claim.removeprefix("GPIO")) for _, claim in self.claims() if claim.startswith("GPIO")]
@@ -65,6 +70,9 @@ class Bridgeable(Wired):
 
     if TYPE_CHECKING:
         port: str | None = None
+
+    def interface(self) -> Interface | None:
+        return interface_of_port(self.port)
 
     def pin_name(self, pin: int) -> str:
         return f"GPIO{pin}" if self.port is None else f"pin {pin} of {self.port}"
@@ -81,6 +89,22 @@ class Bridgeable(Wired):
             first_too_many = next(islice(sharing.values(), MOST_PINS_ON_A_BRIDGE, None), None)
             if first_too_many is self:
                 yield Problem(("port",), f"a bridge takes {MOST_PINS_ON_A_BRIDGE} pins, not {len(sharing)}")
+
+
+def interface_problems(venue: VenueView, node: str | None) -> Iterable[Problem]:
+    """The pins of one board that are claimed, although an interface that the venue uses there needs them."""
+    tables = on_board(venue, node)
+    owners: dict[int, tuple[Interface, str]] = {}
+    for path, table in tables.items():
+        if interface := table.interface():
+            owners = dict.fromkeys(interface.pins, (interface, path)) | owners
+    for path, table in tables.items():
+        for pin in owners.keys() & table.gpio_pins():
+            (name, pins, advice), user = owners[pin]
+            yield Problem(
+                (*path.split(".", 1), "pin"),
+                f"GPIO{pin} belongs to {name} (GPIO{pins[0]} to GPIO{pins[-1]}), which {user} uses: {advice}",
+            )
 
 
 def on_board(venue: VenueView, node: str | None) -> dict[str, Wired]:

@@ -7,6 +7,7 @@ from tocsin.schema.errors import key_error
 from tocsin.schema.units import SpanOrNever
 from tocsin.venue.fields import ExistingFile
 from tocsin.venue.inputs.base import Imitation, Input
+from tocsin.venue.interfaces import Interface, interface_of_sound_card
 from tocsin.venue.plan import Part
 
 Decibels = Annotated[float, Meta(ge=-120, le=0)]
@@ -39,6 +40,9 @@ class Microphone(Input):
             raise key_error("wav", "give `device` or `wav`, not both")
         if self.soft is not None and self.loud is not None and self.loud <= self.soft:
             raise key_error("loud", f"should be above soft ({self.soft:g}): nearer to 0 is louder")
+
+    def interface(self) -> Interface | None:
+        return interface_of_sound_card(self.device)
 
     def wiring(self) -> str:
         source = self.wav.name if self.wav else f"device {self.device!r}" if self.device else "default device"

@@ -14,6 +14,7 @@ from tocsin.schema.units import Duration, Span
 from tocsin.schema.validators import After
 from tocsin.venue.fields import MOST_ENTRIES, CharacterName, GearName, ZoneName
 from tocsin.venue.inputs.base import RUN_SPEED, Imitation, Input
+from tocsin.venue.interfaces import Interface, interface_of_port
 from tocsin.venue.plan import Part
 from tocsin.venue.ports import SerialPort, on_bridge
 from tocsin.venue.view import VenueView
@@ -43,6 +44,9 @@ class SerialInput(Input):
 
     def claims(self) -> Iterable[tuple[str, str]]:
         return [("port", self.port)]
+
+    def interface(self) -> Interface | None:
+        return interface_of_port(self.port)
 
     def problems(self, venue: VenueView) -> Iterable[Problem]:
         if path := next(iter(on_bridge(venue, self.node, self.port)), None):

@@ -1,20 +1,18 @@
 """Inputs that an Arduino bridge can read: contacts, bursts of pulses and voltages."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from tocsin.schema.errors import Problem, key_error
+from tocsin.schema.errors import key_error
 from tocsin.schema.units import Duration, Span, SpanOrNever, readable_duration
 from tocsin.venue.inputs.base import Contact, Imitation, Input
 from tocsin.venue.inputs.pins import PINS_WITH_FIXED_PULL_UPS, Pull, validate_pull
+from tocsin.venue.interfaces import SPI, Interface
 from tocsin.venue.plan import Part
-from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort, on_board, optional_prefix
-from tocsin.venue.view import VenueView
+from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort, optional_prefix
 
-SPI_PINS = range(7, 12)
 MCP3008_CHANNELS = 8
 
 
@@ -145,15 +143,5 @@ class Analog(Bridgeable, Input):
     def wiring(self) -> str:
         return f"{super().wiring()}, soft {self.soft:g}%" + (f", loud {self.loud:g}%" if self.loud else "")
 
-    def problems(self, venue: VenueView) -> Iterable[Problem]:
-        yield from super().problems(venue)
-        if self.port is None:
-            for pin, path in _on_spi_pins(venue, self.node).items():
-                yield Problem(("channel",), f"SPI takes GPIO7 to GPIO11, and {path} uses GPIO{pin}")
-
-
-@lru_cache(maxsize=16)  # Each of a board's channels asks for it.
-def _on_spi_pins(venue: VenueView, node: str | None) -> dict[int, str]:
-    """The SPI pins of a board that something else uses, each with the path of that table."""
-    tables = on_board(venue, node).items()
-    return {pin: path for path, table in tables for pin in table.gpio_pins() if pin in SPI_PINS}
+    def interface(self) -> Interface | None:
+        return SPI if self.port is None else super().interface()

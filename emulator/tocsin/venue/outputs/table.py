@@ -10,6 +10,7 @@ from tocsin.schema.units import Span, SpanOrNever
 from tocsin.venue.fields import ExistingFile, InputName, Label, Many, Name, ZoneName
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.inputs.microphone import Microphone
+from tocsin.venue.interfaces import Interface, interface_of_sound_card
 from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, InPause, Mode, OutputRule
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort
 from tocsin.venue.view import VenueView
@@ -79,6 +80,9 @@ class Output(Bridgeable):
 
     def claims(self) -> Iterable[tuple[str, str]]:
         return [] if self.pin is None else [("pin", self.pin_name(self.pin))]
+
+    def interface(self) -> Interface | None:
+        return interface_of_sound_card(self.device) or super().interface()
 
     def rule(self, name: str = "") -> OutputRule:
         return OutputRule(
