@@ -6,13 +6,14 @@ import socket
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
 from types import SimpleNamespace
-from unittest.mock import Mock
 
 import pytest
 from click.testing import CliRunner
 
 from support.daemons import tocsin
+from support.devices.pretend_pi import Header
 from support.devices.sound_card import sound_cards
 from support.games import VAULT
 from support.network.brokers import Mosquitto
@@ -22,7 +23,6 @@ from tocsin.service.doctor import disk, network, pins, serial_ports
 from tocsin.service.doctor.diagnosis import Machine, permission_problem
 from tocsin.service.journal.files import try_lock
 from tocsin.venue.loading import parse_venue
-from tocsin_bridge.gpio.pins import Board
 
 PINS = """
 [inputs.pir]
@@ -179,22 +179,86 @@ def test_microphones_and_speakers_are_opened(site):
     assert "text.wav is not a sound file" in screen
 
 
-def test_pins_are_asked_about_and_never_claimed(tmp_path, monkeypatch):
-    assert "has no GPIO" in findings(pins, PINS, tmp_path)["GPIO"]
+def install_tool(folder, name, output, status=0):
+    (folder / name).write_text(f"#!/bin/sh\n[ $1 = get ] && echo '{output}'\nexit {status}\n")
+    (folder / name).chmod(0o755)
 
-    (tmp_path / "dev").mkdir()
-    (tmp_path / "dev/gpiochip0").touch()
-    holders = {4: "onewire@0", 27: "lg", 22: ""}
-    lgpio = Mock(spec=["gpiochip_open", "gpiochip_close", "gpio_get_line_info"])
-    lgpio.gpio_get_line_info = lambda _, pin: [0, pin, int(bool(holders[pin])), f"GPIO{pin}", holders[pin]]
-    monkeypatch.setitem(sys.modules, "lgpio", lgpio)
-    monkeypatch.setattr(Board, "factory", SimpleNamespace(chip=0))
 
+def test_pins_are_asked_about_and_never_claimed(site, tmp_path):
+    header = Header(tmp_path / "pi")
+    install_tool(tmp_path, "pinctrl", " 4: a2    pn | hi // GPIO4 = TXD2\n22: no    pd | -- // GPIO22 = none")
+    site.write(VAULT + PINS)
+    options = ["--broker", f"embedded:{free_port()}", "--console", f"127.0.0.1:{free_port()}"]
+    done = subprocess.run(
+        [
+            *header.command(),
+            sys.executable,
+            "-m",
+            "tocsin",
+            "doctor",
+            site.venue,
+            "--state",
+            site.state,
+            *options,
+        ],
+        env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    screen = " ".join(done.stdout.split())
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "fault inputs.pir GPIO4 belongs to an interface, as TXD2: use another pin, or remove" in screen
+    assert "ok outputs.lamp GPIO22 is free" in screen
+    assert "outputs.bell" not in screen
+    assert not list(header.folder.glob("edges-*"))  # each claim makes such a file
+
+
+@pytest.fixture
+def holders(tmp_path, monkeypatch):
+    """Who holds each line, which the pretend Pi does not record. Only `tmp_path` has tools."""
+    holders = defaultdict(lambda: None)
+    monkeypatch.setattr(pins, "find_header", lambda: "/dev/gpiochip0")
+    monkeypatch.setattr(pins, "_holders", lambda *_: holders)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    return holders
+
+
+@pytest.mark.parametrize(
+    ("tool", "output"),
+    [
+        (
+            "pinctrl",
+            " 2: a3    pu | hi // GPIO2 = SDA1\n 5: op dh pd | hi // GPIO5 = output\n"
+            "14: a5    -- | hi // GPIO14 = TXD1\n18: a0    pn | lo // GPIO18 = PCM_CLK\n"
+            "105: a1    pd | lo // GPIO5 = OTHER_CHIP",
+        ),
+        (
+            "raspi-gpio",
+            "BANK0 (GPIO 0 to 27):\n  GPIO 02: level=1 fsel=4 alt=0 func=SDA1\n"
+            "  GPIO 05: level=1 fsel=0 alt=  func=INPUT\nGPIO 14: level=1 alt=5 func=TXD1 pull=NONE\n"
+            "GPIO 18: level=0 fsel=4 alt=0 func=PCM_CLK",
+        ),
+    ],
+)
+def test_a_pin_of_an_interface_is_a_fault_though_the_kernel_calls_it_free(tmp_path, holders, tool, output):
+    install_tool(tmp_path, "pinctrl", "", status=1)
+    install_tool(tmp_path, tool, output)
+    lamps = "".join(f'[outputs.lamp{pin}]\npin = {pin}\nwhen = "alarm"\n' for pin in (2, 5, 14, 18))
+    found = findings(pins, lamps, tmp_path)
+    assert re.match("fault: .*SDA1.*do_i2c 1", found["outputs.lamp2"])
+    assert re.match("fault: .*TXD1.*do_serial_hw 1", found["outputs.lamp14"])
+    assert re.match("fault: .*PCM_CLK.*config.txt", found["outputs.lamp18"])
+    assert found["outputs.lamp5"] == "ok: GPIO5 is free"
+
+
+def test_the_holder_of_a_pin_is_named(tmp_path, holders):
+    holders |= {4: "onewire@0", 27: "tocsin", 22: "gpioset"}
     found = findings(pins, PINS, tmp_path)
-    assert list(found) == ["inputs.pir", "outputs.siren", "outputs.lamp"]
+    assert found["GPIO"].startswith("warning: cannot tell whether an interface uses a pin")
     assert "raspi-config nonint do_onewire 1" in found["inputs.pir"]
-    assert found["outputs.siren"].startswith("fault: GPIO27 is held by another program")
-    assert found["outputs.lamp"] == "ok: GPIO22 is free"
+    assert found["outputs.siren"].startswith("fault: GPIO27 is held by another venue")
+    assert found["outputs.lamp"].startswith("fault: GPIO22 is held by gpioset")
 
     lock = try_lock(tmp_path / "state")
     assert findings(pins, PINS, tmp_path)["outputs.siren"] == "ok: GPIO27 is in the daemon's hands"
