@@ -189,18 +189,9 @@ def test_pins_are_asked_about_and_never_claimed(site, tmp_path):
     install_tool(tmp_path, "pinctrl", " 4: a2    pn | hi // GPIO4 = TXD2\n22: no    pd | -- // GPIO22 = none")
     site.write(VAULT + PINS)
     options = ["--broker", f"embedded:{free_port()}", "--console", f"127.0.0.1:{free_port()}"]
+    command = [sys.executable, "-m", "tocsin", "doctor", site.venue, "--state", site.state, *options]
     done = subprocess.run(
-        [
-            *header.command(),
-            sys.executable,
-            "-m",
-            "tocsin",
-            "doctor",
-            site.venue,
-            "--state",
-            site.state,
-            *options,
-        ],
+        [*header.command(), *command],
         env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"},
         capture_output=True,
         text=True,
@@ -208,7 +199,7 @@ def test_pins_are_asked_about_and_never_claimed(site, tmp_path):
     )
     screen = " ".join(done.stdout.split())
     assert (done.returncode, done.stderr) == (1, "")
-    assert "fault inputs.pir GPIO4 belongs to an interface, as TXD2: use another pin, or remove" in screen
+    assert "fault inputs.pir GPIO4 belongs to an interface, as TXD2: use another pin, or turn" in screen
     assert "ok outputs.lamp GPIO22 is free" in screen
     assert "outputs.bell" not in screen
     assert not list(header.folder.glob("edges-*"))  # each claim makes such a file

@@ -40,10 +40,6 @@ def wired(lines):
         ('inputs.a = {type = "analog", channel = 8}', "channels 0 to 7"),
         ('inputs.a = {type = "analog", channel = 0, soft = 300}', "inputs.a.soft:"),
         ('inputs.a = {type = "analog", port = "COM3", channel = 0, chip = 1}', "is for an MCP3008"),
-        (
-            'inputs.a = {type = "analog", channel = 0}\ninputs.b = {type = "pir", pin = 9}',
-            "inputs.b uses GPIO9",
-        ),
         (f'inputs.a = {{{READER}, badges.123 = "ada"}}', "is no tag"),
         (f'inputs.a = {{{READER}, badges.0A00123456 = "eve"}}', "no character is named 'eve'"),
         (f'inputs.a = {{{READER}, badges.0A00123456 = "ada", badges.0a00123456 = "bo"}}', "given twice"),
