@@ -30,7 +30,7 @@ bench: .venv/.has-test compiled
 
 # The long fault run: 200 kills and 50 broker outages; then the service's state machine, at length.
 faults: .venv/.has-test
-	$(BIN)/pytest tests/service/runtime/test_fault_run.py --kills 200 --outages 50 --timeout 3600 -s
+	$(BIN)/pytest tests/service/runtime/test_fault_run.py --kills 200 --outages 50 -s
 	$(BIN)/pytest tests/service/runtime/test_state_machine.py --seeds 10 --steps 150
 
 # Tests and benchmarks start hundreds of daemons, and Python may be set not to cache its byte code.

@@ -24,6 +24,13 @@ def tocsin(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=100, check=False, **options)
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Process:
     """Any long-running `tocsin` command, with its output in files and a hand on its mock pins."""
 
@@ -33,6 +40,7 @@ class Process:
             folder / f"{name}-{id(self)}.txt" for name in ("out", "err", "pins")
         )
         self._pins.touch()
+        self._pi = pi
         self._ahead = folder / f"clock-{id(self)}"
         self._ahead.write_bytes(bytes(8))
         with self._out.open("w") as out, self._err.open("w") as err:
@@ -60,8 +68,12 @@ class Process:
         return self._err.read_text()
 
     def drive(self, pin, *states):
-        """Drive a mock input pin high (1) or low (0), once for each state."""
-        self.process.stdin.write("".join(f"{pin} {int(state)}\n" for state in states).encode())
+        """Drive an input pin high (1) or low (0), once for each state."""
+        if self._pi:
+            for state in states:
+                self._pi.drive(pin, int(state))
+        else:
+            self.process.stdin.write("".join(f"{pin} {int(state)}\n" for state in states).encode())
 
     def skip(self, seconds):
         """Move the daemon's clock on at once, as ordinary time."""
@@ -76,9 +88,16 @@ class Process:
 
     def stop(self, how=signal.SIGTERM):
         """Return the exit status."""
+        family = self.family() if self._pi else []
         self.process.send_signal(how)
         self.process.stdin.close()
-        return self.process.wait(30)
+        status = self.process.wait(30)
+        # The pretend Pi has no busy lines, so a late guard could turn off the next daemon's siren.
+        wait_for(lambda: all(map(has_ended, family)), "its guard to end")
+        return status
+
+    def family(self):
+        return psutil.Process(self.process.pid).children() if self.process.poll() is None else []
 
     @contextlib.contextmanager
     def frozen(self, seconds=LATE_AFTER_MS / 1000 + 0.2):

@@ -7,6 +7,7 @@ import threading
 import numpy as np
 
 from support.consoles import Console
+from support.devices.pretend_pi import Header
 from support.devices.serial_devices import Cable
 from support.devices.sound_card import sound_cards
 from support.devices.sounds import tone, write
@@ -18,7 +19,7 @@ PIN, NODE_PIN, UNO_PIN = 27, 26, 8
 
 
 class Sirens:
-    """Add `tables` to the venue, then start daemons with `run`. Only the board's own pins are mocks."""
+    """Add `tables` to the venue, then start daemons with `run`. They run on a pretend Pi."""
 
     def __init__(self, site, broker, dashboard, parts):
         self._site, self._broker, self._dashboard = site, broker, dashboard
@@ -28,6 +29,7 @@ class Sirens:
         self.console = parts.enter_context(contextlib.closing(Console()))
         self._screen = self._daemon = self._node = None
         self._peak = 0
+        self.pi = Header(site.folder / "pi")
         tap = parts.enter_context(self._card.tap())
         parts.callback(tap.kill)
         threading.Thread(target=self._listen, args=[tap.stdout], daemon=True).start()
@@ -51,8 +53,10 @@ class Sirens:
         """Start a daemon, without waiting for it."""
         site, url = self._site, self._broker.url
         self._node = self._node or site.start("node", site.venue, "annex", "--mock", "--broker", url)
-        env = {"TOCSIN_TOKEN": self.console.token, "MOCK_BOARD": "1"}
-        self._daemon = site.run(url, mock=False, console=f"127.0.0.1:{self.console.port}", env=env)
+        env = {"TOCSIN_TOKEN": self.console.token}
+        self._daemon = site.run(
+            url, mock=False, console=f"127.0.0.1:{self.console.port}", env=env, pi=self.pi
+        )
         self._screen = None
         return self._daemon
 
@@ -66,7 +70,7 @@ class Sirens:
             return [each.payload for each in list(self._dashboard.heard) if each.topic == topic]
 
         return {
-            "pin": last(self._daemon.history(PIN)),
+            "pin": bool(self.pi.level(PIN)),
             "node": last(self._node.history(NODE_PIN)),
             "uno": last(self._uno.driven[UNO_PIN]),
             "sound": self._peak > 0.01,

@@ -1,8 +1,7 @@
 """The real command line, with a hand on its mock pins.
 
 Lines on standard input such as `17 1` drive an input pin. Every change of an output pin is
-appended to the file that PIN_LOG names, as `27 1.0`. With MOCK_BOARD set, the pins are mocks even
-without --mock, so that every other device can be real.
+appended to the file that PIN_LOG names, as `27 1.0`.
 
 The daemon's clock is ahead by the milliseconds in the file that CLOCK_AHEAD names. The line `skip 6000`
 moves it on by that much as ordinary time, in steps too short to count as a freeze, and then logs `-1 0`.
@@ -68,8 +67,6 @@ def skip(ms):
 
 
 def remember(board, *arguments, **options):
-    if os.environ.get("MOCK_BOARD"):
-        arguments, options = (True,), {}
     build(board, *arguments, **options)
     boards.append(board)
 

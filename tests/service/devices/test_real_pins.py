@@ -49,17 +49,8 @@ def test_a_short_pulse_sounds_the_siren_and_a_stop_leaves_it_off(site, mosquitto
     pi.drive(17, 0)
     dashboard.event("alarm")
     wait_for(lambda: outputs(pi) == ON, "the siren")
-    family = psutil.Process(daemon.process.pid).children(recursive=True)
     assert daemon.stop() == 0
     assert (outputs(pi), pi.has_floated(27), pi.has_floated(22)) == (OFF, False, False)
-    wait_for(lambda: all(has_ended(each) for each in family), "the guard to end")
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_an_input_that_is_active_at_the_start_counts(site, mosquitto, pi):

@@ -51,6 +51,7 @@ class Run:
         self.alarm_ages = {}
         self.dashboard.client.message_callback_add("tocsin/test/event/alarm", self._note_age)
         self.restarts = []
+        self.killed_while_on = 0
         self.sirens = Sirens(site, broker, self.dashboard, parts)
         site.write(VENUE + self.sirens.tables())
         self.daemon = self.sirens.run()
@@ -66,12 +67,17 @@ class Run:
             threading.Event().wait(self.chance.uniform(0, 0.01))
 
     def kill(self):
-        self.daemon.kill()
-        self.daemon = self.sirens.run()
+        self._kill_and_start()
         if self.chance.random() < 0.2:  # again, in the middle of recovering
             threading.Event().wait(self.chance.uniform(0.1, 0.5))
-            self.daemon.kill()
-            self.daemon = self.sirens.run()
+            self._kill_and_start()
+
+    def _kill_and_start(self):
+        """A Pi keeps a pin as it was, so the siren must be off before the next daemon starts."""
+        self.killed_while_on += self.sirens.pi.level(PIN)
+        self.daemon.kill()
+        wait_for(lambda: self.sirens.pi.level(PIN) == 0, "the siren's pin to go off after the kill")
+        self.daemon = self.sirens.run()
 
     def outage(self, frozen, seconds):
         began = time.time()
@@ -88,7 +94,9 @@ class Run:
         self.daemon.drive(17, 0)
         wait_for(lambda: self.sirens.should_sound() is not None, "the console", timeout=60)
         self.sirens.console.send("trigger" if on else "disarm", zone="vault")
-        if self.chance.random() < 0.5:
+        if on:
+            wait_for(lambda: self.sirens.pi.level(PIN), "the siren")
+        if on or self.chance.random() < 0.5:
             self.kill()
         wait_for(lambda: self.sirens.should_sound() is on, "the game to come to rest", timeout=60)
         self.sirens.settle()
@@ -108,6 +116,7 @@ class Run:
         return copies
 
 
+@pytest.mark.timeout(3600)  # each wait in it has a limit of its own
 def test_no_event_is_lost_no_id_reused_no_alarm_stale_and_no_output_left_on(site, broker, parts, request):
     kills, outages = request.config.getoption("kills"), request.config.getoption("outages")
     chance = random.Random(7)
@@ -149,11 +158,13 @@ def test_no_event_is_lost_no_id_reused_no_alarm_stale_and_no_output_left_on(site
 
     run.sirens.settle()
     assert not any(run.sirens.are_on().values())
-    assert {daemon.history(PIN)[0] for daemon in daemons} == {0}
+    assert run.killed_while_on
+    assert not run.sirens.pi.has_floated(PIN)
     assert not any("Traceback" in daemon.stderr for daemon in daemons)
     assert not list(site.state.rglob("*.damaged"))
     late = sum("/late/" in heard.topic for heard in run.dashboard.heard)
     print(
         f"\n{kills} kills, {outages} outages: {len(ids)} events, none lost, {late} sent late;"
+        f" {run.killed_while_on} kills with the siren on;"
         f" {len(run.alarm_ages)} alarms on event/, the oldest {max(ages):.1f} s"
     )

@@ -4,6 +4,7 @@
 Pi. As on a Pi, an output keeps its level when its owner dies. There are no busy lines or pin functions.
 """
 
+import contextlib
 import mmap
 import os
 import struct
@@ -59,7 +60,8 @@ class Header:
         if not self.watched(pin):
             return time.monotonic()
         kind = 1 if high ^ self.lines[at + ACTIVE_LOW] else 2
-        with (self.folder / f"edges-{pin}").open("r+b", buffering=0) as edges:
+        path, now = self.folder / f"edges-{pin}", time.monotonic()
+        with contextlib.suppress(FileNotFoundError), path.open("r+b", buffering=0) as edges:  # a new claim
             now = time.monotonic()
             edges.write(struct.pack("QIIII24x", round((now - age_s) * 1e9), kind, pin, 0, 0))
         return now
