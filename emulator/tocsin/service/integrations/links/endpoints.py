@@ -7,12 +7,13 @@ from base64 import b64encode
 from collections.abc import Callable
 from functools import cache
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from ssl import SSLCertVerificationError, SSLContext, create_default_context
+from ssl import SSLCertVerificationError, SSLContext
 from typing import Any
 
 from pythonosc.osc_message_builder import build_msg
 
 from tocsin.schema.units import readable_duration
+from tocsin.service.tls import client_context
 from tocsin.venue.links.addresses import Url
 
 _OSC_REFUSAL_S = 0.02
@@ -105,7 +106,7 @@ def send_osc(url: Url, address: str, arguments: list[Any], is_late: Callable[[],
 
 @cache
 def _tls() -> SSLContext:
-    return create_default_context()
+    return client_context()
 
 
 def _shut_down(sock: socket.socket) -> None:
