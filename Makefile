@@ -23,7 +23,7 @@ lint: .venv/.has-test .venv/.has-lint
 reference: .venv/.has-base
 	$(BIN)/python docs/reference/generate.py
 
-# Tocsin beside the floor, mqtt-io and Node-RED. Needs Mosquitto and npm.
+# Tocsin beside bare scripts, mqtt-io and Node-RED, on a pretend Pi. Needs root, gcc, Mosquitto and npm.
 bench: .venv/.has-test compiled
 	.ci/install-node-red
 	$(BIN)/python tests/benchmarks/bench_peers.py $(ARGS)

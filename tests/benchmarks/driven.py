@@ -2,9 +2,8 @@
 
     python driven.py MODULE [ARGUMENTS]
 
-Lines on standard input: `set 1 17 18` drives pins; `pulses 200 5 17` gives 200 pulses of 5 ms;
-`flood 50000 17` gives that many edges as fast as it can, ending high. `stamps` answers, on the
-descriptor that STAMPS_FD names, with the time of each `set` and each end of the others.
+Lines on standard input: `set 1 17 18` drives pins. `stamps` answers, on the descriptor that STAMPS_FD
+names, with the time of each `set`.
 """
 
 import os
@@ -27,20 +26,6 @@ def drive():
             stamps.append(time.monotonic())
             for edge in edges:
                 edge()
-        elif word == b"pulses":
-            for _ in range(numbers[0]):
-                pin(numbers[2]).drive_high()
-                time.sleep(numbers[1] / 1000)
-                pin(numbers[2]).drive_low()
-                time.sleep(0.02)
-            stamps.append(time.monotonic())
-        elif word == b"flood":
-            flooded = pin(numbers[1])
-            stamps.append(time.monotonic())
-            for _ in range(numbers[0] // 2):
-                flooded.drive_low()
-                flooded.drive_high()
-            stamps.append(time.monotonic())
         else:
             print(*stamps, file=answers)
             stamps.clear()
@@ -48,9 +33,5 @@ def drive():
 
 if __name__ == "__main__":
     threading.Thread(target=drive, daemon=True).start()
-    if "ONLY_PINS_ARE_MOCK" in os.environ:  # --mock would also stand in for a microphone
-        from tocsin_bridge.gpio import mock_pins, pins
-
-        pins._lgpio_factory = mock_pins.mock_factory
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

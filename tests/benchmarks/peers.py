@@ -1,25 +1,39 @@
-"""mqtt-io and Node-RED, unmodified, set up to do the nearest thing to Tocsin's job on loopback."""
+"""Two bare scripts, and unmodified mqtt-io and Node-RED, set up to do the nearest thing to Tocsin's job."""
 
 import json
 import subprocess
 import sys
 import time
 
-from rig import HERE, PINS, Contender
+from rig import CHIP, HERE, PINS, Contender, OnPi
 
 from support.waiting import free_port
 
 SCRATCH = HERE.parents[1] / ".scratch"
 D20 = "msg.payload = {pin: msg.topic, roll: 1 + Math.floor(Math.random() * 20)}; return msg;"
+PACKAGES = ["mqtt-io==2.7.*", "gpiozero", "lgpio"]
+ON_LGPIO = {"GPIOZERO_PIN_FACTORY": "lgpio"}
 
 
-def mqtt_io_python():
+def peers_python():
+    """The Python of an environment that has the peers' packages, which Tocsin's own must not have."""
     home = SCRATCH / "mqtt-io"
-    if not (home / "installed").exists():
+    installed, wanted = home / "installed", " ".join(PACKAGES)
+    if not installed.exists() or installed.read_text() != wanted:
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([home / "bin/pip", "install", "--quiet", "mqtt-io==2.7.*", "gpiozero"], check=True)
-        (home / "installed").touch()
+        subprocess.run([home / "bin/pip", "install", "--quiet", *PACKAGES], check=True)
+        installed.write_text(wanted)
     return home / "bin/python"
+
+
+def bare_gpiod(bench):
+    command = [sys.executable, HERE / "bare_gpiod.py", bench.broker.port, CHIP, *PINS]
+    return OnPi(bench, "gpiod", command, status="gpiod/status", verdicts="gpiod/check")
+
+
+def bare_gpiozero(bench):
+    command = [peers_python(), HERE / "bare_gpiozero.py", bench.broker.port, *PINS]
+    return OnPi(bench, "gpiozero", command, env=ON_LGPIO, status="gpiozero/status", verdicts="gpiozero/check")
 
 
 def mqtt_io(bench, *, best):
@@ -37,9 +51,9 @@ def mqtt_io(bench, *, best):
     if best:
         config["logging"] = {"version": 1, "root": {"level": "WARNING"}}
     (bench.folder / f"{name}.yml").write_text(json.dumps(config))  # JSON is YAML
-    command = [mqtt_io_python(), HERE / "driven.py", "mqtt_io", f"{name}.yml"]
+    command = [peers_python(), "-m", "mqtt_io", bench.folder / f"{name}.yml"]
     topics = {"status": f"{name}/status", "verdicts": f"{name}/input/+"}
-    return Contender(bench, command, online=b"running", payloads=[b"ON"], **topics)
+    return OnPi(bench, name, command, env=ON_LGPIO, online=b"running", payloads=[b"ON"], **topics)
 
 
 def node_red(bench, *, best):

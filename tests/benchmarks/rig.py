@@ -1,8 +1,8 @@
-"""What the benchmarks share: a Mosquitto, a subscriber with a stopwatch, and programs on mock pins.
+"""What the benchmarks share: a Mosquitto, a stopwatch, and programs on mock pins or on a pretend Pi.
 
 with Bench() as bench:
-    floor, tocsin = bench.floor(), bench.tocsin(pin_venue("plain"))
-    times = in_turns({"floor": floor.edge, "tocsin": tocsin.edge}, 300)
+    mock, real = bench.tocsin(pin_venue("mock")), bench.tocsin_on_pi(pin_venue("real"))
+    times = in_turns({"mock": mock.edge, "real": real.edge}, 300)
 """
 
 import gc
@@ -25,6 +25,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent))
 
+from support.devices.pretend_pi import Header  # noqa: E402
 from support.network.brokers import Mosquitto  # noqa: E402
 from support.waiting import listening, wait_for  # noqa: E402
 
@@ -32,6 +33,8 @@ gc.disable()  # a collection in the process that holds the stopwatch would be ti
 
 PINS = tuple(range(16, 26))
 ROUND_S = 0.02
+CHIP = 0
+"""The header's chip on the pretend Pi. gpiozero on lgpio finds it only as 0 or 4."""
 
 UNCATCHABLE = """
 [game]
@@ -100,25 +103,18 @@ class Contender:
     """A running program, and the topic on which it answers an edge."""
 
     def __init__(
-        self, bench, command, *, status, verdicts, online=b"online", payloads=None, env=None, own_port=None
+        self, bench, command, *, status, verdicts, online=b"online", payloads=None, own_port=None, **popen
     ):
-        """`own_port` is for a program that brings its own broker."""
+        """`own_port` is for a program that brings its own broker. `popen` is for `subprocess.Popen`."""
         self.port, self._payloads = own_port or bench.broker.port, payloads
         starting = None if own_port else Stopwatch(self.port, status)
-        ours, theirs = os.pipe()
-        self._stamps = os.fdopen(ours)
         began = time.monotonic()
         self.process = subprocess.Popen(
             list(map(str, command)),
-            stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=(bench.folder / "stderr.txt").open("a"),
-            bufsize=0,
-            pass_fds=[theirs],
-            cwd=bench.folder,
-            env={**os.environ, "STAMPS_FD": str(theirs), "GPIOZERO_PIN_FACTORY": "mock", **(env or {})},
+            **{"cwd": bench.folder, **popen},
         )
-        os.close(theirs)
         wait_for(lambda: listening(self.port), "the broker")
         starting = starting or Stopwatch(self.port, status, retained=True)
         self.verdicts = Stopwatch(self.port, verdicts)
@@ -131,24 +127,6 @@ class Contender:
             ) from None
         finally:
             starting.close()
-
-    def tell(self, *words):
-        self.process.stdin.write(" ".join(map(str, words)).encode() + b"\n")
-
-    def stamps(self):
-        self.tell("stamps")
-        return [float(stamp) for stamp in self._stamps.readline().split()]
-
-    def edge(self, pins=PINS[:1]):
-        """Milliseconds from driving these pins to the last of their verdicts at a subscriber."""
-        self.verdicts.drain()
-        self.tell("set", 1, *pins)
-        arrived = [self.verdicts.next(self._payloads, timeout=5) for _ in pins][-1]
-        self.tell("set", 0, *pins)
-        return 1000 * (arrived - self.stamps()[0])
-
-    def burst(self):
-        return self.edge(PINS)
 
     def family(self):
         me = psutil.Process(self.process.pid)
@@ -174,6 +152,68 @@ class Contender:
         self.verdicts.close()
 
 
+class OnPins(Contender):
+    """A contender whose pins we drive. A subclass has `drive`, and `stamps` for the times of the edges."""
+
+    def edge(self, pins=PINS[:1]):
+        """Milliseconds from driving these pins to the last of their verdicts at a subscriber."""
+        self.verdicts.drain()
+        self.drive(1, pins)
+        arrived = [self.verdicts.next(self._payloads, timeout=5) for _ in pins][-1]
+        self.drive(0, pins)
+        return 1000 * (arrived - self.stamps()[0])
+
+    def burst(self):
+        return self.edge(PINS)
+
+
+class OnMockPins(OnPins):
+    """A Python module, run by driven.py."""
+
+    def __init__(self, bench, module, *, env=None, **options):
+        ours, theirs = os.pipe()
+        self._stamps = os.fdopen(ours)
+        env = {**os.environ, "STAMPS_FD": str(theirs), "GPIOZERO_PIN_FACTORY": "mock", **(env or {})}
+        command = [sys.executable, HERE / "driven.py", *module]
+        super().__init__(
+            bench, command, env=env, stdin=subprocess.PIPE, bufsize=0, pass_fds=[theirs], **options
+        )
+        os.close(theirs)
+
+    def tell(self, *words):
+        self.process.stdin.write(" ".join(map(str, words)).encode() + b"\n")
+
+    def drive(self, level, pins):
+        self.tell("set", level, *pins)
+
+    def stamps(self):
+        self.tell("stamps")
+        return [float(stamp) for stamp in self._stamps.readline().split()]
+
+
+class OnPi(OnPins):
+    """A program on the real GPIO libraries, with a pretend Pi of its own.
+
+    The first start under each name also compiles the pretend kernel, so do not use that start's time.
+    """
+
+    def __init__(self, bench, name, command, *, env=None, **options):
+        folder = bench.folder / f"pi-{name}"
+        (folder / "lines").unlink(missing_ok=True)
+        self.header, self._stamps = Header(folder), []
+        command, env = [*self.header.command(CHIP), *command], {**os.environ, **(env or {})}
+        # lgpio makes a pipe with a fixed name in its working folder, so two programs cannot share one.
+        super().__init__(bench, command, env=env, cwd=folder, **options)
+        wait_for(lambda: all(map(self.header.watched, PINS)), f"{name} to watch its pins")
+
+    def drive(self, level, pins):
+        self._stamps += [self.header.drive(pin, level) for pin in pins]
+
+    def stamps(self):
+        stamps, self._stamps = self._stamps, []
+        return stamps
+
+
 class Bench:
     def __enter__(self):
         self.cleanup = ExitStack()
@@ -190,27 +230,23 @@ class Bench:
         self.cleanup.callback(stopwatch.close)
         return stopwatch
 
-    def floor(self):
-        command = [sys.executable, HERE / "driven.py", "floor", self.broker.port, *PINS]
-        return Contender(self, command, status="floor/status", verdicts="floor/check")
+    def tocsin(self, venue, *arguments, mock=True, **options):
+        """On mock pins. With no arguments, it has no console. Each needs a venue name of its own."""
+        _, module, topics = self._prepare_tocsin(venue, arguments, options.get("own_port"))
+        return OnMockPins(self, [*module, "--mock"] if mock else module, **topics, **options)
 
-    def tocsin(self, venue, *arguments, mock=True, env=None, own_port=None):
-        """With no arguments, it has no console. Each needs a venue name of its own."""
+    def tocsin_on_pi(self, venue, *arguments, **options):
+        name, module, topics = self._prepare_tocsin(venue, arguments, options.get("own_port"))
+        return OnPi(self, name, [sys.executable, "-m", *module], **topics, **options)
+
+    def _prepare_tocsin(self, venue, arguments, own_port):
+        """Writes the venue file. Returns the venue's name, the command line and the topics."""
         name = tomllib.loads(venue)["name"]
-        (self.folder / f"{name}.toml").write_text(venue)
-        command = [
-            sys.executable,
-            HERE / "driven.py",
-            "tocsin",
-            "run",
-            f"{name}.toml",
-            "--broker",
-            f"embedded:{own_port}" if own_port else self.broker.url,
-        ]
-        command += ["--state", tempfile.mkdtemp(dir=self.folder), *["--mock"] * mock]
-        command += arguments or ["--no-console"]
-        status, verdicts = f"tocsin/{name}/status", f"tocsin/{name}/event/check"
-        return Contender(self, command, status=status, verdicts=verdicts, env=env, own_port=own_port)
+        path = self.folder / f"{name}.toml"
+        path.write_text(venue)
+        module = ["tocsin", "run", path, "--broker", f"embedded:{own_port}" if own_port else self.broker.url]
+        module += ["--state", tempfile.mkdtemp(dir=self.folder), *(arguments or ["--no-console"])]
+        return name, module, {"status": f"tocsin/{name}/status", "verdicts": f"tocsin/{name}/event/check"}
 
 
 def in_turns(trials, count, warm_up=10):
