@@ -4,7 +4,7 @@ import contextlib
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tocsin_bridge.audio.process import find_device, portaudio, report, serve
+from tocsin_bridge.audio.process import find_device, follow_daemon, portaudio, report, serve
 from tocsin_bridge.port import DeviceError
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def capture(device: str | None, soft: float | None, loud: float | None) -> None:
             f'Cannot open the microphone "{found["name"]}" ({error.args[0]}). Close any program that uses it.'
         ) from error
 
+    follow_daemon()
     report("warming")
     report("open")
     with contextlib.suppress(sounddevice.PortAudioError):  # the daemon sees the process end, and reports it

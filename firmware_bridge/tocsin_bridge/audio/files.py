@@ -36,6 +36,8 @@ class SoundFile:
             try:
                 while len(chunk := file.read(frames, dtype="float32", always_2d=True)):
                     yield np.nan_to_num(chunk, posinf=0, neginf=0)
+                if not file.tell():
+                    raise DeviceError(f"{self._path} is damaged (it holds no sound). Export it again.")
             except RuntimeError as error:
                 raise DeviceError(f"{self._path} is damaged ({error}). Export it again.") from error
 

@@ -1,94 +1,175 @@
-"""The process that plays one sound file on command."""
+"""The process that plays all the sounds of one speaker.
 
+It reads `play NUMBER` and `stop NUMBER`. Beside the lines of every sound process, it writes `speaker NAME`,
+`sound NUMBER` for each sound that is its own and in order, and `sound NUMBER REASON` for one that fails.
+"""
+
+import contextlib
 import faulthandler
-from collections.abc import Iterable, Iterator
+import re
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-import numpy as np
-
 from tocsin_bridge.audio.files import SoundFile
-from tocsin_bridge.audio.meter import Samples
-from tocsin_bridge.audio.process import find_device, portaudio, report, serve
+from tocsin_bridge.audio.mixer import BLOCK_S, Mixer
+from tocsin_bridge.audio.process import find_device, follow_daemon, portaudio, report, serve
+from tocsin_bridge.audio.sound import Sound
 from tocsin_bridge.port import DeviceError
 
-CHUNK_S = 0.02
 BUFFER_S = 0.08
+
+SILENT_BLOCKS = round(2 * BUFFER_S / BLOCK_S)
+"""Silence follows the last sound, because ALSA's plug-ins drop what is still buffered as a stream stops."""
 
 WRITE_TIMEOUT_S = 5
 """A write to a speaker that has gone may never return. Ending the process makes that a fault."""
 
+ALSA_CARDS = Path("/proc/asound")
+_CARD_NUMBER = re.compile(r" \(hw:(\d+),(\d+)\)$")
 
-def resampled(chunks: Iterable[Samples], step: float) -> Iterator[Samples]:
-    """Linear interpolation at every `step` frames, with no gap between chunks."""
-    position, carried = 0.0, None
-    for chunk in chunks:
-        frames = chunk if carried is None else np.concatenate([carried, chunk])
-        last = len(frames) - 1
-        times = np.arange(position, last, step)
-        columns = [np.interp(times, np.arange(len(frames)), channel) for channel in frames.T]
-        yield np.column_stack(columns).astype(np.float32)
-        position += len(times) * step - last
-        carried = frames[-1:]
+
+def lasting_name(device: Any) -> str:
+    """A device's name without its card's number, which may change when it is plugged in again."""
+    return _CARD_NUMBER.sub(r" (device \2)", device["name"])
+
+
+def _card_id(device: Any) -> str | None:
+    """The name of the ALSA card that has this device's number now, if it has a number."""
+    if match := _CARD_NUMBER.search(device["name"]):
+        with contextlib.suppress(OSError):
+            return (ALSA_CARDS / f"card{match[1]}" / "id").read_text()
+    return None
+
+
+def _open(device: Any, rate: int | None = None) -> Any:
+    sounddevice = portaudio()
+    settings = {"device": device["index"], "channels": min(2, device["max_output_channels"])}
+    if rate:
+        with contextlib.suppress(sounddevice.PortAudioError):  # a bare sound card takes only a few rates
+            return sounddevice.OutputStream(rate, latency=BUFFER_S, **settings)
+    return sounddevice.OutputStream(latency=BUFFER_S, **settings)
+
+
+def _opens(device: Any) -> bool:
+    try:
+        _open(device).close()
+    except portaudio().PortAudioError:
+        return False
+    return True
+
+
+def _blocks(device: Any, other: Any) -> bool:
+    """Whether `other` is busy just while `device` is open. Then they are two names for one card."""
+    with contextlib.closing(_open(device)):
+        if _opens(other):
+            return False
+    return _opens(other)
+
+
+def _report_sound(number: int, problem: str | None) -> None:
+    report("sound", " ".join(f"{number} {problem or ''}".split()))
 
 
 class Player:
-    def __init__(self) -> None:
-        self.commands: SimpleQueue[str] = SimpleQueue()
+    """It plays through the device of the first sound, and takes every other sound that names the same one."""
 
-    def run(self, path: str, device: str | None, loop: bool) -> None:
-        file = SoundFile(Path(path))
-        found = find_device(device, "output")
-        sounddevice = portaudio()
-        try:
-            self._open(file, found).close()
-            while not self.commands.empty():  # these came while there was no speaker
-                self.commands.get()
-            report("ok")
-            report("open")
-            while True:
-                if self.commands.get() == "play" and self.commands.empty():
-                    # Open only while playing: an idle stream costs CPU and keeps the device from others.
-                    faulthandler.dump_traceback_later(WRITE_TIMEOUT_S, exit=True)
-                    stream = self._open(file, found)
-                    self._play(file, stream, loop)
-                    stream.close()
-                    faulthandler.cancel_dump_traceback_later()
-        except sounddevice.PortAudioError as error:
-            raise DeviceError(
-                f'Cannot play through "{found["name"]}" ({error.args[0]}). '
-                "Check its cable, and close any program that uses it."
-            ) from error
+    def __init__(self, offered: dict[int, Sound]) -> None:
+        self._offered = offered
+        self._wanted = next(iter(offered.values())).device
+        self._commands: SimpleQueue[str] = SimpleQueue()
+        self._sounds: dict[int, Sound] = {}
+        self._rate = 0
+        self.device = find_device(self._wanted, "output")
+        self._card_id = _card_id(self.device)
 
-    def _open(self, file: SoundFile, found: Any) -> Any:
-        sounddevice = portaudio()
-        settings = {"device": found["index"], "channels": min(2, found["max_output_channels"])}
-        try:
-            return sounddevice.OutputStream(file.rate, latency=BUFFER_S, **settings)
-        except sounddevice.PortAudioError:  # a bare sound card takes only a few rates
-            return sounddevice.OutputStream(latency=BUFFER_S, **settings)
-
-    def _play(self, file: SoundFile, stream: Any, loop: bool) -> None:
-        """Play until the file ends or another command comes."""
-        stream.start()
+    def run(self) -> None:
+        _open(self.device).close()
+        problems = self._take_sounds()
+        follow_daemon(self._commands.put)
+        report("ok")
+        report("speaker", lasting_name(self.device))
+        for number, problem in problems.items():
+            _report_sound(number, problem)
+        report("open")
         while True:
-            for chunk in resampled(file.chunks(round(file.rate * CHUNK_S)), file.rate / stream.samplerate):
-                if not self.commands.empty():
-                    stream.abort()
-                    return
-                fitted = chunk
-                if file.channels != stream.channels:
-                    fitted = chunk.mean(axis=1, keepdims=True).repeat(stream.channels, axis=1)
-                stream.write(fitted)
-                faulthandler.dump_traceback_later(WRITE_TIMEOUT_S, exit=True)
-            if not loop:
-                # ALSA's plug-ins drop what is still buffered when a stream stops.
-                stream.write(np.zeros((round(stream.samplerate * 2 * BUFFER_S), stream.channels), np.float32))
-                stream.stop()
-                return
+            commands = self._read_commands(self._commands.get())
+            if any(commands.values()):
+                self._play(commands)
+
+    def _take_sounds(self) -> dict[int, str | None]:
+        """Returns the number of each sound that is for this speaker, and what is wrong with it."""
+        problems: dict[int, str | None] = {}
+        for wanted in dict.fromkeys(sound.device for sound in self._offered.values()):
+            sounds = {number: sound for number, sound in self._offered.items() if sound.device == wanted}
+            try:
+                if self._is_named_by(wanted):
+                    problems |= {number: self._take(number, sound) for number, sound in sounds.items()}
+            except DeviceError as error:
+                problems |= dict.fromkeys(sounds, str(error))
+        return problems
+
+    def _take(self, number: int, sound: Sound) -> str | None:
+        self._sounds[number] = sound
+        try:
+            self._rate = max(self._rate, SoundFile(Path(sound.path)).rate)
+        except DeviceError as error:
+            return str(error)
+        return None
+
+    def _is_named_by(self, wanted: str | None) -> bool:
+        other = find_device(wanted, "output")
+        if other["index"] == self.device["index"]:
+            return True
+        if not _blocks(self.device, other):
+            return False
+        if wanted is None:
+            return True
+        # They may be two sockets of one card, so neither can stand for the other.
+        raise DeviceError(
+            f'"{other["name"]}" and "{self.device["name"]}" cannot play at the same time. '
+            f'Give all their sounds one `device`, such as "{self._wanted}".'
+        )
+
+    def _read_commands(self, *lines: str) -> dict[int, bool]:
+        """The latest command for each sound, from `lines` and from all that are waiting."""
+        waiting = [self._commands.get() for _ in range(self._commands.qsize())]
+        return {int(number): word == "play" for word, number in map(str.split, [*lines, *waiting])}
+
+    def _play(self, commands: dict[int, bool]) -> None:
+        """The stream is open only until all is silent: it costs CPU, and keeps the device from others."""
+        if _card_id(self.device) != self._card_id:
+            raise DeviceError(f'"{self.device["name"]}" was unplugged. Check its cable.')
+        faulthandler.dump_traceback_later(WRITE_TIMEOUT_S, exit=True)
+        stream = _open(self.device, self._rate)
+        mixer = Mixer(self._sounds, round(stream.samplerate), stream.channels, _report_sound)
+        stream.start()
+        silent_blocks = 0
+        while silent_blocks <= SILENT_BLOCKS or commands:
+            stream.write(mixer.next_block(commands))
+            faulthandler.dump_traceback_later(WRITE_TIMEOUT_S, exit=True)
+            silent_blocks = 0 if mixer.is_playing or commands else silent_blocks + 1
+            commands = self._read_commands()
+        stream.stop()
+        stream.close()
+        faulthandler.cancel_dump_traceback_later()
+
+
+def play(sounds: list[tuple[int, list[Any]]], name: str | None) -> None:
+    """After a fault, `name` is the speaker that was in use. No other may take its place."""
+    player = Player({number: Sound(*fields) for number, fields in sounds})
+    if name not in (None, lasting_name(player.device)):
+        raise DeviceError(
+            f'"{name}" is missing or busy. Check its cable, and close any program that uses it.'
+        )
+    try:
+        player.run()
+    except portaudio().PortAudioError as error:
+        raise DeviceError(
+            f'Cannot play through "{player.device["name"]}" ({error.args[0]}). '
+            "Check its cable, and close any program that uses it."
+        ) from error
 
 
 if __name__ == "__main__":
-    player = Player()
-    serve(player.run, player.commands.put)
+    serve(play)

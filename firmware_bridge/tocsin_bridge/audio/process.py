@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import faulthandler
 import json
 import os
 import signal
@@ -12,16 +13,19 @@ from typing import Any, Literal, NoReturn
 
 from tocsin_bridge.port import DeviceError
 
+OPENING_S = 30.0
+"""A small board that is still booting takes many seconds to load numpy and list its devices."""
+
 
 def report(word: str, value: object = "") -> None:
     os.write(1, f"{word} {value}\n".encode(errors="replace"))
 
 
-def serve(work: Callable[..., None], on_command: Callable[[str], None] = lambda _: None) -> NoReturn:
-    """Run `work` with the settings, and pass on commands, until it fails or the daemon ends."""
-    # Ctrl-C and systemd signal child processes too. Ending before the daemon would look like a fault.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+def follow_daemon(on_command: Callable[[str], None] = lambda _: None) -> None:
+    """From now on, pass on the daemon's commands, and end when it does.
+
+    Load numpy first. On Windows its import hangs while another thread waits on a piped stdin.
+    """
 
     def read_commands() -> None:
         for line in sys.stdin:
@@ -29,6 +33,16 @@ def serve(work: Callable[..., None], on_command: Callable[[str], None] = lambda 
         os._exit(0)  # the daemon has ended or was killed, so a siren must stop too
 
     threading.Thread(target=read_commands, daemon=True).start()
+    faulthandler.cancel_dump_traceback_later()
+
+
+def serve(work: Callable[..., None]) -> NoReturn:
+    """Run `work` with the settings until it fails. It calls `follow_daemon` once its device is open."""
+    # Ctrl-C and systemd signal child processes too. Ending before the daemon would look like a fault.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # If opening hangs, the daemon may no longer be there to end this process.
+    faulthandler.dump_traceback_later(OPENING_S, exit=True)
     try:
         work(**json.loads(sys.argv[1]))
     except Exception as error:

@@ -18,11 +18,9 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import IO
 
+from tocsin_bridge.audio.process import OPENING_S
 from tocsin_bridge.port import DeviceError
 from tocsin_bridge.stream import LOOP_CAN_WAIT, Stream
-
-OPENING_S = 30.0
-"""A small board that is still booting takes many seconds to load numpy and list its devices."""
 
 FIRST_RETRY_S = 0.5
 SLOWEST_RETRY_S = 8.0
@@ -35,7 +33,8 @@ class Supervisor(Stream):
         self, module: str, settings: Mapping[str, object], *, noun: str, silence_s: float | None = None
     ) -> None:
         super().__init__(FIRST_RETRY_S, SLOWEST_RETRY_S)
-        self._command = [sys.executable, "-P", "-m", module, json.dumps(settings)]
+        self._command = [sys.executable, "-P", "-m", module]
+        self._settings = dict(settings)
         self._noun = noun
         self._silence_s = silence_s
         self._process: subprocess.Popen[bytes] | None = None
@@ -78,7 +77,7 @@ class Supervisor(Stream):
         self._is_open, self._unread = False, b""
         try:
             self._process = subprocess.Popen(
-                self._command,
+                [*self._command, json.dumps(self._settings)],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -11,7 +11,8 @@ from support.devices.loop import wait_for
 from support.devices.ports import RecordingPort
 from support.devices.sound_card import sound_cards
 from tocsin_bridge.audio.microphone import Microphone
-from tocsin_bridge.audio.speaker import Speaker
+from tocsin_bridge.audio.sound import Sound
+from tocsin_bridge.audio.speaker import Speakers
 from tocsin_bridge.port import DeviceError
 
 
@@ -39,7 +40,7 @@ def test_with_no_thresholds_a_clap_is_heard(card, listen, tmp_path):
 def test_an_unplugged_microphone_is_one_fault_and_returns_while_the_others_play_on(listen, started, beep):
     with sound_cards("hall", "vault") as (hall, vault):
         lost, kept = listen(hall), listen(vault)
-        started(Speaker(path=beep, device=vault.speaker, loop=True)).set(1)
+        started(Speakers().add(Sound(str(beep), vault.speaker, loop=True))).set(1)
         wait_for(lambda: kept.levels[-1] == 1, "the siren")
 
         hall.unplug()

@@ -90,3 +90,29 @@ def test_a_missing_microphone_stops_the_start_and_lists_the_others(card, site, m
     assert daemon.process.wait(60) == 1
     assert 'inputs.mic: No free microphone has "USB"' in daemon.stderr
     assert '"hall_mic"' in daemon.stderr
+
+
+def test_a_siren_plays_over_a_soundtrack_on_an_exclusive_card(site, mosquitto):
+    write(site.folder / "music.wav", tone(0.5, -10, hz=500))
+    write(site.folder / "siren.wav", tone(0.5, -24))
+    venue = """
+        name = "vault"
+        zones.hall = {}
+        inputs.step = { type = "virtual" }
+        sensors.ears = { kind = "sound", zone = "hall", inputs = ["step"] }
+        [outputs]
+        music = { sound = "music.wav", volume = 0.5, when = ["disarmed", "arming", "armed", "alarm"] }
+        siren = { sound = "siren.wav", device = "Hall_Sp", when = "alarm" }
+        """
+    room = RecordingPort()
+    with (
+        sound_cards("hall", exclusive=True, default="hall") as (card,),
+        run_in_background(lambda: Microphone(room, device=card.microphone, soft=-40, loud=-20)),
+    ):
+        daemon, dashboard = site.play(venue, mosquitto, mock=False)
+        wait_for(lambda: room.meters[-3:] == pytest.approx([-16] * 3, abs=0.5), "the music at half volume")
+        dashboard.send("trigger", zone="hall")
+        # The siren is at -24 dBFS, and the music is now at -30.
+        wait_for(lambda: room.meters[-3:] == pytest.approx([-23] * 3, abs=0.5), "the siren over the music")
+        daemon.process.kill()
+        wait_for(lambda: room.levels[-1] == 0, "silence")

@@ -24,13 +24,22 @@ class SoundCard:
         self._folder.mkdir()
         self._socket = self._folder / "socket"
         self._server = self._hiss = None
+        self.lock = self._folder / "lock"  # Whoever has an exclusive speaker open has locked this file.
+        self.lock.touch()
 
-    @property
-    def alsa_config(self):
-        return "".join(
-            f'pcm.{name} {{ type pulse; server "unix:{self._socket}"; device "{device}" }}\n'
-            for name, device in [(self.microphone, "room.monitor"), (self.speaker, "room")]
+    def alsa_config(self, exclusive, is_default):
+        microphone, speaker = (
+            f'{{ type pulse; server "unix:{self._socket}"; device "{device}" }}'
+            for device in ("room.monitor", "room")
         )
+        if exclusive:
+            hook = f'{{ type exclusive; hook_args {{ lock "{self.lock}" }} }}'
+            speaker = f"{{ type hooks; slave.pcm {speaker}; hooks.0 {hook} }}"
+            speaker = f"{{ type asym; playback.pcm {speaker} }}"
+        devices = {self.microphone: microphone, self.speaker: speaker}
+        if is_default:
+            devices["default"] = speaker
+        return "".join(f"pcm.{name} {device}\n" for name, device in devices.items())
 
     def plug(self):
         self._server = subprocess.Popen(
@@ -95,15 +104,32 @@ class SoundCard:
             return probe.connect_ex(str(self._socket)) == 0
 
 
+def _build_exclusive_hook(folder):
+    """Returns the line of ALSA configuration that loads it."""
+    library, source = Path(folder, "exclusive.so"), Path(__file__).with_name("exclusive_card.c")
+    subprocess.run(
+        [program("gcc"), "-shared", "-fPIC", "-o", library, source, "-l:libasound.so.2"], check=True
+    )
+    return f'pcm_hook_type.exclusive {{ lib "{library}"; install "install" }}\n'
+
+
 @contextlib.contextmanager
-def sound_cards(*names):
-    """Plugged-in cards, which are the only ones that processes started meanwhile can see."""
+def sound_cards(*names, exclusive=False, default=None):
+    """Plugged-in cards, which are the only ones that processes started meanwhile can see.
+
+    An `exclusive` speaker can be opened only once at a time, as a bare card can. The speaker of the card
+    that `default` names is also ALSA's default device.
+    """
     # Not under tmp_path: a socket's path must be short.
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         cards = [SoundCard(Path(folder), name) for name in names]
         config = Path(folder, "alsa.conf")
         # PortAudio 19.6 aborts unless some device cannot be opened, as in any stock configuration.
-        config.write_text("pcm.absent { type absent }\n" + "".join(card.alsa_config for card in cards))
+        lines = ["pcm.absent { type absent }\n", _build_exclusive_hook(folder) if exclusive else ""]
+        lines += [
+            card.alsa_config(exclusive, name == default) for name, card in zip(names, cards, strict=True)
+        ]
+        config.write_text("".join(lines))
         patch.setenv("ALSA_CONFIG_PATH", os.fspath(config))
         # PortAudio 19.7 also asks PulseAudio directly, and must not find the desktop's.
         patch.setenv("PULSE_SERVER", f"unix:{folder}/none")

@@ -21,7 +21,8 @@ from tocsin.venue.outputs.table import Output as OutputTable
 from tocsin_bridge.arduino.bridge import Bridge
 from tocsin_bridge.arduino.slots import AnalogSlot, ContactSlot, PulseSlot
 from tocsin_bridge.audio import microphone
-from tocsin_bridge.audio.speaker import Speaker
+from tocsin_bridge.audio.sound import Sound
+from tocsin_bridge.audio.speaker import Speakers
 from tocsin_bridge.gpio.mcp3008 import AnalogInput
 from tocsin_bridge.gpio.pins import Board, PinInput
 from tocsin_bridge.outputs import Output, PinOutput
@@ -49,6 +50,7 @@ class DriverFactory:
         self._mock, self._mqtt_driver = mock, mqtt_driver
         self.board = Board(mock)
         self.bridges: dict[str, Bridge] = {}
+        self._speakers = Speakers()
 
     def input_driver(self, table: AnyInput, port: InputPort) -> Driver | None:  # noqa: C901
         """Returns None for an input that needs no driver of its own: a bridge reads it, or nothing does."""
@@ -98,7 +100,8 @@ class DriverFactory:
             return bridge.output(on_fault, pin=table.pin, active_low=table.active_low, pwm=pwm)
         if self._mock or table.sound is None:
             return _MockOutput()
-        return Speaker(path=table.sound, device=table.device, loop=table.mode == "steady", on_fault=on_fault)
+        sound = Sound(str(table.sound), table.device, table.mode == "steady", table.volume, table.is_urgent)
+        return self._speakers.add(sound, on_fault)
 
     def _pin(self, table: Pir | Switch, port: InputPort, default_warm_up_ms: int) -> Driver:
         return PinInput(

@@ -10,7 +10,8 @@ from tocsin.service.runtime.loop import Loop
 from tocsin.venue.inputs.microphone import Microphone as MicrophoneTable
 from tocsin.venue.outputs.table import Output
 from tocsin_bridge.audio.microphone import Microphone
-from tocsin_bridge.audio.speaker import Speaker
+from tocsin_bridge.audio.sound import Sound
+from tocsin_bridge.audio.speaker import Speakers
 from tocsin_bridge.port import DeviceError
 
 SILENCE_DBFS = -100
@@ -37,6 +38,7 @@ class _Meter(InputPort):
 
 
 def examine(machine: Machine) -> Iterator[Diagnosis]:
+    speaker_faults = {} if machine.running else _open_speakers(machine)
     for path, table in machine.wired.items():
         loop = Loop()  # Sound drivers need one.
         try:
@@ -48,8 +50,8 @@ def examine(machine: Machine) -> Iterator[Diagnosis]:
                 case MicrophoneTable():
                     yield ok(path, "left to the daemon, which has it open")
                 case Output(sound=Path() as file) if not machine.running:
-                    with contextlib.closing(Speaker(path=file, device=table.device)) as speaker:
-                        speaker.start()
+                    if reason := speaker_faults[path]:
+                        raise DeviceError(reason)
                     yield ok(path, f"{_describe(file)}; the speaker opens")
                 case Output(sound=Path() as file):
                     yield ok(path, f"{_describe(file)}; the speaker is left to the daemon")
@@ -58,6 +60,21 @@ def examine(machine: Machine) -> Iterator[Diagnosis]:
             yield fault(path, next(forbidden, str(error)))
         finally:
             loop.close()
+
+
+def _open_speakers(machine: Machine) -> dict[str, str | None]:
+    """The fault of each sound. They are opened together, as the daemon does, since two may conflict."""
+    speakers = Speakers()
+    outputs = {
+        path: speakers.add(Sound(str(table.sound), table.device))
+        for path, table in machine.wired.items()
+        if isinstance(table, Output) and table.sound
+    }
+    with contextlib.closing(Loop()):  # Sound drivers need one.
+        speakers.start()
+        for output in outputs.values():
+            output.close()
+    return {path: output.fault for path, output in outputs.items()}
 
 
 def _describe(file: Path) -> str:

@@ -1,9 +1,9 @@
 """Outputs: sirens, lamps, relays and sounds that follow the game."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import field
+from msgspec import Meta, field
 
 from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Span, SpanOrNever
@@ -41,6 +41,8 @@ class Output(Bridgeable):
     """A sound file to play through the speaker."""
     device: str | None = None
     """Part of the speaker's name. By default, the system's own."""
+    volume: Annotated[float, Meta(ge=0, le=1)] = 1.0
+    """How loud a `sound` is, from 0 (silent) to 1 (as it was recorded)."""
     when: Many[WhenWord] = ()
     """Zone states and events that turn it on."""
     zone: ZoneName | None = None
@@ -67,6 +69,8 @@ class Output(Bridgeable):
             raise key_error("pin", "give either `pin` or `sound`")
         if self.device is not None and self.sound is None:
             raise key_error("device", "only a `sound` has a device")
+        if self.volume != 1 and self.sound is None:
+            raise key_error("volume", "only a `sound` has a volume")
         if self.pin is not None:
             self.validate_pin(self.pin)
         elif self.port is not None:
@@ -77,6 +81,12 @@ class Output(Bridgeable):
             raise key_error("when", 'is required: say what turns it on, such as when = ["alarm"]')
         if self.period < SHORTEST_PERIOD_MS:
             raise key_error("period", f"should be at least {SHORTEST_PERIOD_MS} ms")
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether it is for `pending` or `alarm`, and is not a soundtrack that also plays in calm states."""
+        states = set(self.when)
+        return bool(states & {"pending", "alarm"}) and not states & {"disarmed", "armed"}
 
     def claims(self) -> Iterable[tuple[str, str]]:
         return [] if self.pin is None else [("pin", self.pin_name(self.pin))]
