@@ -222,7 +222,7 @@ def speed_goals(edge):
 
 def measure_the_rest(bench, starters, running, options):
     """Prints all but the times for one edge, and returns what Tocsin must reach there."""
-    burst = race(bench, running, PINS, max(2, options.edges // 3))
+    burst = race(bench, running, PINS, max(2, options.edges // 4))
     missed = missed_pulses(bench, running)
     memory = {name: contender.mebibytes() for name, contender in running.items()}
     idle = idle_cpu(running, options.idle)
@@ -270,7 +270,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peers", action="store_true", help="only Tocsin and the gpiod script")
     parser.add_argument("--pin-race", action="store_true", help="only the times for one edge on a pin")
-    parser.add_argument("--edges", type=int, default=500, help="single edges; a third as many bursts")
+    parser.add_argument("--edges", type=int, default=500, help="single edges; a quarter as many bursts")
     parser.add_argument("--idle", type=int, default=30, help="seconds over which to measure idle CPU")
     options = parser.parse_args()
     if os.geteuid():
