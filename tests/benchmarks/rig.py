@@ -117,6 +117,7 @@ class Contender:
             stderr=(bench.folder / "stderr.txt").open("a"),
             **{"cwd": bench.folder, **popen},
         )
+        bench.cleanup.callback(self.process.terminate)  # in case it never answers
         wait_for(lambda: listening(self.port), "the broker")
         starting = starting or Stopwatch(self.port, status, retained=True)
         self.verdicts = Stopwatch(self.port, verdicts)
