@@ -13,6 +13,7 @@ import platform
 import random
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from urllib.request import Request, urlopen
@@ -203,7 +204,8 @@ def memory_as_users_run_it(bench):
             "ALSA": (full_venue(bench, "alsa", bare_card.NAME, bare_card.NAME), env),
         }
         running = {name: stack.enter_context(with_console(bench, *each)) for name, each in venues.items()}
-        in_turns({name: tocsin.burst for name, tocsin in running.items()}, 200)
+        with ThreadPoolExecutor() as pool:  # nothing is timed here, so they need not take turns
+            list(pool.map(lambda tocsin: in_turns({"burst": tocsin.burst}, 200, warm_up=0), running.values()))
         return {name: tocsin.mebibytes() for name, tocsin in running.items()}
 
 
