@@ -160,6 +160,16 @@ def edges_a_second(contender, topic):
     return FLOOD / (last[0] - began) if last and last[1].payload == b"1" else 0
 
 
+def siren_after_a_kill(bench):
+    """Milliseconds from SIGKILL until the siren's pin is low."""
+    tocsin = bench.tocsin_on_pi(pin_venue("killed", f'[outputs.siren]\npin = {SIREN_PIN}\nwhen = "armed"'))
+    wait_for(lambda: tocsin.header.level(SIREN_PIN), "the siren")
+    began = time.monotonic()
+    tocsin.process.kill()
+    wait_for(lambda: not tocsin.header.level(SIREN_PIN), "the siren to stop")
+    return 1000 * (time.monotonic() - began)
+
+
 def starts(starters, count):
     def start(starter):
         contender = starter()
@@ -248,7 +258,9 @@ def measure_the_rest(bench, starters, running, options):
     )
     loaded = memory_as_users_run_it(bench)
     print(f"\nTen pins, the console and the embedded broker: {loaded['pins']:.1f} MiB.")
+    off_ms = max(siren_after_a_kill(bench) for _ in range(10))
     musts = {
+        "siren off after a kill, worst of 10": (f"{off_ms:.0f} ms", "100", off_ms <= 100),
         "1 ms pulses missed": (str(missed[TOCSIN]), "0", missed[TOCSIN] == 0),
         "edges taken in": (f"{rate:,.0f} a second", "10,000", rate >= 10_000),
         "idle CPU": (f"{idle[TOCSIN]:.3f}%", "0.05%", idle[TOCSIN] < 0.05),

@@ -35,8 +35,6 @@ PINS = tuple(range(16, 26))
 ROUND_S = 0.02
 CHIP = 0
 """The header's chip on the pretend Pi. gpiozero on lgpio finds it only as 0 or 4."""
-WITH_DEV_FULL = ["sh", "-c", '[ -e /dev/full ] || mknod /dev/full c 1 7; exec "$@"', "sh"]
-"""ALSA's null device records from /dev/full, so the pretend Pi's private /dev must have it."""
 
 UNCATCHABLE = """
 [game]
@@ -203,7 +201,7 @@ class OnPi(OnPins):
         folder = bench.folder / f"pi-{name}"
         (folder / "lines").unlink(missing_ok=True)
         self.header, self._stamps = Header(folder), []
-        command, env = [*self.header.command(CHIP), *WITH_DEV_FULL, *command], {**os.environ, **(env or {})}
+        command, env = [*self.header.command(CHIP), *command], {**os.environ, **(env or {})}
         # lgpio makes a pipe with a fixed name in its working folder, so two programs cannot share one.
         super().__init__(bench, command, env=env, cwd=folder, **options)
         wait_for(lambda: all(map(self.header.watched, PINS)), f"{name} to watch its pins")
