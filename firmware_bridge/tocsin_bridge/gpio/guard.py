@@ -23,7 +23,7 @@ class Guard:
         line = f"{pin} {off_level:d}\n".encode()
         assert self._shell.stdin
         self._shell.stdin.write(line)
-        if folder := os.environ.get("RUNTIME_DIRECTORY"):
+        if folder := os.environ.get("RUNTIME_DIRECTORY", "").partition(":")[0]:
             with Path(folder, "outputs").open("ab") as file:
                 file.write(line)
 

@@ -6,12 +6,12 @@ from graphlib import TopologicalSorter
 from tocsin.service.console.web.app import STATIC
 
 MAY_IMPORT = {
-    "shared": set(),
-    "game": {"shared"},
-    "tabs": {"shared", "game"},
-    "plan": {"shared", "game"},
-    "frame": {"shared", "game", "tabs", "plan"},
-    "screen": {"shared"},
+    "common": set(),
+    "game": {"common"},
+    "tabs": {"common", "game"},
+    "plan": {"common", "game"},
+    "frame": {"common", "game", "tabs", "plan"},
+    "screen": {"common"},
 }
 
 
@@ -33,5 +33,5 @@ def test_the_modules_import_one_way_and_all_are_used():
 def test_every_static_file_is_served_and_nothing_else_is(console):
     for file in STATIC.rglob("*.*"):
         assert console.request(f"/static/{file.relative_to(STATIC).as_posix()}").text == file.read_text()
-    for path in ("", "shared", "shared/", "../view.py", "..%2Fweb/refusal.html", "shared/../../view.py"):
+    for path in ("", "common", "common/", "../view.py", "..%2Fweb/refusal.html", "common/../../view.py"):
         assert console.request(f"/static/{path}").status == 404, path

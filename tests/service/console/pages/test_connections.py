@@ -99,7 +99,7 @@ def test_a_page_that_wakes_shows_the_present_and_not_what_it_slept_through(conso
 def test_the_siren_ends_by_itself_if_the_screens_scripts_stop(console, visit):
     screen = visit(console, PHONE, console.screen_path())
     # Nothing can move the audio clock on, so this page gets a shorter limit.
-    script = console.request("/static/shared/connection.js").text
+    script = console.request("/static/common/connection.js").text
     assert "SILENCE_MS = 8000" in script
     script = script.replace("SILENCE_MS = 8000", "SILENCE_MS = 1000")
     screen.route("**/connection.js", lambda route: route.fulfill(body=script, content_type="text/javascript"))

@@ -95,7 +95,7 @@ def test_a_sentence_leaves_topics_paths_and_wired_names_alone(page):
     ]
     said = page.evaluate(
         """async (texts) => {
-            const { keepAsWritten, sentence } = await import("/static/shared/words.js");
+            const { keepAsWritten, sentence } = await import("/static/common/words.js");
             keepAsWritten(["beam"]);
             return texts.map(sentence);
         }""",

@@ -2,10 +2,10 @@
 
 import { Game } from "../game/game.js";
 import { plan } from "../plan/plan.js";
-import { follow, request } from "../shared/connection.js";
-import { byId, fill, h, setText } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { clock, count, phrase } from "../shared/words.js";
+import { follow, request } from "../common/connection.js";
+import { byId, fill, h, setText } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { clock, count, phrase } from "../common/words.js";
 import { feed } from "../tabs/feed.js";
 import { party } from "../tabs/party.js";
 import { brokenInputs, openFaults } from "../tabs/readiness.js";

@@ -1,10 +1,10 @@
 // The large buttons for the whole room. Release is not among them: it is in the header, on every tab.
 
-import { button, row } from "../shared/controls.js";
-import { fill, h, setText } from "../shared/dom.js";
-import { changingButton } from "../shared/press_guard.js";
-import { confirmFirst, openSheet } from "../shared/sheet.js";
-import { countdown } from "../shared/words.js";
+import { button, row } from "../common/controls.js";
+import { fill, h, setText } from "../common/dom.js";
+import { changingButton } from "../common/press_guard.js";
+import { confirmFirst, openSheet } from "../common/sheet.js";
+import { countdown } from "../common/words.js";
 
 const RESET = "This clears alarms, suspicion, timers, granted gear and bypasses, and starts a new log.";
 const MUTES = { "10 s": 10_000, "30 s": 30_000, "2 min": 120_000 };

@@ -1,6 +1,6 @@
 // Why a sign-in failed. Tocsin says so in the address, which is then cleared so that a reload forgets it.
 
-import { byId, setText } from "../shared/dom.js";
+import { byId, setText } from "../common/dom.js";
 
 const REFUSALS = {
   "?wrong": "That is not this room's token.",

@@ -1,11 +1,11 @@
 // The strip that shows the game's situation, with the one button that is most likely to be needed next.
 
 import { alarmsIn } from "../game/alarms.js";
-import { button } from "../shared/controls.js";
-import { fill, h, setText } from "../shared/dom.js";
-import { icon, setIcon } from "../shared/icons.js";
-import { changingButton, settleUnder } from "../shared/press_guard.js";
-import { count, countdown, sentence } from "../shared/words.js";
+import { button } from "../common/controls.js";
+import { fill, h, setText } from "../common/dom.js";
+import { icon, setIcon } from "../common/icons.js";
+import { changingButton, settleUnder } from "../common/press_guard.js";
+import { count, countdown, sentence } from "../common/words.js";
 import { askReset } from "./dock.js";
 
 const MOST_NAMED = 2;

@@ -1,10 +1,10 @@
 // The page's copy of the game. Each view watches only what it shows, so a change is cheap in a large venue.
 
-import { request } from "../shared/connection.js";
-import { suspicionOf, timeLeft } from "../shared/countdowns.js";
-import { shieldFinger } from "../shared/press_guard.js";
-import { toast } from "../shared/toast.js";
-import { keepAsWritten, phrase } from "../shared/words.js";
+import { request } from "../common/connection.js";
+import { suspicionOf, timeLeft } from "../common/countdowns.js";
+import { shieldFinger } from "../common/press_guard.js";
+import { toast } from "../common/toast.js";
+import { keepAsWritten, phrase } from "../common/words.js";
 import { alarmsIn } from "./alarms.js";
 
 const TABLES = ["zones", "inputs", "watchers", "characters", "objects", "meters"];

@@ -1,10 +1,10 @@
 // One input: its level, health and meter, and the sheet that trips or bypasses it.
 
-import { button, row, section } from "../shared/controls.js";
-import { h, setText } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { openSheet } from "../shared/sheet.js";
-import { countdown, sentence } from "../shared/words.js";
+import { button, row, section } from "../common/controls.js";
+import { h, setText } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { openSheet } from "../common/sheet.js";
+import { countdown, sentence } from "../common/words.js";
 
 const QUIETEST_DB = -80;
 const LEVELS = ["Quiet", "Soft", "Loud"];

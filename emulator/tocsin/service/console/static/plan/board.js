@@ -1,6 +1,6 @@
 // The plan's drawing, and the conversion between its metres and the page's pixels.
 
-import { h, svg } from "../shared/dom.js";
+import { h, svg } from "../common/dom.js";
 
 const MARGIN_PX = 22;
 const FLASH_MS = 2400;

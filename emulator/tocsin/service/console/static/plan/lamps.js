@@ -1,8 +1,8 @@
 // Every output at a glance, above the plan: a siren or a lamp lights up as the real one would.
 
-import { h, setText } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { outputValue, phrase } from "../shared/words.js";
+import { h, setText } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { outputValue, phrase } from "../common/words.js";
 
 function lamp(game, name) {
   const { label, mode, noisy } = game.venue.output_rules[name];

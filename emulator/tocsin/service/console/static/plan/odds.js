@@ -1,9 +1,9 @@
 // The odds of being detected in a round, laid over the plan.
 
-import { request } from "../shared/connection.js";
-import { button, select } from "../shared/controls.js";
-import { fill, h, setText, svg } from "../shared/dom.js";
-import { toast } from "../shared/toast.js";
+import { request } from "../common/connection.js";
+import { button, select } from "../common/controls.js";
+import { fill, h, setText, svg } from "../common/dom.js";
+import { toast } from "../common/toast.js";
 import { oddsLabels } from "./odds_labels.js";
 
 const TIMEOUT_MS = 130_000;

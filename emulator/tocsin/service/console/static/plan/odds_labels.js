@@ -1,6 +1,6 @@
 // The odds map's numbers: one on each patch that has space, and one that follows the finger or the pointer.
 
-import { h, setText } from "../shared/dom.js";
+import { h, setText } from "../common/dom.js";
 import { isClear, padded } from "./placement.js";
 
 const FIGURE = { width: 34, height: 16 };

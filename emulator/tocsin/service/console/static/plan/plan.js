@@ -1,10 +1,10 @@
 // The floor plan. Shapes are drawn in metres; markers and words are pinned over them at a fixed size.
 
 import { conditionOf, openInput } from "../game/inputs.js";
-import { iconButton } from "../shared/controls.js";
-import { fill, h, points, svg } from "../shared/dom.js";
-import { icon, setIcon } from "../shared/icons.js";
-import { phrase } from "../shared/words.js";
+import { iconButton } from "../common/controls.js";
+import { fill, h, points, svg } from "../common/dom.js";
+import { icon, setIcon } from "../common/icons.js";
+import { phrase } from "../common/words.js";
 import { Board, MOST_FLASHES } from "./board.js";
 import { lamps } from "./lamps.js";
 import { odds } from "./odds.js";

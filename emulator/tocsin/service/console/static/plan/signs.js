@@ -1,8 +1,8 @@
 // Each zone's name and state on the plan. A sign is as wide as its zone at most, and never covers another.
 
-import { h, setText } from "../shared/dom.js";
-import { icon, setIcon } from "../shared/icons.js";
-import { phrase } from "../shared/words.js";
+import { h, setText } from "../common/dom.js";
+import { icon, setIcon } from "../common/icons.js";
+import { phrase } from "../common/words.js";
 import { along, cornersOf, isClear, overlap, padded } from "./placement.js";
 
 const TRIES = 17; // positions across a zone, and as many down

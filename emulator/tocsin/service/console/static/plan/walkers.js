@@ -1,8 +1,8 @@
 // Characters on the plan. Under --mock the user moves them; otherwise they stand in their zones.
 
 import { initial, tinted } from "../game/avatars.js";
-import { button, choice } from "../shared/controls.js";
-import { h, points, setText, svg } from "../shared/dom.js";
+import { button, choice } from "../common/controls.js";
+import { h, points, setText, svg } from "../common/dom.js";
 import { spread } from "./placement.js";
 
 const PACES = Object.entries({ sneak: "Sneak", walk: "Walk", run: "Run" });

@@ -1,10 +1,10 @@
 // The players' screen. It only listens, and falls silent the moment that it loses the daemon.
 
-import { follow, request, SILENCE_MS } from "../shared/connection.js";
-import { suspicionOf, timeLeft } from "../shared/countdowns.js";
-import { byId, fill, h, setText } from "../shared/dom.js";
-import { icon, setIcon } from "../shared/icons.js";
-import { countdown, sentence } from "../shared/words.js";
+import { follow, request, SILENCE_MS } from "../common/connection.js";
+import { suspicionOf, timeLeft } from "../common/countdowns.js";
+import { byId, fill, h, setText } from "../common/dom.js";
+import { icon, setIcon } from "../common/icons.js";
+import { countdown, sentence } from "../common/words.js";
 import { Siren } from "./siren.js";
 
 const WORDS = {

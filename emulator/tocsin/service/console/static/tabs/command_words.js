@@ -1,6 +1,6 @@
 // A command that was carried out, in a game master's words. Its event leaves out fields at their defaults.
 
-import { duration, listed, phrase } from "../shared/words.js";
+import { duration, listed, phrase } from "../common/words.js";
 
 const DEFAULT_MUTE = "10s";
 

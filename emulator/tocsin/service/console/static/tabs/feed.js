@@ -1,9 +1,9 @@
 // Events, newest first. A verdict can be opened to show its dice and terms.
 
-import { button, choice } from "../shared/controls.js";
-import { each, fill, h, setText } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { clock, percent, phrase, sentence } from "../shared/words.js";
+import { button, choice } from "../common/controls.js";
+import { each, fill, h, setText } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { clock, percent, phrase, sentence } from "../common/words.js";
 import { commandInWords } from "./command_words.js";
 
 const MOST_ROWS = 200;

@@ -1,11 +1,11 @@
 // The party: where each character is, their gear and its countdowns, and what they can be made to do.
 
 import { initial, tinted } from "../game/avatars.js";
-import { button, choice, row, section, select } from "../shared/controls.js";
-import { each, fill, h, setText } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { openSheet } from "../shared/sheet.js";
-import { countdown, listed, phrase } from "../shared/words.js";
+import { button, choice, row, section, select } from "../common/controls.js";
+import { each, fill, h, setText } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { openSheet } from "../common/sheet.js";
+import { countdown, listed, phrase } from "../common/words.js";
 
 const MOST_CARDS = 4; // a larger party gets a short row each
 const SPANS = Object.entries({ "": "Until reset", "30s": "30 seconds", "90s": "90 seconds", "5min": "5 minutes" });

@@ -1,11 +1,11 @@
 // What is wrong with the room: the list before a game, and the faults during one.
 
 import { inputRow } from "../game/inputs.js";
-import { button, row, section } from "../shared/controls.js";
-import { fill, h } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { changingButton } from "../shared/press_guard.js";
-import { openSheet } from "../shared/sheet.js";
+import { button, row, section } from "../common/controls.js";
+import { fill, h } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { changingButton } from "../common/press_guard.js";
+import { openSheet } from "../common/sheet.js";
 
 export const brokenInputs = (game) =>
   [...game.inputs].filter(([, input]) => input.health === "fault" && !input.bypassed).map(([name]) => name);

@@ -1,11 +1,11 @@
 // Every watcher with its inputs, zone by zone, and then the outputs.
 
 import { bypassing, inputRow } from "../game/inputs.js";
-import { section } from "../shared/controls.js";
-import { fill, h, setText } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { openSheet } from "../shared/sheet.js";
-import { countdown, outputValue } from "../shared/words.js";
+import { section } from "../common/controls.js";
+import { fill, h, setText } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { openSheet } from "../common/sheet.js";
+import { countdown, outputValue } from "../common/words.js";
 
 const WORTH_A_FILTER = 12;
 

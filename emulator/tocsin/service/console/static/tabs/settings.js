@@ -1,12 +1,12 @@
 // Before and after a game: the ready check, difficulty, the players' screen and debriefs.
 
-import { request, signOutTo } from "../shared/connection.js";
-import { button, choice, row, section, select } from "../shared/controls.js";
-import { fill, h, setText } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { openSheet } from "../shared/sheet.js";
-import { toast } from "../shared/toast.js";
-import { sentence } from "../shared/words.js";
+import { request, signOutTo } from "../common/connection.js";
+import { button, choice, row, section, select } from "../common/controls.js";
+import { fill, h, setText } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { openSheet } from "../common/sheet.js";
+import { toast } from "../common/toast.js";
+import { sentence } from "../common/words.js";
 import { readiness } from "./readiness.js";
 
 const READING_GAMES_MS = 125_000; // a little more than the daemon allows itself

@@ -1,11 +1,11 @@
 // A card for each zone. With no floor plan the cards are the room, and hold its inputs too.
 
 import { inputRow } from "../game/inputs.js";
-import { button, row, section } from "../shared/controls.js";
-import { each, fill, h, setText } from "../shared/dom.js";
-import { icon, setIcon } from "../shared/icons.js";
-import { openSheet } from "../shared/sheet.js";
-import { count, countdown, phrase } from "../shared/words.js";
+import { button, row, section } from "../common/controls.js";
+import { each, fill, h, setText } from "../common/dom.js";
+import { icon, setIcon } from "../common/icons.js";
+import { openSheet } from "../common/sheet.js";
+import { count, countdown, phrase } from "../common/words.js";
 
 const MOST_PIPS = 8;
 const STENCHES = { Clear: 0, "1 DD": 1, "2 DD": 2, "4 DD": 4 };
