@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from support.games import Game, hall, venue_of
+from support.games import ATTIC, Game, hall, venue_of
 from tocsin.engine import Engine
 from tocsin.engine.events import OutputChanged
 from tocsin.engine.messages import Screen, Started
@@ -16,15 +16,6 @@ from tocsin.simulation.timeline import timeline
 from tocsin.venue import BadFile
 
 LATCHED = 'alarm_for = "latched"'
-ATTIC = """
-[zones.attic]
-[inputs.mic]
-type = "microphone"
-[sensors.ear]
-kind = "sound"
-zone = "attic"
-inputs = "mic"
-"""
 KINDS = {
     "out": "[outputs.out]\npin = 27",
     "links.out": '[links.out]\ntopic = "relay"\npayload = "ON"\notherwise = "OFF"',

@@ -26,6 +26,18 @@ def venue_of(text, **options):
     return parse_venue(tomllib.loads(text), **options)
 
 
+ATTIC = """
+[zones.attic]
+[inputs.mic]
+type = "microphone"
+[sensors.ear]
+kind = "sound"
+zone = "attic"
+inputs = "mic"
+"""
+"""A second zone for `hall`, with a microphone."""
+
+
 def hall(game="", sensor="", more="", kind="motion"):
     """The smallest venue, with lines added to `[game]`, to its sensor `eye`, and at the end."""
     return f"""

@@ -21,8 +21,7 @@ from tocsin.service.runtime.loop import Loop
 from tocsin_bridge.gpio.pins import Board
 
 SKIP_STEP_MS = 1000
-boards = []
-build, claim_output = Board.__init__, Board.output
+claim_output = Board.output
 
 
 class MovableClock(clock.Clock):
@@ -66,11 +65,6 @@ def skip(ms):
     log(-1, 0)
 
 
-def remember(board, *arguments, **options):
-    build(board, *arguments, **options)
-    boards.append(board)
-
-
 def watched_output(board, number, high):
     pin = claim_output(board, number, high)
     if not board.mock:
@@ -99,8 +93,8 @@ def drive():
 
 
 if __name__ == "__main__":
-    Board.__init__, Board.output = remember, watched_output
-    loops, sessions = instances_of(Loop), instances_of(Session)
+    Board.output = watched_output
+    boards, loops, sessions = instances_of(Board), instances_of(Loop), instances_of(Session)
     if os.environ.get("CLOCK_AHEAD"):
         clock.use(movable := MovableClock(os.environ["CLOCK_AHEAD"]))
     sys.path.pop(0)

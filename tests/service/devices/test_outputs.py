@@ -4,20 +4,11 @@ import signal
 
 import pytest
 
-from support.games import hall
+from support.games import ATTIC, hall
 from support.journals import events_in
 from support.waiting import free_port, wait_for
 
 LATCHED = 'alarm_for = "latched"'
-MICROPHONE = """
-[zones.attic]
-[inputs.mic]
-type = "microphone"
-[sensors.ear]
-kind = "sound"
-zone = "attic"
-inputs = "mic"
-"""
 
 
 def siren(lines="", when='"alarm"', game=LATCHED, more=""):
@@ -130,7 +121,7 @@ def test_our_own_siren_and_relay_trip_nothing_until_their_echo_is_over(site, mos
         'at = "400ms"\ncommand = "undo"',
     ]
     feed.write_text("".join(f"[[step]]\n{step}\n" for step in steps))
-    _, dashboard = site.play(siren(more=MICROPHONE), mosquitto, "--feed", feed)
+    _, dashboard = site.play(siren(more=ATTIC), mosquitto, "--feed", feed)
     heard = dashboard.event("check", watcher="ear")
     assert heard["game_ms"] - dashboard.event("undone")["game_ms"] >= 990
 

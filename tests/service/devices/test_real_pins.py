@@ -7,21 +7,10 @@ import psutil
 import pytest
 
 from support.devices.pretend_pi import Header
+from support.games import hall
 from support.waiting import wait_for
 
-VENUE = """
-name = "test"
-[game]
-dice = "fixed"
-[zones.hall]
-[inputs.pir]
-type = "pir"
-pin = 17
-warm_up = "0s"
-[sensors.motion]
-kind = "motion"
-zone = "hall"
-inputs = ["pir"]
+OUTPUTS = """
 [outputs.siren]
 pin = 27
 when = "alarm"
@@ -30,6 +19,7 @@ pin = 22
 active_low = true
 when = "alarm"
 """
+VENUE = hall('dice = "fixed"', more=OUTPUTS).replace("pin = 17", 'pin = 17\nwarm_up = "0s"')
 ON, OFF = (1, 0), (0, 1)
 
 

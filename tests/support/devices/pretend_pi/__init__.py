@@ -43,9 +43,6 @@ class Header:
         """How often its level has changed, modulo 256."""
         return self.lines[8 * pin + CHANGES]
 
-    def is_output(self, pin):
-        return bool(self.lines[8 * pin + OUTPUT])
-
     def has_floated(self, pin):
         """Whether it has ever been claimed as an input."""
         return bool(self.lines[8 * pin + FLOATED])
