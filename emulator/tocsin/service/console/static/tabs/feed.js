@@ -115,7 +115,8 @@ function trackReading(list) {
   const touch = () => (stillUntil = performance.now() + STILL_AFTER_TOUCH_MS);
   list.addEventListener("pointermove", touch);
   list.addEventListener("pointerdown", () => (pressing = true));
-  list.addEventListener("toggle", ({ target }) => target.open && (opened = target), { capture: true });
+  // Not on `toggle`, which comes later, and could undo a press of Latest.
+  list.addEventListener("click", ({ target }) => (opened = target.closest("details:not([open])") ?? opened));
   for (const end of ["pointerup", "pointercancel"]) {
     addEventListener(end, () => {
       if (pressing) touch();
