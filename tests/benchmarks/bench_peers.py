@@ -100,17 +100,17 @@ def with_changes(bench, trial):
 
 
 def race(bench, running, pins, count):
-    """Each contender's times for edges on these pins."""
+    """Each contender's times for edges on these pins. Those that read MQTT have a race of their own."""
     publisher = bench.stopwatch("unused").client
-    trials = {
-        name: peers.by_mqtt(contender, publisher, MQTT_PREFIXES[name], pins)
-        if name in MQTT_PREFIXES
-        else partial(contender.edge, pins)
-        for name, contender in running.items()
+    on_pins = {name: partial(each.edge, pins) for name, each in running.items() if name not in MQTT_PREFIXES}
+    on_mqtt = {
+        name: peers.by_mqtt(running[name], publisher, prefix, pins)
+        for name, prefix in MQTT_PREFIXES.items()
+        if name in running
     }
-    trials[CHANGED] = with_changes(bench, trials[CHANGED])
-    polling = trials.pop(POLLING, None)
-    times = in_turns(trials, count)
+    on_pins[CHANGED] = with_changes(bench, on_pins[CHANGED])
+    polling = on_pins.pop(POLLING, None)
+    times = in_turns(on_pins, count) | (in_turns(on_mqtt, count) if on_mqtt else {})
 
     def between_polls():
         """It reads its pins every 100 ms, so it gets fewer and slower turns of its own."""

@@ -8,6 +8,7 @@ with Bench() as bench:
 import gc
 import os
 import queue
+import random
 import socket
 import statistics
 import subprocess
@@ -250,12 +251,16 @@ class Bench:
 
 
 def in_turns(trials, count, warm_up=10):
-    """Each trial's results. They take turns, so that a busy moment of the machine hits all alike."""
+    """Each trial's results. They take turns, so that a busy moment of the machine hits all alike.
+
+    The order is shuffled, because a program is faster after one that has run the same code.
+    """
     results = {name: [] for name in trials}
     for _ in range(warm_up + count):
-        for name, trial in trials.items():
-            time.sleep(max(0.01, 1.5 * ROUND_S / len(trials)))
-            results[name].append(trial())
+        time.sleep(ROUND_S)
+        for name in random.sample(list(trials), len(trials)):
+            time.sleep(0.01)
+            results[name].append(trials[name]())
     return {name: values[warm_up:] for name, values in results.items()}
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 from msgspec.structs import asdict
 
 from tocsin.engine.messages import Health
@@ -14,8 +14,9 @@ GameChange = Literal["reset", "paused", "resumed", "released", "difficulty", "wa
 
 
 def iso_time(moment: datetime) -> str:
-    """A time in UTC as events carry it."""
-    return moment.isoformat(timespec="milliseconds")[:-6] + "Z"
+    """A time in UTC as events carry it, to the millisecond. `isoformat` takes several times as long."""
+    seconds, _, fraction = to_builtins(moment).removesuffix("Z").partition(".")
+    return f"{seconds}.{fraction[:3] or '000'}Z"
 
 
 class Event(Struct, frozen=True):

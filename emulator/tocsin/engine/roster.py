@@ -13,7 +13,7 @@ from tocsin.venue import Venue
 from tocsin.venue.game.characters import Character
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Intruder:
     """A character at one moment. Comparisons skip the sheet, since the name decides it within a venue."""
 

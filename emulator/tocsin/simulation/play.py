@@ -83,12 +83,12 @@ def odds_by_round(
     worst: dict[str, dict[int, Fraction]] = defaultdict(dict)
 
     def record_odds(name: str, real: _Contests, party: tuple[Intruder, ...], scene: Scene) -> Contest | None:
-        if (contest := real(party, scene._replace(suspicious=suspicious))) is None:
+        if (contest := real(party, replace(scene, suspicious=suspicious))) is None:
             return None
         record = engine.rounds.records[name]
         number = record.round if record.open else record.round + 1
         worst[name][number] = max(contest.odds, worst[name].get(number, contest.odds))
-        return contest._replace(check=_UNNOTICED)
+        return replace(contest, check=_UNNOTICED)
 
     for name, watcher in engine.rounds.watchers.items():
         vars(watcher)["contest"] = partial(record_odds, name, watcher.contest)

@@ -6,6 +6,8 @@ A pin claims its line only when it is given a direction, and with its level in t
 """
 
 import asyncio
+import os
+import struct
 import threading
 from typing import Any
 
@@ -18,6 +20,9 @@ from tocsin_bridge.gpio.header import CONSUMER
 _BIASES = {"up": Bias.PULL_UP, "down": Bias.PULL_DOWN, "floating": Bias.DISABLED}
 _EDGES_KEPT = 1024
 """The most that the kernel keeps for a line. Beyond that it drops the oldest."""
+_EDGE = struct.Struct("=QI36x")
+"""The kernel's `gpio_v2_line_event`, of which we need the time in nanoseconds and the kind of edge."""
+_RISING = 1
 _SPI_HZ = 500_000
 
 
@@ -91,8 +96,9 @@ class LinePin(LocalPiPin):  # type: ignore[misc]
         self._loop.remove_reader(self._line.fd)
 
     def _read_edges(self) -> None:
-        for edge in self._line.read_edge_events():
-            self._call_when_changed(edge.timestamp_ns / 1e9, edge.event_type is edge.Type.RISING_EDGE)
+        """gpiod's own reader makes an object of each edge, which takes a tenth of a verdict's time."""
+        for nanoseconds, kind in _EDGE.iter_unpack(os.read(self._line.fd, 64 * _EDGE.size)):
+            self._call_when_changed(nanoseconds / 1e9, kind == _RISING)
 
 
 class _SoftwarePwm:

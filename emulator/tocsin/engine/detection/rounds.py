@@ -171,7 +171,7 @@ class Rounds:
             input=source,
             round=self.records[watcher.name].round,
             outcome=verdict.outcome,
-            probability=float(contest.odds),
+            probability=contest.probability,
             level=scene.level,
             distance_m=scene.distance_mm / 1000,
             dice=rolls,

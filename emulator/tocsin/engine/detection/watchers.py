@@ -10,6 +10,9 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar, cast
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from tocsin.engine.events import Checked
 from tocsin.engine.roster import Intruder
 from tocsin.engine.systems.effects import Effects
@@ -22,7 +25,7 @@ from tocsin.venue.game.watchers import Sentry, WatcherTable
 _Sheet = TypeVar("_Sheet", bound=Sheet)
 
 
-class Scene(NamedTuple):
+class Scene(Struct, frozen=True):
     """The circumstances of a check."""
 
     level: int
@@ -44,12 +47,14 @@ class Meeting(NamedTuple):
     check: Check
 
 
-class Contest(NamedTuple):
+class Contest(Struct, frozen=True):
     """The meeting that a watcher rolls for."""
 
     intruder: Intruder
     check: Check
     odds: Fraction
+    probability: float
+    """The odds as events carry them."""
 
 
 def mean_rolls(check: Check) -> dict[str, int]:
@@ -90,7 +95,7 @@ class Watcher(ABC):
 
     def allows_stealth(self, intruder: Intruder, scene: Scene) -> bool:
         """Whether the intruder would oppose this check if they were quiet."""
-        check = self._cached_check(intruder, scene._replace(level=1))
+        check = self._cached_check(intruder, replace(scene, level=1))
         return check is not None and INTRUDER in check.dice
 
     def dice_of(self, intruder: Intruder, scene: Scene) -> Dice | None:
@@ -115,7 +120,8 @@ class Watcher(ABC):
         if not meetings:
             return None
         intruder, check = max(self.candidates(meetings), key=self._danger)
-        return Contest(intruder, check, chance(check, self.fixed_dice))
+        exact = chance(check, self.fixed_dice)
+        return Contest(intruder, check, exact, float(exact))
 
     def _danger(self, meeting: Meeting) -> tuple[int, Fraction]:
         """With fixed dice the outcome is known, and the odds of rolled dice only break a tie."""

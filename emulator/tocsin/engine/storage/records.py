@@ -7,7 +7,7 @@ reruns a message that crashed it.
 
 import zlib
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -48,7 +48,7 @@ class NewerFormat(BadRecord):
     """A journal from a later release."""
 
 
-class Position(NamedTuple):
+class Position(Struct, frozen=True, order=True, array_like=True):
     """A place in a venue's journals."""
 
     file: int

@@ -106,7 +106,7 @@ class Journal:
     def resume_file(self, path: Path, end: Position, game: int) -> None:
         """Make the next `open` append to this file, after cutting off whatever is past `end`."""
         self.path, self.game = path, game
-        self._number, self.size = end
+        self._number, self.size = end.file, end.offset
 
     def start_next_file(self, *, continued: bool = False) -> None:
         """Make the next `open` use a new file: for a new game, or for a `continued` one."""

@@ -17,7 +17,8 @@ that the last run did not see acknowledged.
 
 from collections import deque
 from functools import partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tocsin.engine.storage.records import Position
 from tocsin.service.journal.files import Journal
@@ -33,7 +34,7 @@ MOST_IN_FLIGHT = 5000
 """For the messages of `send`, which cannot wait for room in the window."""
 
 
-class PendingEvent(NamedTuple):
+class PendingEvent(Struct, frozen=True):
     """An event that the broker has not acknowledged yet."""
 
     type: str

@@ -1,6 +1,6 @@
 """One connection to a broker, from CONNECT until it breaks.
 
-paho keeps its own queue of messages across reconnections, and would send stale ones from it. So each
+paho's own queue of messages would send stale ones after a reconnection. So it is not used, and each
 session has a new paho client. paho's network thread is not used: whoever owns the session waits on its
 socket, and a publisher writes straight to it.
 
@@ -19,7 +19,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from tocsin.service.mqtt.login import Login
@@ -51,7 +51,19 @@ class Will(NamedTuple):
 
 
 class _Client(Client):
-    """paho's client, with two changes for which it has no setting."""
+    """paho's client, with three changes for which it has no setting."""
+
+    on_acknowledged: Callable[[int], object]
+
+    def send(self, topic: str, payload: bytes, retain: bool) -> int:
+        """Publish at QoS 1, and return the message's id. paho's `publish` would keep a second outbox."""
+        mid = self._mid_generate()
+        self._send_publish(mid, topic.encode(), payload, qos=1, retain=retain)
+        return mid
+
+    def _handle_pubackcomp(self, _kind: str) -> MQTTErrorCode:
+        self.on_acknowledged(int.from_bytes(self._in_packet["packet"][:2]))
+        return MQTTErrorCode.MQTT_ERR_SUCCESS
 
     def _sock_recv(self, bufsize: int) -> bytes:
         """paho would hold a message of up to 256 MiB in memory, several times over."""
@@ -88,9 +100,8 @@ class Session:
         self.when_idle: Callable[[], object] | None = None
         """It runs once, when the last message in flight is acknowledged."""
         self._client = client = _Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
-        client.max_inflight_messages = 0  # callers keep their own window
         client.connect_timeout = PATIENCE_S
-        client.on_connect, client.on_publish = self._on_connect, self._on_publish
+        client.on_connect, client.on_acknowledged = self._on_connect, self._on_acknowledged
         client.on_subscribe, client.on_unsubscribe = self._on_subscribe, self._on_unsubscribe
         client.on_socket_close = self._stop_watching
         client.on_message = lambda _client, _data, message: self._received.append(message)
@@ -113,7 +124,7 @@ class Session:
         self, topic: str, payload: bytes | str, *, retain: bool = False, token: object = None
     ) -> None:
         """It never blocks. On a broken connection it raises nothing, and the token stays unacknowledged."""
-        mid = self._client.publish(topic, payload, 1, retain).mid
+        mid = self._client.send(topic, payload.encode() if isinstance(payload, str) else payload, retain)
         if not self._unacknowledged:
             self._owed_since = now_s()
         self._unacknowledged[mid] = token
@@ -280,7 +291,7 @@ class Session:
         if job := self._when_caught_up.pop(mid, None):
             job()
 
-    def _on_publish(self, _client: Client, _data: Any, mid: int, _answer: Any, _properties: Any) -> None:
+    def _on_acknowledged(self, mid: int) -> None:
         self._unacknowledged.pop(mid, None)
         if self.when_idle and not self._unacknowledged:
             job, self.when_idle = self.when_idle, None

@@ -9,7 +9,6 @@ import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -28,7 +27,7 @@ from tocsin.venue.commands import Reset
 log = logging.getLogger(__name__)
 
 
-class StepResult(NamedTuple):
+class StepResult(msgspec.Struct, frozen=True):
     """What came of one message."""
 
     updates: list[Update]

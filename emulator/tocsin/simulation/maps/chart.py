@@ -49,7 +49,7 @@ def _draw_panel(
 ) -> None:
     def odds(level: int, distance_mm: float) -> float:
         contest = watcher.contest(party, Scene(level, watcher.distance(int(distance_mm)), suspicious))
-        return float(contest.odds) if contest else 0
+        return contest.probability if contest else 0
 
     # Far enough to show the whole fall, whether that takes ten metres or a thousand kilometres.
     ends_mm = (step * 10**power for power in range(4, 13) for step in (1, 2, 5))
