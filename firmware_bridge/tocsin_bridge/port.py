@@ -40,6 +40,18 @@ class Port(Protocol):
     def meter(self, value: float) -> None:
         """The latest raw measure, such as dBFS. For display only: the game never sees it."""
 
+    def loudness(self, percent: int) -> None:
+        """How loud the room is, from 0 to 100: level 1 starts at 50, and level 2 at 100. For display only.
+
+        It rests at 0 in an empty room. A fault clears it.
+        """
+
+    def note(self, text: str | None) -> None:
+        """One line for the game master, when the input works less well than it could. For display only.
+
+        None clears it, and so does a fault.
+        """
+
     def targets(self, positions_mm: Sequence[tuple[int, int]]) -> None:
         """Where a tracking radar sees people, x across and y ahead of it. For display only."""
 

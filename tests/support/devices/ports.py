@@ -10,6 +10,8 @@ class RecordingPort:
         self.reasons = []
         self.badges = []
         self.meters = []
+        self.loudnesses = []
+        self.notes = []
         self.positions = []
 
     @property
@@ -40,6 +42,12 @@ class RecordingPort:
 
     def meter(self, value):
         self.meters.append(value)
+
+    def loudness(self, percent):
+        self.loudnesses.append(percent)
+
+    def note(self, text):
+        self.notes.append(text)
 
     def targets(self, positions_mm):
         self.positions = list(positions_mm)

@@ -29,6 +29,10 @@ class InputPort:
         self.measure: float | None = None
         """The latest raw value, such as dBFS."""
         self.positions_mm: Sequence[tuple[int, int]] = ()
+        self.percent: int | None = None
+        """The latest loudness. None if the driver has given none, as under --mock or after a fault."""
+        self.remark: str | None = None
+        """The driver's note for the game master."""
 
     def level(self, level: int, distance_mm: int | None = None, age_ms: int = 0) -> None:
         reading = Reading(self.name, level, distance_mm)
@@ -49,9 +53,16 @@ class InputPort:
         self._set_health(Health.FAULT, reason)  # First, or the game would take level 0 for a still room.
         self.level(0)
         self.measure, self.positions_mm = None, ()
+        self.percent = self.remark = None
 
     def meter(self, value: float) -> None:
         self.measure = value
+
+    def loudness(self, percent: int) -> None:
+        self.percent = percent
+
+    def note(self, text: str | None) -> None:
+        self.remark = text
 
     def targets(self, positions_mm: Sequence[tuple[int, int]]) -> None:
         self.positions_mm = positions_mm
