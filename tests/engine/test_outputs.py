@@ -256,3 +256,32 @@ def test_a_scenario_can_expect_an_output_of_either_kind():
     ]
     with pytest.raises(BadFile, match="no output is named 'outt'; did you mean 'out'"):
         parse_scenario({"step": [{"at": "0s", "expect": {"output": "outt"}}]}, venue)
+
+
+METER = '[outputs.out]\npin = 18\nmode = "meter"\n'
+
+
+def test_a_meter_shows_the_level_for_ever_and_deafens_nothing():
+    game = Game(hall(LATCHED, more=f'{ATTIC}{METER}input = "mic"'))
+    values = []
+    for level in (0, 1, 2, 0):
+        game.set("mic", level)
+        game.wait("10min")
+        values.append(game.engine.outputs.value("out"))
+        assert not game.engine.inputs.is_ignored("mic")
+    assert values == [0, 0.5, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        ("", "needs both"),
+        ('input = "pir"', "pir is not a microphone"),
+        ('input = "mic"\nwhen = "alarm"', "with no `when`"),
+        ('input = "mic"\nnoisy = true', "does not apply"),
+        ('input = "mic"\nmax_on = "5s"', "does not apply"),
+    ],
+)
+def test_a_meter_that_makes_no_sense_is_refused(lines, words):
+    with pytest.raises(BadFile, match=words):
+        venue_of(hall(more=ATTIC + METER + lines))

@@ -1,6 +1,7 @@
 """The real daemon in a process of its own."""
 
 import contextlib
+import json
 import os
 import signal
 import struct
@@ -74,6 +75,10 @@ class Process:
                 self._pi.drive(pin, int(state))
         else:
             self.process.stdin.write("".join(f"{pin} {int(state)}\n" for state in states).encode())
+
+    def report(self, name, method, *arguments):
+        """Call a method of an input's port, in place of its driver."""
+        self.process.stdin.write(f"{json.dumps([name, method, *arguments])}\n".encode())
 
     def skip(self, seconds):
         """Move the daemon's clock on at once, as ordinary time."""

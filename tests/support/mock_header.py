@@ -1,12 +1,14 @@
 """The real command line, with a hand on its mock pins.
 
 Lines on standard input such as `17 1` drive an input pin. Every change of an output pin is
-appended to the file that PIN_LOG names, as `27 1.0`.
+appended to the file that PIN_LOG names, as `27 1.0`. The line `["mic", "loudness", 30]` makes that call on
+an input's port, as its driver would.
 
 The daemon's clock is ahead by the milliseconds in the file that CLOCK_AHEAD names. The line `skip 6000`
 moves it on by that much as ordinary time, in steps too short to count as a freeze, and then logs `-1 0`.
 """
 
+import json
 import mmap
 import os
 import sys
@@ -15,6 +17,7 @@ import time
 from datetime import timedelta
 
 from tocsin.cli import main
+from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.session import Session
 from tocsin.service.runtime import clock
 from tocsin.service.runtime.loop import Loop
@@ -87,6 +90,10 @@ def drive():
         if line.startswith(b"skip"):
             skip(int(line.split()[1]))
             continue
+        if line.startswith(b"["):
+            name, method, *arguments = json.loads(line)
+            getattr(next(port for port in ports if port.name == name), method)(*arguments)
+            continue
         number, high = map(int, line.split())
         pin = boards[-1].factory.pin(number)
         (pin.drive_high if high else pin.drive_low)()
@@ -95,6 +102,7 @@ def drive():
 if __name__ == "__main__":
     Board.output = watched_output
     boards, loops, sessions = instances_of(Board), instances_of(Loop), instances_of(Session)
+    ports = instances_of(InputPort)
     if os.environ.get("CLOCK_AHEAD"):
         clock.use(movable := MovableClock(os.environ["CLOCK_AHEAD"]))
     sys.path.pop(0)

@@ -15,7 +15,7 @@ from typing import Any, Literal, Self, assert_never, assert_type
 
 import msgspec
 
-from tocsin.engine import handlers
+from tocsin.engine import handlers, readiness
 from tocsin.engine.clock import TimerKind
 from tocsin.engine.detection.odds import work_out_ahead
 from tocsin.engine.events import Fault, Rejected, Update
@@ -73,6 +73,7 @@ class Engine(Game):
             self._expire(*due)
         match message:
             case Reading():
+                readiness.count_lone_trips(self.state, self.inputs, message)
                 self.inputs.read(message)
                 self._review_input(message.input)
             case Tick():

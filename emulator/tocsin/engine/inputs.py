@@ -15,6 +15,7 @@ from tocsin.venue.inputs.microphone import Microphone
 
 REPORTS_WITHIN_MS = 3000
 """A still device reports nothing. So one that is silent this long after a start or a fault is still."""
+LOUDNESS_PER_LEVEL = 50
 
 
 class Inputs:
@@ -39,6 +40,11 @@ class Inputs:
         if self.is_ignored(name) or record.left_over or record.tripped > record.level:
             return record.tripped, record.tripped_mm
         return record.level, record.distance_mm
+
+    def loudness(self, name: str, measured: int = 0) -> int:
+        """What players see, from 0 to 100: the driver's measure if it counts, and at least the level."""
+        counts = not (self.is_ignored(name) or self.records[name].left_over)
+        return max(measured if counts else 0, LOUDNESS_PER_LEVEL * self.stimulus(name)[0])
 
     def is_ignored(self, name: str) -> bool:
         """Whether a new report from its device would count for nothing."""
@@ -113,7 +119,7 @@ class Inputs:
 
     def forget_walk_test(self) -> None:
         for record in self.records.values():
-            record.untested = False
+            record.untested, record.lone_trips = False, 0
 
     def start_clean(self) -> None:
         """Whatever is active now is the last group's or the game master's, and counts for nothing."""
@@ -139,6 +145,8 @@ class Inputs:
                 tripped_mm=record.tripped_mm,
                 seen=record.seen,
                 untested=record.untested,
+                lone_trips=record.lone_trips,
+                lone_trip_at=record.lone_trip_at,
                 left_over=record.left_over,
             )
             if record.left_over:

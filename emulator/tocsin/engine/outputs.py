@@ -56,11 +56,13 @@ class Outputs:
         self._disturbing: dict[str, set[str]] = {}
         self._list_outputs()
 
-    def value(self, name: str) -> float:
-        """From 0, off, to 1. Blinking is on."""
+    def value(self, name: str, meters: Mapping[str, int] | None = None) -> float:
+        """From 0, off, to 1. Blinking is on. Without live `meters`, a meter shows its microphone's level."""
         rule = self.rules[name]
         if not self.records[name].on:
             return 0
+        if rule.mode == "meter" and rule.input:
+            return (meters[rule.input] if meters else self._inputs.loudness(rule.input)) / 100
         return max(map(self._zones.suspicion, self._zones_of(rule))) / 100 if rule.mode == "suspicion" else 1
 
     def follow(self, inputs: Iterable[str] = (), *, everything: bool = False) -> None:
@@ -142,8 +144,9 @@ class Outputs:
 
     def _holding(self, rule: OutputRule) -> dict[str, _Held]:
         """The states that hold an output, each under a key that lasts as long as that one cause."""
-        if rule.input:
-            return {rule.input: _Held(None)} if self._inputs.stimulus(rule.input)[0] else {}
+        if rule.input:  # A meter is always held, since it also shows sounds that are below level 1.
+            is_held = rule.mode == "meter" or self._inputs.stimulus(rule.input)[0]
+            return {rule.input: _Held(None)} if is_held else {}
         holding = {}
         for name in self._zones_of(rule):
             zone = self._zones.records[name]

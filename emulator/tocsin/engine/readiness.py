@@ -1,10 +1,16 @@
 """Before the players come in: the ready check, blind zones and the walk test."""
 
+from tocsin.engine.inputs import Inputs
 from tocsin.engine.labels import label
-from tocsin.engine.messages import Health
+from tocsin.engine.messages import Health, Reading
 from tocsin.engine.state import InputRecord, State
 from tocsin.engine.zones import RAISED
 from tocsin.venue import Venue
+
+SAME_MOMENT_MS = 5000
+"""In a walk test, trips that are closer than this are taken to have one cause."""
+LONE_TRIPS_ALLOWED = 1
+"""The game master may clap to tick a microphone off, where no other sensor can see them."""
 
 
 def blockers(venue: Venue, state: State) -> list[str]:
@@ -55,11 +61,50 @@ def begin_or_end_walk_test(venue: Venue, state: State) -> str:
     if state.walk_test:
         for record in state.inputs.values():
             record.seen = record.untested = False
+            record.lone_trips, record.lone_trip_at = 0, None
+        state.walker_seen_at = None
         return "walk test: no checks, and outputs are off"
     unseen = [name for name in walk_tested(venue) if not state.inputs[name].seen]
     for name in unseen:
         state.inputs[name].untested = True
-    return f"walk test ended: {'never tripped: ' + ', '.join(unseen) if unseen else 'every input tripped'}"
+    findings = [f"never tripped: {', '.join(unseen)}" if unseen else "every input tripped"]
+    findings += [f"{name} {advice}" for name, advice in false_trips(state).items()]
+    return f"walk test ended: {'; '.join(findings)}"
+
+
+def count_lone_trips(state: State, inputs: Inputs, reading: Reading) -> None:
+    """In a walk test, count each microphone's trips for which no other kind of input shows a cause.
+
+    Call it before the reading is taken. Microphones do not vouch for each other: all hear the soundtrack.
+    """
+    if not state.walk_test:
+        return
+    record = state.inputs[reading.input]
+    if reading.level == record.level or inputs.is_ignored(reading.input):
+        return
+
+    def is_recent(at: int | None) -> bool:
+        return at is not None and state.now_ms - at < SAME_MOMENT_MS
+
+    if reading.input not in inputs.microphones:
+        state.walker_seen_at = state.now_ms
+        for heard in state.inputs.values():
+            if is_recent(heard.lone_trip_at):  # The walker was heard before they were seen.
+                heard.lone_trips, heard.lone_trip_at = heard.lone_trips - 1, None
+    elif not (record.level or is_recent(record.lone_trip_at) or is_recent(state.walker_seen_at)):
+        others = state.inputs.keys() - inputs.microphones
+        if not any(inputs.stimulus(name)[0] for name in others):
+            record.lone_trips, record.lone_trip_at = record.lone_trips + 1, state.now_ms
+
+
+def false_trips(state: State) -> dict[str, str]:
+    """The microphones that seem to trip in the empty room, each with advice. Only the walker can be sure."""
+    return {
+        name: f"tripped {record.lone_trips} times in the walk test with no other sign of anybody: if the room"
+        " was empty, give it the `soundtrack` or run `tocsin calibrate`"
+        for name, record in state.inputs.items()
+        if record.lone_trips > LONE_TRIPS_ALLOWED and not record.bypassed
+    }
 
 
 def _problem(record: InputRecord) -> str | None:

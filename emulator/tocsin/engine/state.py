@@ -71,6 +71,10 @@ class InputRecord(Struct):
     """Whether the device has tripped since the walk test began."""
     untested: bool = False
     """Whether the last walk test ended without it, and it has not tripped since."""
+    lone_trips: int = 0
+    """How often a microphone tripped in the last walk test while no other sensor noticed anybody."""
+    lone_trip_at: int | None = None
+    """When the latest of those was, on the real clock."""
     left_over: bool = False
     """Whether it has been active ever since a reset or the end of a walk test, and so does not count."""
 
@@ -172,6 +176,8 @@ class State(Struct):
     paused: bool = False
     released: bool = False
     walk_test: bool = False
+    walker_seen_at: int | None = None
+    """When an input other than a microphone last changed in this walk test, on the real clock."""
     muted: bool = False
     troubles: dict[str, str] = {}
     zones: dict[str, ZoneRecord] = {}

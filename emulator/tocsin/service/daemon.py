@@ -14,6 +14,7 @@ from tocsin.service.devices.badges import Badges
 from tocsin.service.devices.feed import Feed
 from tocsin.service.devices.input_gate import InputGate, Notice
 from tocsin.service.devices.local import Devices
+from tocsin.service.devices.meters import Meters
 from tocsin.service.devices.mqtt_inputs.driver import MqttDriver
 from tocsin.service.devices.nodes.remote import join_nodes
 from tocsin.service.devices.outputs import Outputs, WiredOutput
@@ -60,6 +61,8 @@ def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
         Topics(referee, connection)
 
         ports = _ports(referee)
+        meters = Meters(referee, ports)
+        parts.callback(meters.close)
         mqtt_driver = partial(MqttDriver, loop, connection, referee.freezes)
         devices = Devices(venue, ports, referee.report_fault, mock=options.mock, mqtt_driver=mqtt_driver)
         parts.callback(devices.close)
@@ -69,17 +72,18 @@ def build_daemon(venue: Venue, options: Options) -> Iterator[Daemon]:
         if feed:  # It begins once the broker has been tried, so that its first events are not late.
             connection.on_up.append(feed.begin)
             connection.on_down.append(lambda _: feed.begin())
-        daemon = Daemon(options, loop, connection, referee, ports, devices, Outputs(referee), feed)
-        parts.callback(daemon.outputs.close)
+        outputs = Outputs(referee, meters)
+        daemon = Daemon(options, loop, connection, referee, ports, meters, devices, outputs, feed)
+        parts.callback(outputs.close)
         for name, set_value in setters.items():
-            daemon.outputs.add(name, WiredOutput(referee, name, set_value))
+            outputs.add(name, WiredOutput(referee, outputs, name, set_value))
         links.attach(daemon, parts)
         home_assistant.attach(daemon)
         if options.console:
             console.attach(daemon, parts)
 
         def restate() -> None:
-            daemon.outputs.restate()
+            outputs.restate()
             referee.outbox.resend_state()
 
         rivals = Rivals(loop, connection, venue.name, restate)

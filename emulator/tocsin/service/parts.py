@@ -6,6 +6,7 @@ from pathlib import Path
 from tocsin.service.console.web.access import Access
 from tocsin.service.devices.feed import Feed
 from tocsin.service.devices.local import Devices
+from tocsin.service.devices.meters import Meters
 from tocsin.service.devices.outputs import Outputs
 from tocsin.service.devices.ports import InputPort
 from tocsin.service.mqtt.connection import Connection
@@ -32,6 +33,7 @@ class Daemon:
     connection: Connection
     referee: Referee
     ports: dict[str, InputPort]
+    meters: Meters
     devices: Devices
     outputs: Outputs
     feed: Feed | None

@@ -45,7 +45,7 @@ class ExpectationChecker:
         zone, alarms = expected.zone, self._alarms[expected.zone]
         state = engine.zones.records[zone].state if zone else engine.zones.worst()
         subject, output = zone or "the venue", expected.output and engine.venue.find_output(expected.output)
-        if output and engine.outputs.records[output].on != expected.on:
+        if output and (engine.outputs.value(output) > 0) != expected.on:
             subject, wrong = output, "be on, and it is off" if expected.on else "be off, and it is on"
         elif expected.state not in (None, state):
             wrong = f"be {expected.state}, and it is {state}"

@@ -7,6 +7,7 @@ from tocsin.cli import common
 from tocsin.engine.detection.odds import imbalances
 from tocsin.engine.detection.watchers import venue_at
 from tocsin.venue import Venue
+from tocsin.venue.inputs.microphone import Microphone
 
 Row = Sequence[str]
 
@@ -62,8 +63,10 @@ def _topics(venue: Venue) -> Iterator[Row]:
     ]
     for zone in venue.zones:
         rows += [(f"zone/{zone}/state", "disarmed ... alarm"), (f"zone/{zone}/suspicion", "0 to 100")]
-    for name in venue.inputs:
+    for name, source in venue.inputs.items():
         rows += [(f"input/{name}/level", "0, 1, 2"), (f"input/{name}/health", "ok, warming, fault")]
+        if isinstance(source, Microphone):
+            rows.append((f"input/{name}/meter", "0 to 100"))
     rows += [(f"output/{name}/state", "0 to 1") for name in venue.output_rules]
     for node in sorted(venue.nodes):
         rows.append((f"node/{node}/#", "between the referee and this node"))

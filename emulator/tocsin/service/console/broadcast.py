@@ -100,6 +100,7 @@ class Broadcast:
         self.on_join: list[Callable[[], object]] = []
         """Called when a console joins, so that other parts can `show` it their state."""
         self._referee.listen("console", self._handle_step)
+        daemon.meters.on_change.append(self._send_screens)
 
     def state(self) -> Json:
         self._referee.catch_up()
@@ -121,7 +122,7 @@ class Broadcast:
             case Channel.SCREEN:
                 if viewer.zone not in self._referee.engine.state.screens:
                     self._referee.handle(now_ms(), Screen(viewer.zone, connected=True))
-                viewer.send(frame("screen", View(self._referee.engine).screen(viewer.zone)))
+                viewer.send(self._screen_frame(viewer.zone))
         self._viewers.append(viewer)
         self._heartbeat_timer.within(HEARTBEAT_MS)
 
@@ -200,10 +201,12 @@ class Broadcast:
             self._refresh_timer.after(view.stale_in_ms + 1)
         return seen
 
+    def _screen_frame(self, zone: str | None) -> bytes:
+        return frame("screen", View(self._referee.engine).screen(zone, self._daemon.meters.values))
+
     def _send_screens(self) -> None:
         self._referee.catch_up()
-        view = View(self._referee.engine)
-        frames = {zone: frame("screen", view.screen(zone)) for zone in self._screened_zones()}
+        frames = {zone: self._screen_frame(zone) for zone in self._screened_zones()}
         for screen in self._viewers_of(Channel.SCREEN):
             screen.send(frames[screen.zone])
 

@@ -1,6 +1,6 @@
 """The game as viewers see it. Every field is listed by name, so the seed cannot leak."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tocsin.engine import Engine, readiness
@@ -47,21 +47,29 @@ class View:
             "troubles": dict(state.troubles),
             "blockers": readiness.blockers(venue, state),
             "blind": readiness.blind_zones(venue, state),
+            "false_trips": readiness.false_trips(state),
             "zones": {name: self._zone(name) for name in zones},
             "inputs": {name: self._input(name) for name in inputs},
         }
 
-    def screen(self, only: str | None) -> Json:
+    def screen(self, only: str | None, meters: Mapping[str, int]) -> Json:
         """All that the players may know: no watcher, die, fault or override."""
         venue, state = self._engine.venue, self._state
         zones = [
             {"label": venue.zones[name].label or name, **self._alertness(name)}
             for name in ([only] if only else venue.zones)
         ]
+        heard = [
+            value
+            for name, value in meters.items()
+            if any(only in (None, watcher.zone) for watcher in venue.readers[name])
+        ]
+        standby = state.paused or state.walk_test
         return {
             "label": venue.label or venue.name,
             "state": zones[0]["state"] if only else self._engine.zones.worst(),
-            "paused": state.paused or state.walk_test,
+            "paused": standby,
+            "noise": None if standby else max(heard, default=None),
             "siren": self._engine.outputs.value(screen_name(only)) > 0,
             "zones": zones,
         }
@@ -149,7 +157,7 @@ class Gauges:
         self.any = bool(self._metered or venue.outputs)
 
     def read(self) -> Json:
-        outputs = self._daemon.referee.engine.outputs
+        outputs = self._daemon.outputs
         return {
             "meters": {name: self._meter(name) for name in self._metered},
             "outputs": {name: outputs.value(name) for name in self._daemon.referee.venue.outputs},
@@ -162,4 +170,6 @@ class Gauges:
             "measure": None if measure is None else round(measure, 2),
             "distance_m": None if distance_mm is None else distance_mm / 1000,
             "blanked": self._daemon.referee.engine.inputs.is_blanked(name),
+            "loudness": port.percent,
+            "note": port.remark,
         }

@@ -92,7 +92,7 @@ class DriverFactory:
                 assert_never(table)
 
     def output_driver(self, table: OutputTable, on_fault: Callable[[str | None], None]) -> Output:
-        pwm = table.mode == "suspicion"
+        pwm = table.is_dimmed
         if table.pin is not None and table.port is None:
             return PinOutput(self.board, pin=table.pin, active_low=table.active_low, pwm=pwm)
         if table.pin is not None and table.port is not None and not self._mock:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tocsin.engine.events import GameChanged, OutputChanged, SuspicionChanged
+from tocsin.service.devices.meters import Meters
 from tocsin.service.runtime.clock import now_ms
 from tocsin.service.runtime.loop import Timer
 from tocsin.service.runtime.referee import Referee, StepResult
@@ -31,19 +32,26 @@ class Transport(Protocol):
 
 
 class Outputs:
-    def __init__(self, referee: Referee) -> None:
-        self._referee = referee
+    def __init__(self, referee: Referee, meters: Meters) -> None:
+        self._referee, self._meters = referee, meters
         self._transports: dict[str, Transport] = {}
         self._on: dict[str, bool] = {}
         """What each transport was last given."""
         self._dimmers = [
             name for name, rule in referee.venue.output_rules.items() if rule.mode == "suspicion"
         ]
+        self._meter_lamps = [name for name, table in referee.venue.outputs.items() if table.mode == "meter"]
         self._dimming = Timer(referee.loop, self._dim)
         self._catching_up = Timer(referee.loop, self._catch_up)
         self._started = False
         referee.listen("outputs", self._follow)
         referee.on_start.append(self._start)
+        meters.on_change.append(
+            lambda: self._show([name for name in self._meter_lamps if self._on.get(name)])
+        )
+
+    def value(self, name: str) -> float:
+        return self._referee.engine.outputs.value(name, self._meters.values)
 
     def add(self, name: str, transport: Transport) -> None:
         """Call this before the game starts."""
@@ -108,7 +116,7 @@ class Outputs:
 
     def _publish(self, name: str, *, off: bool = False) -> None:
         referee = self._referee
-        value = 0 if off else referee.engine.outputs.value(name)
+        value = 0 if off else self.value(name)
         referee.outbox.retain(f"tocsin/{referee.venue.name}/output/{name}/state", f"{value:g}")
         referee.outbox.flush_soon()
 
@@ -128,9 +136,11 @@ class Outputs:
 class WiredOutput:
     """The transport of a pin or a sound, on this board, an Arduino or a node. It also does the blinking."""
 
-    def __init__(self, referee: Referee, name: str, set_value: Callable[[float], None]) -> None:
+    def __init__(
+        self, referee: Referee, outputs: Outputs, name: str, set_value: Callable[[float], None]
+    ) -> None:
         self._set_value, self._rule = set_value, referee.venue.output_rules[name]
-        self._wanted: Callable[[], float] = lambda: referee.engine.outputs.value(name)
+        self._wanted: Callable[[], float] = lambda: outputs.value(name)
         self._value = 0.0
         self._play_again = False
         self._blinking_since: int | None = None

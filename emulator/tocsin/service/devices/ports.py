@@ -33,6 +33,8 @@ class InputPort:
         """The latest loudness. None if the driver has given none, as under --mock or after a fault."""
         self.remark: str | None = None
         """The driver's note for the game master."""
+        self.on_display: Callable[[], object] = lambda: None
+        """Called on the driver's thread when it has changed either of these two."""
 
     def level(self, level: int, distance_mm: int | None = None, age_ms: int = 0) -> None:
         reading = Reading(self.name, level, distance_mm)
@@ -59,10 +61,14 @@ class InputPort:
         self.measure = value
 
     def loudness(self, percent: int) -> None:
-        self.percent = percent
+        if percent != self.percent:
+            self.percent = percent
+            self.on_display()
 
     def note(self, text: str | None) -> None:
-        self.remark = text
+        if text != self.remark:
+            self.remark = text
+            self.on_display()
 
     def targets(self, positions_mm: Sequence[tuple[int, int]]) -> None:
         self.positions_mm = positions_mm

@@ -108,7 +108,7 @@ class Topics:
 
     def _receive_retained(self, topic: str, payload: bytes, retained: bool) -> None:
         """Clear what an earlier run retained for a zone, input or output that the venue no longer has."""
-        is_state = topic.rpartition("/")[2] in ("state", "suspicion", "level", "health")
+        is_state = topic.rpartition("/")[2] in ("state", "suspicion", "level", "health", "meter")
         if retained and payload and is_state and not self._outbox.retains(topic):
             self._outbox.retain(topic, "")
             self._outbox.flush()

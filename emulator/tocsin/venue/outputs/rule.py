@@ -7,7 +7,8 @@ from msgspec import Struct
 from tocsin.schema.units import readable_duration
 from tocsin.venue.game.zones import ZoneState
 
-Mode = Literal["steady", "blink", "pulse", "suspicion"]
+Mode = Literal["steady", "blink", "pulse", "suspicion", "meter"]
+DIMMED_MODES = ("suspicion", "meter")
 InPause = Literal["off", "keep"]
 
 DEFAULT_MAX_ON_MS = 60_000

@@ -9,9 +9,10 @@ from tocsin.schema.errors import Problem, key_error
 from tocsin.schema.units import Span, SpanOrNever
 from tocsin.venue.fields import ExistingFile, InputName, Label, Many, Name, ZoneName
 from tocsin.venue.game.zones import ZoneState
+from tocsin.venue.inputs.base import Input
 from tocsin.venue.inputs.microphone import Microphone
 from tocsin.venue.interfaces import Interface, interface_of_sound_card
-from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, InPause, Mode, OutputRule
+from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, DIMMED_MODES, InPause, Mode, OutputRule
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort
 from tocsin.venue.view import VenueView
 
@@ -48,7 +49,10 @@ class Output(Bridgeable):
     zone: ZoneName | None = None
     """The zone that it follows. By default, any."""
     mode: Mode = "steady"
-    """`pulse` is on once as its cause begins; `suspicion` dims a lamp to match."""
+    """`pulse` is on once as its cause begins; `suspicion` dims a lamp to match, and `meter` dims it to how
+    loud the players are."""
+    input: InputName | None = None
+    """The microphone that a `meter` shows."""
     for_ms: Span | None = field(default=None, name="for")
     """How long a pulse or an event lasts. By default 1 s, or the whole sound."""
     period: Span = 1000
@@ -60,7 +64,7 @@ class Output(Bridgeable):
     """`keep` leaves it on through a game master's pause."""
     noisy: bool | None = None
     """Whether microphones are ignored while it is on. By default they are, unless `when` has `disarmed` or
-    `armed`, or it is a pin that shows `suspicious` or suspicion."""
+    `armed`, or it is a pin that shows `suspicious`, suspicion or a meter."""
     blanks: Many[InputName] = ()
     """Other inputs to ignore for a second as it switches."""
 
@@ -75,12 +79,24 @@ class Output(Bridgeable):
             self.validate_pin(self.pin)
         elif self.port is not None:
             raise key_error("port", "a bridge cannot play a `sound`")
-        if self.mode == "suspicion" and (self.when or self.sound):
-            raise key_error("mode", "`suspicion` is for a lamp on a pin, with no `when`")
-        if self.mode != "suspicion" and not self.when:
+        self._validate_mode()
+
+    def _validate_mode(self) -> None:
+        if self.is_dimmed and (self.when or self.sound):
+            raise key_error("mode", f"`{self.mode}` is for a lamp on a pin, with no `when`")
+        if (self.mode == "meter") != (self.input is not None):
+            raise key_error("input", 'a meter needs both mode = "meter" and the `input` of a microphone')
+        if not self.is_dimmed and not self.when:
             raise key_error("when", 'is required: say what turns it on, such as when = ["alarm"]')
         if self.period < SHORTEST_PERIOD_MS:
             raise key_error("period", f"should be at least {SHORTEST_PERIOD_MS} ms")
+        for key in ("zone", "max_on", "noisy") if self.mode == "meter" else ():
+            if getattr(self, key) not in (None, False, "never"):
+                raise key_error(key, "does not apply to a meter, which follows its microphone all the time")
+
+    @property
+    def is_dimmed(self) -> bool:
+        return self.mode in DIMMED_MODES
 
     @property
     def is_urgent(self) -> bool:
@@ -99,6 +115,7 @@ class Output(Bridgeable):
             label=self.label or name,
             when=self.when,
             zone=self.zone,
+            input=self.input,
             mode=self.mode,
             pulse_ms=self.for_ms or self._length_of_sound() or DEFAULT_PULSE_MS,
             period_ms=self.period,
@@ -110,10 +127,16 @@ class Output(Bridgeable):
         )
 
     def wiring(self) -> str:
-        follows = f"{self.mode} on {', '.join(self.when)}" if self.when else "follows suspicion"
+        dimmed_to = f"the meter of {self.input}" if self.input else "suspicion"
+        follows = f"{self.mode} on {', '.join(self.when)}" if self.when else f"follows {dimmed_to}"
         pin = f"{super().wiring()}, active {'low' if self.active_low else 'high'}"
         connection = f"plays {self.sound.name}" if self.sound else pin
         return f"{connection}; {follows}; {self.rule().summary()}"
+
+    def problems(self, venue: VenueView) -> Iterable[Problem]:
+        yield from super().problems(venue)
+        if self.input in venue.tables("inputs", Input).keys() - venue.tables("inputs", Microphone).keys():
+            yield Problem(("input",), f"{self.input} is not a microphone, and only those have a meter")
 
     def warnings(self, venue: VenueView) -> Iterable[Problem]:
         if self.port is not None and self.pin == BOOT_LOADER_LED_PIN:

@@ -3,8 +3,9 @@
 import gc
 import logging
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import partial
 
 import msgspec
 from msgspec.structs import asdict
@@ -16,6 +17,7 @@ from tocsin.service.devices.local import Devices
 from tocsin.service.devices.nodes import protocol
 from tocsin.service.devices.nodes.protocol import (
     Channel,
+    Display,
     Goodbye,
     Heartbeat,
     InputChange,
@@ -80,6 +82,8 @@ class Node:
             for key, table in venue.inputs.items()
             if table.node == name
         }
+        for key, port in self.ports.items():
+            port.on_display = partial(loop.call, partial(self._report, displayed=[key]))
         # Beats use these copies, because a port may already hold a change that has not been reported.
         self._readings: dict[str, InputChange] = {}
         self._conditions: dict[str, InputChange] = {}
@@ -149,7 +153,9 @@ class Node:
             condition for condition in self._conditions.values() if condition.health is not Health.OK
         ]
         active = [reading for reading in self._readings.values() if reading.level]
-        self._report(Heartbeat(self._fingerprint, (*unhealthy, *active), self._faults), self._read_meters())
+        displayed = [name for name, port in self.ports.items() if port.percent is not None or port.remark]
+        beat = Heartbeat(self._fingerprint, (*unhealthy, *active), self._faults)
+        self._report(beat, self._read_meters(), displayed)
         self._beat_ms = now_ms()
         self._next_beat.after(protocol.BEAT_MS)
 
@@ -170,11 +176,17 @@ class Node:
             self._next_meters.after(METERS_EVERY_MS)
         return dict.fromkeys(was, _NO_METER) | self._meters
 
-    def _report(self, beat: Heartbeat | None = None, meters: dict[str, Meter] | None = None) -> None:
+    def _report(
+        self,
+        beat: Heartbeat | None = None,
+        meters: dict[str, Meter] | None = None,
+        displayed: Iterable[str] = (),
+    ) -> None:
         """A report that cannot be sent now is dropped. The referee notices the gap in the numbers."""
         changes, self._changes, self._reported_ms = tuple(self._changes), [], now_ms()
         self._next_report.cancel()
-        report = Report(self._channel.envelope(self._referee), changes, meters or {}, beat)
+        displays = {name: Display(self.ports[name].percent, self.ports[name].remark) for name in displayed}
+        report = Report(self._channel.envelope(self._referee), changes, meters or {}, beat, displays)
         stale = changes and self._reported_ms - self._oldest_ms > protocol.STALE_MS
         session = self.connection.session
         if session and session.in_flight < MOST_IN_FLIGHT and not stale:

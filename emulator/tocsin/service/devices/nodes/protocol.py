@@ -46,6 +46,13 @@ Meter = tuple[float | None, tuple[tuple[int, int], ...]]
 """An input's raw measure, and its targets' positions."""
 
 
+class Display(Struct, frozen=True, omit_defaults=True):
+    """What a driver has given to its port's `loudness` and `note`."""
+
+    loudness: Annotated[int, Meta(ge=0, le=100)] | None = None
+    note: str | None = None
+
+
 class Envelope(Struct, frozen=True):
     version: Literal[1]
     sender: str
@@ -81,6 +88,8 @@ class Report(Struct, frozen=True):
     changes: tuple[InputChange, ...] = ()
     meters: dict[str, Meter] = {}
     beat: Heartbeat | None = None
+    displays: dict[str, Display] = {}
+    """Each as it changes, and with a beat all that show anything. A peer may know nothing of them."""
 
 
 class Goodbye(Struct, frozen=True):

@@ -113,9 +113,16 @@ class RemoteNode:
         if report.beat:
             self._answer(peer, report.beat)
         if peer is self._trusted:
-            for name, meter in report.meters.items():
-                if port := self._ports.get(name):
-                    port.measure, port.positions_mm = meter
+            self._display(report)
+
+    def _display(self, report: Report) -> None:
+        for name, port in self._ports.items():
+            if meter := report.meters.get(name):
+                port.measure, port.positions_mm = meter
+            if display := report.displays.get(name):
+                port.note(display.note)
+                if display.loudness is not None:
+                    port.loudness(display.loudness)
 
     def _answer(self, peer: Peer, beat: Heartbeat) -> None:
         refusal = None

@@ -34,7 +34,17 @@ function walkTest(game) {
     ? `${ticked} of ${count(game.walkTested.length, "input")} ticked off.`
     : "This venue has no devices to tick off.";
   const action = ["End test", "walk_test", { on: false }];
-  return { look: "arming", glyph: "motion", title: "Walk test", detail: `${progress} Outputs are off.`, action };
+  const lone = Object.keys(game.overview.false_trips).map((name) => game.label("inputs", name));
+  const finding = lone.length ? ` Tripped with no other sign of anybody: ${lone.join(", ")}.` : "";
+  const detail = `${progress} Outputs are off.${finding}`;
+  return { look: "arming", glyph: "motion", title: "Walk test", detail, action };
+}
+
+/** The note of an input that works less well than it could or, if there are several, where to read them. */
+function note(game) {
+  const noted = [...game.meters].filter(([name, meter]) => meter.note && !game.inputs.get(name).bypassed);
+  if (noted.length > 1) return `${noted.length} inputs work less well than they could: see Sensors.`;
+  return noted.map(([name, meter]) => `${game.label("inputs", name)}: ${meter.note}`)[0];
 }
 
 function raised(game) {
@@ -62,7 +72,7 @@ function watching(game, title, first) {
     return { look: "suspicious", glyph: "bypass", title: `${title}, but blind`, detail };
   }
   const words = [first ?? `Watching ${named(game, watched)}.`, blind.length > 0 && `Blind in ${named(game, blind)}.`];
-  return { title, detail: words.filter(Boolean).join(" ") };
+  return { title, detail: [...words, note(game)].filter(Boolean).join(" ") };
 }
 
 function describe(game) {

@@ -27,18 +27,29 @@ export function conditionOf(game, name) {
   return [input.level ? "active" : "quiet", LEVELS[input.level]];
 }
 
+/** What the game master should know of an input that works: its driver's note, and a walk test's finding. */
+export function notesOn(game, name) {
+  const finding = game.overview.false_trips[name];
+  return [game.meters.get(name)?.note, finding && sentence(finding.replaceAll("`", ""))].filter(Boolean);
+}
+
+/** The bar is in dBFS if the microphone has thresholds, and otherwise shows its loudness. */
 function soundMeter(game, name, signal) {
+  const { marks: thresholds } = game.venue.inputs[name];
+  const inDecibels = thresholds[0] != null;
   const share = (db) => Math.min(1, Math.max(0, 1 - db / QUIETEST_DB));
   const bar = h("i");
-  const marks = game.venue.inputs[name].marks
-    .filter((db) => db != null)
-    .map((db) => {
-      const mark = h("u");
-      mark.style.left = `${100 * share(db)}%`;
-      return mark;
-    });
-  const show = () => (bar.style.scale = `${share(game.meters.get(name)?.measure ?? QUIETEST_DB)} 1`);
-  game.watch([`meters/${name}`], show, signal);
+  const marks = (inDecibels ? thresholds.filter((db) => db != null).map(share) : [0.5, 1]).map((place) => {
+    const mark = h("u");
+    mark.style.left = `min(${100 * place}%, 100% - 2px)`;
+    return mark;
+  });
+  const show = () => {
+    const { measure, loudness } = game.meters.get(name) ?? {};
+    const heard = Math.max((loudness ?? 0) / 100, game.inputs.get(name).level / 2);
+    bar.style.scale = `${inDecibels ? share(measure ?? QUIETEST_DB) : heard} 1`;
+  };
+  game.watch([`meters/${name}`, `inputs/${name}`], show, signal);
   return h(".meter.sound", bar, marks);
 }
 
@@ -54,12 +65,12 @@ function detailOf(game, name) {
 }
 
 export function inputRow(game, name, { signal, opens = true } = {}) {
-  const [badge, detail] = [h("span.badge"), h("small")];
+  const [badge, detail, note] = [h("span.badge"), h("small"), h("small.caution")];
   const node = h(
     opens ? "button.input" : ".input",
     { "data-input": name, ...(opens && { type: "button", onclick: () => openInput(game, name) }) },
     h("span.pips", h("i"), h("i")),
-    h("span.names", h("span", game.label("inputs", name)), detail),
+    h("span.names", h("span", game.label("inputs", name)), detail, note),
     badge,
     opens && icon("chevron"),
     game.venue.inputs[name].type === "microphone" && soundMeter(game, name, signal),
@@ -70,8 +81,11 @@ export function inputRow(game, name, { signal, opens = true } = {}) {
     node.dataset.level = game.inputs.get(name).level;
     setText(badge, words);
     setText(detail, detailOf(game, name));
+    setText(note, notesOn(game, name).join(" "));
   };
   game.watch([`inputs/${name}`, `meters/${name}`], show, signal);
+  // Another input's trip can take a walk test's finding back.
+  if (game.venue.inputs[name].type === "microphone") game.on("overview", show, signal);
   game.on("tick", () => (game.inputs.get(name).trip_ms ?? game.inputs.get(name).bypass_ms) && show(), signal);
   return node;
 }

@@ -57,6 +57,18 @@ function listSectors(zones) {
   fitSectors();
 }
 
+/** The loudest microphone of this screen's zones. Level 1 starts at 50, and level 2 at 100. */
+function showNoise(noise) {
+  const node = byId("noise");
+  const meter = node.querySelector(".meter");
+  node.dataset.level = Math.floor(noise / 50);
+  meter.ariaValueNow = noise;
+  meter.firstChild.style.scale = `${noise / 100} 1`;
+  if (node.hidden === (noise == null)) return;
+  node.hidden = noise == null;
+  fitSectors();
+}
+
 function show() {
   const now = performance.now();
   const standby = !panel || panel.paused;
@@ -92,6 +104,7 @@ function update(latest) {
   }
   soundSiren();
   show();
+  showNoise(panel?.noise ?? null);
 }
 
 // Each of these needs a touch, and not every browser has full screen or a wake lock.
