@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from tocsin.engine.event_buffer import Refusal
 from tocsin.engine.events import Accepted
+from tocsin.engine.inputs import LOUDNESS_PER_LEVEL
 from tocsin.engine.messages import Reading
 from tocsin.schema.reader import from_json, read
 from tocsin.schema.table import Table
@@ -228,6 +229,7 @@ class Emulation:
                 self._stand_in.send(change)
         for name in self._microphones:
             daemon.ports[name].measure = room.loudness(name)
+            daemon.ports[name].loudness(int((LOUDNESS_PER_LEVEL - 1) * room.nearness_to_soft(name)))
         self._broadcast.show("room", self._scene)
         times = [room.deadline(), self._script[0][0] if self._script else None]
         self._timer.at(

@@ -24,6 +24,7 @@ NOISE_MS = 500
 WALL_GAP_M = 0.15
 """How far short of a wall a character stops."""
 QUIET_DBFS = -70
+NEARLY_HEARD_DB = 15
 
 Change = tuple[int, Reading | Place]
 
@@ -137,6 +138,14 @@ class Room:
             (simulated.power(body.position, body.effort) for body in self._bodies.values()), default=0
         )
         return min(0, 10 * math.log10(power + 10 ** (QUIET_DBFS / 10)))
+
+    def nearness_to_soft(self, name: str) -> float:
+        """How near a simulated microphone is to level 1, from 0 to 1, for the players' meter."""
+        dbfs = self.loudness(name)
+        if dbfs is None or round(dbfs) <= QUIET_DBFS:
+            return 0
+        below_db = self._floor.inputs[name].imitation.soft_dbfs - dbfs
+        return min(1, max(0, 1 - below_db / NEARLY_HEARD_DB))
 
     def walk(self, now_ms: int, character: str, path: Sequence[Point], pace: Pace) -> None:
         """The walk starts at the path's first point, wherever the character was."""

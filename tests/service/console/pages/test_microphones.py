@@ -6,6 +6,7 @@ from support.browser.chromium import PHONE, open_tab
 from support.consoles import BANK
 from support.waiting import wait_for
 
+METER = "input/hall_mic/meter"
 NOTE = "Has lost its <b>place</b>."
 WITHOUT_THRESHOLDS = BANK.replace("soft = -20\nloud = -15\n", "")
 
@@ -61,3 +62,11 @@ def test_a_walk_test_names_a_microphone_that_trips_alone(console, visit):
     console.send("walk_test", on=False)
     open_tab(page, "Game")
     expect(page.locator(".blockers")).to_contain_text("give it the soundtrack or run tocsin calibrate")
+
+
+def test_a_walker_in_the_emulated_room_moves_the_meter_before_being_heard(console):
+    console.request("/api/room", {"action": "walk", "character": "ada", "path": [[1, 4]]})
+    wait_for(lambda: any(0 < int(value) < 50 for value in console.dashboard.values(METER)), "footsteps")
+    console.dashboard.until(METER, "0")
+    console.request("/api/room", {"action": "noise", "character": "ada"})
+    wait_for(lambda: "100" in console.dashboard.values(METER), "a shout")

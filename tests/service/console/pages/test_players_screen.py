@@ -5,6 +5,7 @@ from support.browser.chromium import PHONE, SMALL_PHONE, open_tab, press
 from support.consoles import palace
 
 SIZES = [(320, 480), (390, 780), (340, 844), (820, 1100), (1080, 1920)]
+MICROPHONE = '[inputs.mic]\ntype = "microphone"\n[sensors.ear]\nkind = "sound"\nzone = "z0"\ninputs = "mic"\n'
 HARD_TO_READ = """zones => zones.filter((zone) => {
   const list = zone.parentNode.getBoundingClientRect(), box = zone.getBoundingClientRect();
   const inView = box.top >= Math.max(0, list.top) - 1 && box.bottom <= Math.min(innerHeight, list.bottom) + 1
@@ -21,7 +22,8 @@ def resize(page, width, height):
 
 @pytest.mark.parametrize("count", [4, 12])
 def test_every_zone_is_legible_on_every_display_either_way_up(unstarted, site, mosquitto, visit, count):
-    console = unstarted.start(site, mosquitto, palace().partition(f"[zones.z{count}]")[0])
+    venue = palace().partition(f"[zones.z{count}]")[0] + MICROPHONE
+    console = unstarted.start(site, mosquitto, venue)
     page = visit(console, PHONE, console.screen_path())
     console.send("trigger", zone=f"z{count - 1}")
     zones = page.locator(".sector")
@@ -31,6 +33,7 @@ def test_every_zone_is_legible_on_every_display_either_way_up(unstarted, site, m
         resize(page, *size)
         assert zones.evaluate_all(HARD_TO_READ) == [], size
         expect(page.get_by_role("heading", name="Alarm")).to_be_in_viewport(ratio=1)
+        expect(page.get_by_role("meter", name="Noise")).to_be_in_viewport(ratio=1)
 
 
 def test_when_not_all_zones_fit_the_one_in_alarm_is_shown(unstarted, site, mosquitto, visit):
