@@ -2,6 +2,7 @@
 
 import json
 
+import msgspec
 import numpy as np
 import pytest
 import soundfile
@@ -14,6 +15,7 @@ from tocsin.simulation.play import Unmet, play
 from tocsin.simulation.scenario import parse_scenario
 from tocsin.simulation.timeline import timeline
 from tocsin.venue import BadFile
+from tocsin.venue.outputs.rule import OutputRule
 
 LATCHED = 'alarm_for = "latched"'
 KINDS = {
@@ -285,3 +287,27 @@ def test_a_meter_shows_the_level_for_ever_and_deafens_nothing():
 def test_a_meter_that_makes_no_sense_is_refused(lines, words):
     with pytest.raises(BadFile, match=words):
         venue_of(hall(more=ATTIC + METER + lines))
+
+
+@pytest.mark.parametrize(
+    ("lines", "deafened"),
+    [
+        ('when = "detected"', ["far"]),
+        ('when = "detected"\nnode = "loft"', ["mic"]),
+        ('when = "detected"\nnoisy = true', ["mic", "far"]),
+        ('when = "detected"\nnoisy = false', []),
+        ('when = "alarm"', ["mic", "far"]),
+        ('when = ["armed", "alarm"]', []),
+    ],
+)
+def test_a_sound_deafens_only_the_microphones_that_cannot_hear_through_it(lines, deafened):
+    far = '[inputs.far]\ntype = "microphone"\nnode = "loft"\n'
+    game = Game(hall(more=f'{ATTIC}{far}[outputs.out]\nsound = "cue.wav"\nfor = "5s"\n{lines}'))
+    game.pulse("pir")
+    assert is_on(game)
+    assert [name for name in ("mic", "far") if game.engine.inputs.is_blanked(name)] == deafened
+
+
+def test_a_sound_in_an_older_journal_deafens_as_it_did():
+    recorded = msgspec.convert({"label": "cue", "when": ["detected"], "sound": True}, OutputRule)
+    assert recorded.deafens(None)

@@ -24,7 +24,8 @@ class Inputs:
         self.records = state.inputs = {name: state.inputs.get(name) or InputRecord() for name in venue.inputs}
         self.disturbed: Counter[str] = Counter()
         """How many of our own outputs are disturbing each input."""
-        self.microphones = {name for name, table in venue.inputs.items() if isinstance(table, Microphone)}
+        self.microphones = {name: table.node for name, table in venue.tables("inputs", Microphone).items()}
+        """Each microphone's board."""
         self._stuck_after = {
             name: table.stuck_after for name, table in venue.inputs.items() if table.stuck_after != "never"
         }

@@ -7,9 +7,9 @@ Each cause may keep the output on for its limit. An output measures that by the 
 really been on, and notes that time as each cause begins. So a pause, a walk test or a restart neither
 uses up a limit nor renews it.
 
-An output also disturbs inputs: a noisy one every microphone while it is on, and a relay the inputs
-in its `blanks` as it switches. Both last a second longer, for the echo. One timer for each output
-marks the next moment at which any of this changes.
+An output also disturbs inputs: a noisy one the microphones that cannot hear through it while it is on,
+and a relay the inputs in its `blanks` as it switches. Both last a second longer, for the echo. One
+timer for each output marks the next moment at which any of this changes.
 """
 
 from collections import defaultdict
@@ -112,6 +112,10 @@ class Outputs:
             self._disturb(name, set())
         self.records = state.outputs = {
             name: state.outputs.get(name) or self._new_record(rule) for name, rule in self.rules.items()
+        }
+        self._deafened = {
+            name: {each for each, node in self._inputs.microphones.items() if rule.deafens(node)}
+            for name, rule in self.rules.items()
         }
         self._by_zone: defaultdict[str | None, list[str]] = defaultdict(list)
         self._by_input: defaultdict[str, list[str]] = defaultdict(list)
@@ -231,7 +235,7 @@ class Outputs:
         if record.switched_at is None:
             return set(), None
         since = self._state.now_ms - record.switched_at
-        microphones = self._inputs.microphones if rule.is_noisy else set[str]()
+        microphones = self._deafened[name]
         echo_left = ECHO_MS - since if since < ECHO_MS else None
         if not record.on:
             disturbed = {*microphones, *rule.blanks} if echo_left else set()

@@ -92,7 +92,7 @@ def count_lone_trips(state: State, inputs: Inputs, reading: Reading) -> None:
             if is_recent(heard.lone_trip_at):  # The walker was heard before they were seen.
                 heard.lone_trips, heard.lone_trip_at = heard.lone_trips - 1, None
     elif not (record.level or is_recent(record.lone_trip_at) or is_recent(state.walker_seen_at)):
-        others = state.inputs.keys() - inputs.microphones
+        others = state.inputs.keys() - inputs.microphones.keys()
         if not any(inputs.stimulus(name)[0] for name in others):
             record.lone_trips, record.lone_trip_at = record.lone_trips + 1, state.now_ms
 

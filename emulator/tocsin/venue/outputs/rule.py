@@ -32,6 +32,9 @@ class OutputRule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sound: bool = False
     noisy: bool | None = None
     blanks: tuple[str, ...] = ()
+    node: str | None = None
+    heard_through: bool = False
+    """Whether the microphones of its own board know this sound, and so listen on although it is noisy."""
 
     @property
     def is_calm(self) -> bool:
@@ -40,12 +43,16 @@ class OutputRule(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_noisy(self) -> bool:
-        """Whether microphones are ignored while it is on."""
+        """Whether any microphones are ignored while it is on."""
         if self.noisy is not None:
             return self.noisy
         if self.is_calm or self.input or self.mode == "suspicion":
             return False
         return self.sound or self.mode == "pulse" or ZoneState.SUSPICIOUS not in self.when
+
+    def deafens(self, node: str | None) -> bool:
+        """Whether the microphones of this board are ignored while it is on."""
+        return self.is_noisy and not (self.heard_through and node == self.node)
 
     def limit_ms(self, *, urgent: bool) -> int | None:
         """How long one cause may keep it on. `pending`, `alarm` and events are the urgent causes."""
@@ -61,7 +68,7 @@ class OutputRule(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.in_pause == "keep":
             parts.append("stays on in a pause")
         if self.is_noisy:
-            parts.append("noisy")
+            parts.append("noisy only for other boards" if self.heard_through else "noisy")
         return "; ".join(parts)
 
 

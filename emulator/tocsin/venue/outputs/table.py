@@ -64,7 +64,8 @@ class Output(Bridgeable):
     """`keep` leaves it on through a game master's pause."""
     noisy: bool | None = None
     """Whether microphones are ignored while it is on. By default they are, unless `when` has `disarmed` or
-    `armed`, or it is a pin that shows `suspicious`, suspicion or a meter."""
+    `armed`, or it is a pin that shows `suspicious`, suspicion or a meter. A `sound` that is not for
+    `pending` or `alarm` is noisy only for microphones on other boards."""
     blanks: Many[InputName] = ()
     """Other inputs to ignore for a second as it switches."""
 
@@ -124,6 +125,8 @@ class Output(Bridgeable):
             sound=self.sound is not None,
             noisy=self.noisy,
             blanks=self.blanks,
+            node=self.node,
+            heard_through=self.sound is not None and self.noisy is None and not self.is_urgent,
         )
 
     def wiring(self) -> str:
