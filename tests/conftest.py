@@ -28,6 +28,12 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _own_cache(tmp_path_factory):
+    """The analyses of the tests' sound files stay out of the user's cache."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def mosquitto(tmp_path):
     broker = Mosquitto(tmp_path).start()

@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from tocsin_bridge.audio.meter import block_frames
+from tocsin_bridge.audio.meter import block_length
 
 NAME = "bare_mic"
 RATE = 44_100
@@ -18,7 +18,7 @@ RATE = 44_100
 @contextlib.contextmanager
 def bare_card(folder, dbfs=-50):
     """Gives an environment that has NAME: ALSA's file plug-in, on a pipe that is fed in real time."""
-    pipe, config, frames = folder / "bare.pipe", folder / "bare.conf", block_frames(RATE)
+    pipe, config, frames = folder / "bare.pipe", folder / "bare.conf", block_length(RATE)
     config.write_text(
         "pcm.absent { type absent }\n"
         f'pcm.{NAME} {{ type file; slave.pcm {{ type null }}; file "/dev/null"; infile "{pipe}" }}\n'

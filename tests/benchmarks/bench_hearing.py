@@ -1,107 +1,95 @@
-"""How well a microphone with no thresholds tells events from a room, beside a fixed RMS threshold.
+"""How well a microphone with no thresholds hears people under a soundtrack, told nothing or given its files.
 
-    python tests/benchmarks/bench_hearing.py FOLDER
+    python tests/benchmarks/bench_hearing.py FOLDER [--held-out]
 
-FOLDER holds mono WAV files at one rate: backgrounds named room_*.wav, and events under any other
-name. The method is in docs/microphones.md.
+FOLDER is the usr/share of Debian's packages, installed or unpacked; `--packages` lists them. Change the
+listener only by its results on the tuning set. The method is in docs/microphones.md.
 """
 
 import argparse
+import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import soundfile
-
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+import numpy as np
+from hearing_corpus import HELD_OUT, PACKAGES, TUNING
+from hearing_scenes import RATE, scene
+
 from support.devices.hearing import hear
-from support.devices.sounds import mix
 
-TUNED_ON = ("rain", "clap", "door", "speech")
-TRIALS = 20
-EVENT_S = 3
-WINDOWS_S = (0.01, 0.03, 0.1, 0.3)
-GAINS = (1, 0.1)
-"""The level that the fixed threshold was set at, and everything 10 dB quieter."""
+COLUMNS = ["+10 dB", "false", "given: 0 dB", "-5 dB", "false", "found in s", "fixed: +10 dB"]
 
 
-def looped(clip, seconds, rate, rng):
-    """From a random point, with each join cross-faded so that it makes no click."""
-    fade = np.linspace(0, np.pi / 2, rate // 50)
-    loop = clip[: -len(fade)].copy()
-    loop[: len(fade)] = loop[: len(fade)] * np.sin(fade) + clip[-len(fade) :] * np.cos(fade)
-    return np.resize(np.roll(loop, rng.integers(len(loop))), round(seconds * rate))
+def share_heard(trips, spans):
+    return 100 * np.mean([any(start <= trip <= end + 0.12 for trip in trips) for start, end, _ in spans])
 
 
-def peak_power(sound, frames):
-    """The mean square of the loudest stretch of that length."""
-    energy = np.cumsum(np.concatenate([[0], sound**2]))
-    return (energy[frames:] - energy[:-frames]).max() / frames
+def share_over_fixed_threshold(room):
+    """The threshold is set with hindsight, just over the loudest 100 ms of the empty room."""
+
+    def powers(sound):
+        energy = np.cumsum(np.square(sound, dtype=float))
+        return energy[RATE // 10 :] - energy[: -RATE // 10]
+
+    limit, heard = powers(room.background).max(), powers(room.with_events(10))
+    spans = [slice(round((start - 0.1) * RATE), round(end * RATE)) for start, end, _ in room.spans]
+    return 100 * np.mean([heard[span].max() > limit for span in spans])
 
 
-def over(room, event, db, rate):
-    """`event`, with its loudest tenth of a second `db` over the room's RMS."""
-    return event * np.sqrt(10 ** (db / 10) * np.mean(room**2) / peak_power(event, rate // 10))
+def score(folder, events, played, listed):
+    room = scene(folder, played, events)
+    told_nothing, given = partial(hear, rate=RATE), partial(hear, rate=RATE, soundtrack=listed)
+    empty = given(room.background)
+    return [
+        share_heard(told_nothing(room.with_events(10)).trips, room.spans),
+        len(told_nothing(room.background).trips),
+        *(share_heard(given(room.with_events(db)).trips, room.spans) for db in (0, -5)),
+        len(empty.trips),
+        min(empty.known, default=np.inf),
+        share_over_fixed_threshold(room),
+    ]
 
 
-def trials(room, clip, db, rate, rng):
-    """How many events the listener heard, and how many each fixed threshold did, at each gain."""
-    windows = [round(seconds * rate) for seconds in WINDOWS_S]
-    # With hindsight: just over the loudest that this very background ever gets.
-    limits = np.array([peak_power(np.tile(room, 2), frames) for frames in windows]) * 1.01
-    followed, fixed = 0, np.zeros((len(GAINS), len(windows)))
-    for _ in range(TRIALS):
-        start = rng.integers(len(clip) - EVENT_S * rate) if len(clip) > EVENT_S * rate else 0
-        event = over(room, clip[start:][: EVENT_S * rate], db, rate)
-        onset, length = rng.uniform(20, 28), len(event) / rate
-        sound = mix(looped(room, onset + length + 0.3, rate, rng), event, onset, rate=rate)
-        followed += any(onset <= time <= onset + length + 0.1 for time in hear(sound, rate=rate).trips)
-        peaks = [peak_power(sound[round((onset - 0.3) * rate) :], frames) for frames in windows]
-        fixed += np.outer(GAINS, peaks) > limits
-    return followed, fixed
-
-
-def false_trips(room, rate, rng):
-    """In ten minutes, as ten fresh starts: a room is hardest to judge when it is newly learned."""
-    return sum(len(hear(looped(room, 63, rate, rng), rate=rate).trips) for _ in range(10))
-
-
-def still_heard(room, speech, rate, rng):
-    """The share of the fifth minute of unbroken talk that is still at a level."""
-    talk = np.resize(over(room, speech, 10, rate), 300 * rate)
-    heard = hear(mix(looped(room, 310, rate, rng), talk, 10, rate=rate), rate=rate)
-    return np.mean([heard.level_at(second) > 0 for second in np.arange(250, 310, 0.1)])
+def print_row(name, values):
+    print(f"{name[:28]:28}" + "".join(f"{value:14.1f}" for value in values), flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--db", type=float, default=10, help="how far events are over the background")
+    parser.add_argument("folder", type=Path, nargs="?", default=Path("/usr/share"))
+    parser.add_argument("--held-out", action="store_true", help="score the set that sets no constant")
+    parser.add_argument("--packages", action="version", version=" ".join(PACKAGES), help="list the packages")
     options = parser.parse_args()
-    files = {path.stem: soundfile.read(path) for path in sorted(options.folder.glob("*.wav"))}
-    rates = {rate for _, rate in files.values()}
-    rooms = {name: clip for name, (clip, _) in files.items() if name.startswith("room_")}
-    events = {name: clip for name, (clip, _) in files.items() if name not in rooms}
-    if len(rates) != 1 or not rooms or not events:
-        parser.error("the folder needs room_*.wav and other WAV files, all at one rate")
-    rate, rng = rates.pop(), np.random.default_rng(0)
+    corpus = HELD_OUT if options.held_out else TUNING
+    music, ambiences = ([options.folder / name for name in each] for each in (corpus.music, corpus.ambiences))
+    if missing := [path for path in music + ambiences if not path.exists()]:
+        parser.error(f"there is no {missing[0]}")
 
-    for room_name, room in rooms.items():
-        results = {name: trials(room, clip, options.db, rate, rng) for name, clip in events.items()}
-        best = np.argmax(sum(fixed.sum(axis=0) for _, fixed in results.values()))
-        print(f"{room_name}: {false_trips(room, rate, rng)} false trips in 10 minutes (target: under 1)")
-        print(f"  the best fixed threshold has a window of {WINDOWS_S[best]} s")
-        print(f"  heard at {options.db:+g} dB (target 95%)   following  fixed  fixed, 10 dB quieter")
-        for name, (followed, fixed) in results.items():
-            tuned = all(any(word in clip for word in TUNED_ON) for clip in (name, room_name))
-            shares = (
-                f"{followed / TRIALS:10.0%} {fixed[0, best] / TRIALS:6.0%} {fixed[1, best] / TRIALS:6.0%}"
-            )
-            print(f"  {name:30}{shares}  {'tuned on' if tuned else 'held out'}")
-            if "speech" in name:
-                share = still_heard(room, events[name], rate, rng)
-                print(f"  {'  fifth minute, repeated':30}{share:10.0%}")
+    # A looped file is listed with two others, which never play.
+    files = music + ambiences
+    threes = {path: [path, files[index - 7], files[index - 14]] for index, path in enumerate(files)}
+    groups = {
+        "music": [([path], threes[path]) for path in music],
+        "ambiences": [([path], threes[path]) for path in ambiences],
+        "playlists": [(threes[path], threes[path]) for path in files[::4]],
+    }
+    print(f"{'heard in %; trips in 10 min':28}" + "".join(f"{column:>14}" for column in COLUMNS))
+    everything = []
+    with ProcessPoolExecutor() as pool:
+        for group, scenes in groups.items():
+            rows = []
+            results = pool.map(partial(score, options.folder, corpus.events), *zip(*scenes, strict=True))
+            for (played, _), row in zip(scenes, results, strict=True):
+                print_row(f"  {played[0].name}", row)
+                rows.append(row)
+            print_row(f"{len(rows)} {group}", np.mean(rows, axis=0))
+            everything += rows
+    print_row(f"all {len(everything)}", np.mean(everything, axis=0))
 
 
 if __name__ == "__main__":

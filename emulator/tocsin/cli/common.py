@@ -147,6 +147,13 @@ def examples() -> Path:
     return package / "examples" if (package / "examples").is_dir() else package.parents[1] / "config"
 
 
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+
+
 def count_or_none(count: int, noun: str) -> str:
     """Return words such as `no faults`, `1 fault` or `2 faults`."""
     return f"1 {noun}" if count == 1 else f"{count or 'no'} {noun}s"

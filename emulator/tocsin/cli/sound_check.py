@@ -1,4 +1,4 @@
-"""Live takes for `tocsin calibrate`: a port for the microphone that draws a meter and keeps the readings."""
+"""Checking a microphone from the terminal: choosing it, and the live takes of `tocsin calibrate`."""
 
 import asyncio
 import contextlib
@@ -10,16 +10,36 @@ from queue import SimpleQueue
 
 import click
 
+from tocsin.cli.common import BadInput
+from tocsin.schema.scope import normalise
+from tocsin.venue import Venue
+from tocsin.venue.inputs.microphone import Microphone
 from tocsin_bridge.audio.calibration import Take
-from tocsin_bridge.audio.listener import METER_S
+from tocsin_bridge.audio.sound import METER_S
 from tocsin_bridge.port import DeviceError, Driver
 
 COUNTDOWN_S = 5
 """This gives the user time to walk away from the keyboard."""
 
+FINDING_S = 40
+"""How long a take waits for the microphone to find its place in the soundtrack."""
+
 BAR_WIDTH = 30
 BAR_FROM_DB = -90
 CLEAR_LINE = "\r\x1b[K"
+
+
+def choose_microphone(venue: Venue, name: str | None) -> tuple[str, Microphone]:
+    microphones = venue.tables("inputs", Microphone)
+    if not microphones:
+        raise BadInput('This venue has no input with type = "microphone".')
+    if name is None and len(microphones) == 1:
+        (name,) = microphones
+    for known, table in microphones.items():
+        if normalise(known) == normalise(name or ""):
+            return known, table
+    problem = "Say which microphone" if name is None else f"{name} is not a microphone. Name one"
+    raise BadInput(f"{problem}: {', '.join(microphones)}.")
 
 
 @contextlib.contextmanager
@@ -38,13 +58,14 @@ def run_in_background(build: Callable[[], Driver]) -> Iterator[None]:
 
 
 class SoundCheck:
-    """When there is no terminal, it draws nothing and does not wait between takes."""
+    """A microphone's port. When there is no terminal, it draws nothing and does not wait between takes."""
 
     def __init__(self) -> None:
         self._at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
         self._readings: SimpleQueue[float | DeviceError] = SimpleQueue()
         self._drawing = threading.Lock()
         self._caption: str | None = None
+        self._is_lost = False
 
     def take(self, title: str, advice: str, seconds: float) -> Take:
         click.echo(f"{click.style(title, bold=True)}. {advice}", err=True)
@@ -65,8 +86,18 @@ class SoundCheck:
         meters = []
         for left in range(round(seconds / METER_S), 0, -1):
             self._caption = f"{caption} {math.ceil(left * METER_S)} s"
-            meters.append(self._next())
+            meters.append(self._next_with_place())
         return meters
+
+    def _next_with_place(self) -> float:
+        for _ in range(round(FINDING_S / METER_S)):
+            reading = self._next()
+            if not self._is_lost:
+                return reading
+            self._caption = "finding the soundtrack"
+        raise DeviceError(
+            "The soundtrack was not found. Play one of the input's `soundtrack` files. Nothing was written."
+        )
 
     def _next(self) -> float:
         reading = self._readings.get()
@@ -82,6 +113,9 @@ class SoundCheck:
             if self._at_terminal and self._caption:
                 click.echo(f"{CLEAR_LINE}  {bar} {value:6.1f} dBFS  {self._caption}", nl=False, err=True)
 
+    def note(self, text: str | None) -> None:
+        self._is_lost = text is not None
+
     def fault(self, reason: str) -> None:
         self._readings.put(DeviceError(f"{reason} Nothing was written."))
 
@@ -90,5 +124,4 @@ class SoundCheck:
     def ok(self) -> None: ...
     def warming(self) -> None: ...
     def loudness(self, percent: int) -> None: ...
-    def note(self, text: str | None) -> None: ...
     def targets(self, positions_mm: Sequence[tuple[int, int]]) -> None: ...

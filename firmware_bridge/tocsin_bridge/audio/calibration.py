@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tocsin_bridge.audio.files import SoundFile
-from tocsin_bridge.audio.listener import METER_S, Listener
+from tocsin_bridge.audio.meter import frames_in
+from tocsin_bridge.audio.recording import listener_for, moments
+from tocsin_bridge.audio.sound import METER_S
 from tocsin_bridge.port import DeviceError
 
 LEAST_GAP_DB = 3
@@ -29,16 +31,17 @@ class Take:
         return cls(loudest=peaks[-1], usual=peaks[(len(peaks) - 1) * 3 // 4])
 
     @classmethod
-    def from_file(cls, path: Path) -> "Take":
+    def from_file(cls, path: Path, soundtrack: Sequence[Path] = ()) -> "Take":
+        """With a soundtrack, only the part counts in which its place is known."""
         file = SoundFile(path)
-        meters: list[float] = []
-        listener = Listener(file.rate, soft=0, loud=0, level=lambda _: None, meter=meters.append)
-        for block in file.blocks(listener.frames):
-            listener.receive(block)
-        listener.flush()
-        if not meters:
+        listener = listener_for(file, 0, None, soundtrack)
+        heard = [each.dbfs for each in moments(file, listener) if listener.knows_soundtrack or not soundtrack]
+        count = frames_in(METER_S)
+        if len(heard) < count and soundtrack:
+            raise DeviceError(f"The soundtrack was not found in {path}. Record at least 20 s while it plays.")
+        if len(heard) < count:
             raise DeviceError(f"{path} is too short to measure. Record about ten seconds.")
-        return cls.of(meters)
+        return cls.of([round(max(heard[first : first + count]), 1) for first in range(0, len(heard), count)])
 
 
 def threshold(quieter: Take, louder: Take) -> float | None:

@@ -1,33 +1,70 @@
-"""The process that listens to one microphone."""
+"""The process that listens to one microphone.
+
+It reads `play NUMBER TIME` and `stop NUMBER TIME` for Tocsin's own sounds, with the monotonic clock's time.
+"""
 
 import contextlib
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from tocsin_bridge.audio.process import find_device, follow_daemon, portaudio, report, serve
+from tocsin_bridge.audio.sound import Sound
 from tocsin_bridge.port import DeviceError
 
 if TYPE_CHECKING:
-    from tocsin_bridge.audio.listener import Listener
+    from tocsin_bridge.audio.listener import Listener, Moment
 
 MUTED = "The microphone gives pure silence. Unmute it, turn off noise suppression, or check its wires."
 
 BUFFER_BLOCKS = 3
 """This is the largest buffer with which ALSA still delivers each block as soon as it is full."""
 
+SETTLING_BLOCKS = 25
+"""Microphones pop as they power up."""
 
-def capture(device: str | None, soft: float | None, loud: float | None) -> None:
+
+class _Pipe:
+    level = staticmethod(partial(report, "level"))
+    meter = staticmethod(partial(report, "meter"))
+    loudness = staticmethod(partial(report, "loudness"))
+
+    def note(self, text: str | None) -> None:
+        report("note", text or "")
+
+
+def capture(
+    device: str | None,
+    soft: float | None,
+    loud: float | None,
+    soundtrack: list[str],
+    sounds: list[tuple[int, list[Any]]],
+    playing: list[str],
+) -> None:
     found = find_device(device, "input")
-    # This import is late so that looking for an unplugged microphone does not load numpy each time.
+    # These imports are late so that looking for an unplugged microphone does not load numpy each time.
+    from tocsin_bridge.audio.files import SoundFile
     from tocsin_bridge.audio.listener import Listener
+    from tocsin_bridge.audio.meter import block_length
+    from tocsin_bridge.audio.tracks import load_track
 
+    def prepare() -> Callable[[], Listener]:
+        own = {}
+        for number, fields in sounds:
+            with contextlib.suppress(DeviceError):  # it will not play either, and its speaker says why
+                own[number] = Sound(*fields), load_track(Path(fields[0]))
+        tracks = [load_track(Path(path)) for path in soundtrack]
+        return partial(Listener, rate, soft=soft, loud=loud, soundtrack=tracks, own_sounds=own)
+
+    for path in soundtrack:
+        SoundFile(Path(path))
     sounddevice = portaudio()
     rate = round(found["default_samplerate"])
-    new_listener = partial(
-        Listener, rate, soft=soft, loud=loud, level=partial(report, "level"), meter=partial(report, "meter")
-    )
-    listener = new_listener()
-    frames = listener.frames
+    frames = block_length(rate)
     try:
         # Asked for mono, ALSA would mix an I2S microphone's dead channel in and halve its level.
         channels = min(2, found["max_input_channels"])
@@ -40,41 +77,68 @@ def capture(device: str | None, soft: float | None, loud: float | None) -> None:
             f'Cannot open the microphone "{found["name"]}" ({error.args[0]}). Close any program that uses it.'
         ) from error
 
-    follow_daemon()
+    microphone = _Microphone(partial(stream.read, frames), playing)
+    follow_daemon(microphone.commands.put)
     report("warming")
     report("open")
     with contextlib.suppress(sounddevice.PortAudioError):  # the daemon sees the process end, and reports it
-        _warm_up(stream, listener)
+        microphone.run(prepare)
+
+
+class _Microphone:
+    def __init__(self, read: Callable[[], tuple[Any, bool]], playing: list[str]) -> None:
+        self._read = read
+        self.commands: SimpleQueue[str] = SimpleQueue()
+        self._latest = {command.split()[1]: command for command in playing}
+        """The last command for each sound, which a new listener needs too."""
+
+    def run(self, prepare: Callable[[], Callable[[], "Listener"]]) -> None:
+        from tocsin_bridge.audio.reports import Reporter
+
+        # A new soundtrack takes a while to analyse, and a microphone that says nothing counts as dead.
+        preparing = ThreadPoolExecutor(1).submit(prepare)
+        self._settle(preparing.done)
+        new_listener = preparing.result()
         while True:
-            _listen(stream, listener)
+            listener = new_listener()
+            for command in self._latest.values():
+                self._switch(listener, command)
+            while listener.is_learning and not listener.is_muted:
+                self._hear(listener, lambda _: report("warming"))
+            if not listener.is_muted:
+                report("ok")
+            reporter = Reporter(listener, _Pipe())
+            while not listener.is_muted:
+                self._hear(listener, reporter.add)
             report("fault", MUTED)
             while listener.is_muted:
-                listener.receive(stream.read(frames)[0])
-            listener = new_listener()  # the old one has learned silence, so any sound would trip it
-            # With thresholds, listen at once: behind a noise gate, the sound that ended the silence counts.
-            if soft is None:
-                _warm_up(stream, listener)
+                self._hear(listener, reporter.add)
+            # It has learned silence, so any sound would trip it. With only thresholds, the next listens at
+            # once: behind a noise gate, the sound that ended the silence counts.
+            if listener.needs_learning:
+                self._settle(lambda: True)
 
+    def _settle(self, is_ready: Callable[[], bool]) -> None:
+        while True:
+            for _ in range(SETTLING_BLOCKS):
+                self._read()
+            report("warming")
+            if is_ready():
+                return
 
-def _warm_up(stream: Any, listener: "Listener") -> None:
-    for _ in range(listener.settling_blocks):
-        stream.read(listener.frames)
-    for _ in range(listener.learning_blocks):
-        listener.learn(stream.read(listener.frames)[0])
-        report("warming")
-        if listener.is_muted:
-            return
-
-
-def _listen(stream: Any, listener: "Listener") -> None:
-    """Report levels until the microphone gives nothing but silence."""
-    if not listener.is_muted:
-        report("ok")
-    while not listener.is_muted:
-        block, overflowed = stream.read(listener.frames)
+    def _hear(self, listener: "Listener", on_moment: Callable[["Moment"], None]) -> None:
+        block, overflowed = self._read()
         if overflowed:
             listener.restart()
-        listener.receive(block)
+        while not self.commands.empty():
+            self._switch(listener, self.commands.get())
+        for moment in listener.receive(block):
+            on_moment(moment)
+
+    def _switch(self, listener: "Listener", command: str) -> None:
+        word, number, sent = command.split()
+        self._latest[number] = command
+        listener.switch(int(number), word == "play", time.monotonic() - float(sent))
 
 
 if __name__ == "__main__":

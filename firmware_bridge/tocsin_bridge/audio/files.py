@@ -33,18 +33,16 @@ class SoundFile:
     def chunks(self, frames: int) -> Iterator[Samples]:
         """The whole file from its start. Only the last chunk may be short."""
         with self._open() as file:
+            # soundfile would seek after each read, and an MP3 clicks at every seek.
+            file.seekable = lambda: False
             try:
-                while len(chunk := file.read(frames, dtype="float32", always_2d=True)):
-                    yield np.nan_to_num(chunk, posinf=0, neginf=0)
-                if not file.tell():
+                if not len(chunk := file.read(frames, dtype="float32", always_2d=True)):
                     raise DeviceError(f"{self._path} is damaged (it holds no sound). Export it again.")
+                while len(chunk):
+                    yield np.nan_to_num(chunk, posinf=0, neginf=0)
+                    chunk = file.read(frames, dtype="float32", always_2d=True)
             except RuntimeError as error:
                 raise DeviceError(f"{self._path} is damaged ({error}). Export it again.") from error
-
-    def blocks(self, frames: int) -> Iterator[Samples]:
-        """The file in blocks of one length. Padding a last short one would end it with a click."""
-        for chunk in self.chunks(frames * 64):
-            yield from chunk[: len(chunk) // frames * frames].reshape(-1, frames, self.channels)
 
     def _open(self) -> Any:
         try:

@@ -1,165 +1,163 @@
-"""Turns blocks of sound into levels, for microphones, sound files and calibration alike."""
+"""Turns sound into levels, for live microphones, sound files, `listen` and calibration alike.
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from functools import partial
+    samples ─► Meter ─► KnownSounds ─► Background ─► thresholds ─► level, loudness
+               frames   what is left   what stands out
+
+A microphone with a soundtrack has two backgrounds. One learns what is left of the room without the
+soundtrack, and is used while the place in it is known. The other learns the room with it, to fall back on.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tocsin_bridge.audio.meter import MAX_BLOCKS, SILENCE, WINDOW_BLOCKS, Meter, Samples, decibels, power_of
-from tocsin_bridge.audio.room import LEARNING_S, Room
-
-HOLD_S = 0.4
-"""A level is held this long, so that a sentence or a slammed door is one sound."""
-
-METER_S = 0.1
+from tocsin_bridge.audio.background import HOLD_S, NEAR_DB, Background
+from tocsin_bridge.audio.finder import STEP
+from tocsin_bridge.audio.known_sounds import KnownSounds, Left
+from tocsin_bridge.audio.matching import SMOOTHING, smoothed
+from tocsin_bridge.audio.meter import BANDS, FRAME_RATE, SILENCE, Meter, Powers, Samples, decibels, frames_in
+from tocsin_bridge.audio.sound import Sound
+from tocsin_bridge.audio.tracks import Track
 
 LOUD_OVER_SOFT_DB = 15
+LOUD_OVER_ROOM_DB = 22
 """Where loud begins when the venue does not say."""
 
-SETTLING_S = 0.25
-"""Microphones pop as they power up."""
+METER_RANGE_DB = 10
+"""The players' meter begins to move this far under `soft`."""
+
+MASKED_DB = 30
+"""A frame in which only known sounds can be heard reads this much quieter than it is."""
 
 MUTED_S = 2
 """No working microphone gives digital silence for this long: it has a hiss of its own."""
 
-JUMP = 2.0
-"""A block with this much more energy than usual may be the start of a sound."""
 
-SLICES = 10
-"""A second is cut into this many slices, so that each bin of a spectrum is about 10 Hz wide."""
+class Moment(NamedTuple):
+    """What a microphone made of one frame."""
 
-BINS = slice(15, 300)
-
-MUSIC_SCORE = 0.33
-"""Speech scores under 0.3, even with an echo, and a usual second of music about 0.5."""
-
-
-def holds_notes(second: Sequence[Samples]) -> bool:
-    """Music and voices are alike in level, but a note holds its pitch and a voice slides.
-
-    So this tests whether the fine shape of the spectrum is much the same a fifth of a second later.
-    """
-    sound = np.concatenate(second)
-    channel = sound[:, sound.var(axis=0).argmax()]
-    slices = channel[: len(channel) // SLICES * SLICES].reshape(SLICES, -1)
-    spectra = abs(np.fft.rfft(slices * np.hanning(slices.shape[1])))[:, BINS]
-    shapes = np.diff(np.sqrt(spectra))
-    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + SILENCE
-    return bool((shapes[2:] * shapes[:-2]).sum(axis=1).mean() > MUSIC_SCORE)
-
-
-class OnsetDetector:
-    """A cheap guess at whether a sound has just begun."""
-
-    def __init__(self) -> None:
-        self._last: Samples | None = None
-        self._usual = 0.0
-        self._alert_blocks = 0
-
-    def may_be_onset(self, block: Samples) -> bool:
-        change = block - (block if self._last is None else self._last)  # this removes any DC offset
-        self._last = block
-        energy = float(np.vdot(change, change))
-        self._alert_blocks = WINDOW_BLOCKS if energy > JUMP * self._usual else self._alert_blocks - 1
-        self._usual += (energy - self._usual) / 8
-        return self._alert_blocks > 0
+    seconds: float
+    """From the first sample to the frame's end."""
+    level: int
+    dbfs: float
+    """Of what is left without the known sounds."""
+    whole_dbfs: float
+    over_soft: float
+    """Decibels over the threshold of level 1, or under it if negative."""
+    loudness: int
+    """From 0 to 100. Level 1 begins at 50, and level 2 at 100."""
 
 
 class Listener:
-    """Calls `level` on each change, and `meter` with the peak dBFS of each tenth of a second.
-
-    Measuring one block costs nearly as much as measuring several, so they are gathered unless a sound
-    seems to be starting. The levels are the same either way, so a wrong guess costs only time.
-    """
-
     def __init__(
         self,
         rate: int,
         *,
-        soft: float | None,
-        loud: float | None,
-        level: Callable[[int], None],
-        meter: Callable[[float], None],
-        cautious: bool = True,
+        soft: float | None = None,
+        loud: float | None = None,
+        soundtrack: Sequence[Track] = (),
+        own_sounds: Mapping[int, tuple[Sound, Track]] | None = None,
     ) -> None:
-        self._meter = Meter(rate)
-        self.frames = self._meter.frames
-        self._report_level = level
-        self._report_meter = meter
-        self._last_second: deque[Samples] = deque(maxlen=self._blocks_in(1) if soft is None else 0)
-        has_notes = partial(holds_notes, self._last_second)
-        self._room = (
-            Room(self._meter.block_s, holds_notes=has_notes, cautious=cautious) if soft is None else None
-        )
-        self._soft = power_of(soft or 0)
-        self._loud = None if loud is None else power_of(loud)
-        self.settling_blocks = self._blocks_in(SETTLING_S)
-        self.learning_blocks = LEARNING_S * self._blocks_in(1) if self._room else 0
-        self._blocks = self._soft_until = self._loud_until = self._level = 0
-        self._silent_blocks = 0
-        self._peak = 0.0
-        self._onsets = OnsetDetector()
-        self._gathered: list[Samples] = []
+        self.soft = soft
+        self._loud = soft + LOUD_OVER_SOFT_DB if loud is None and soft is not None else loud
+        self._rate, self._meter = rate, Meter(rate)
+        self._known = KnownSounds(soundtrack, own_sounds or {}) if soundtrack or own_sounds else None
+        self.soundtrack = self._known.soundtrack if self._known else None
+        self.needs_learning = soft is None or self.soundtrack is not None
+        """Whether it hears nothing in its first few seconds."""
+        self._room, self._rest = Background(), Background()
+        self._last = np.zeros((SMOOTHING - 1, BANDS + 1))
+        self._frames = self._soft_until = self._loud_until = self._silent_frames = 0
 
     @property
     def is_muted(self) -> bool:
-        return self._silent_blocks >= self._blocks_in(MUTED_S)
+        return self._silent_frames >= frames_in(MUTED_S)
+
+    @property
+    def is_learning(self) -> bool:
+        return self.needs_learning and not self._room.is_learned
+
+    @property
+    def knows_soundtrack(self) -> bool:
+        """Whether it hears through the soundtrack now, and does not fall back."""
+        return self._known is not None and self._known.hears_through_soundtrack and self._rest.is_learned
+
+    def learn_in_advance(self, samples: Samples) -> None:
+        """Take the typical half second of some sound as the room's usual peak."""
+        if frames := Meter(self._rate).measure(samples):
+            self._room.assume(smoothed(frames.bands))
 
     def restart(self) -> None:
-        """Call this after a gap in the sound, or the jump between two blocks would count as a click."""
-        self.flush()
+        """Call this after a gap in the sound."""
         self._meter.restart()
 
-    def learn(self, block: Samples) -> None:
-        """Learn the room's background, and report nothing."""
-        self._last_second.append(block)
-        (powers,) = self._meter.measure([block])
-        self._count_silence(sum(powers))
-        if self._room:
-            self._room.learn(powers)
+    def switch(self, number: int, on: bool, seconds_ago: float = 0) -> None:
+        """One of Tocsin's own sounds was told to play from its start, or to stop."""
+        if self._known:
+            self._known.switch(number, on, frames_in(seconds_ago))
 
-    def receive(self, block: Samples) -> None:
-        self._last_second.append(block)
-        self._gathered.append(block)
-        if self._onsets.may_be_onset(block) or len(self._gathered) == MAX_BLOCKS:
-            self.flush()
+    def receive(self, samples: Samples) -> Iterator[Moment]:
+        """Samples may come in pieces of any length. Read each call's moments before the next call."""
+        if (frames := self._meter.measure(samples)) is None:
+            return
+        rows = np.concatenate([self._last, np.column_stack(frames)])
+        self._last, powers = rows[len(frames.bands) :], smoothed(rows)
+        done = 0
+        while done < len(powers):
+            part = slice(done, done + STEP - self._frames % STEP)
+            yield from self._hear(frames.bands[part], powers[part, :BANDS], powers[part, BANDS])
+            done = part.stop
 
-    def flush(self) -> None:
-        """Measure the blocks that are still waiting."""
-        if self._gathered:
-            for powers in self._meter.measure(self._gathered):
-                self._update_level(powers)
-            self._gathered.clear()
+    def _hear(self, raw: Powers, powers: Powers, totals: NDArray[np.float64]) -> Iterator[Moment]:
+        is_playing = self._known is not None and self._known.is_playing
+        over_rooms, left = self._stand_out(raw, powers)
+        shares = (left.bands.sum(axis=1) + SILENCE) / (powers.sum(axis=1) + SILENCE)
+        loud = self._room.usual_peak + LOUD_OVER_ROOM_DB if self._loud is None else self._loud
+        for total, share, over_room, is_over in zip(totals, shares, over_rooms, left.is_over, strict=True):
+            whole_dbfs = decibels(total)
+            # Where a known sound plays, only what stands out from it is measured against a threshold.
+            is_masked = over_room <= 0 if self.soundtrack else is_playing and not is_over
+            dbfs = whole_dbfs - MASKED_DB if is_masked else decibels(total * share)
+            over_soft, span = (
+                (over_room, NEAR_DB) if self.soft is None else (dbfs - self.soft, METER_RANGE_DB)
+            )
+            over_loud = -math.inf if is_masked or self.is_learning else dbfs - loud
+            if is_masked:
+                over_soft = min(over_soft, over_room * span / NEAR_DB if self.soundtrack else -span)
+            self._frames += 1
+            self._silent_frames = self._silent_frames + 1 if total < SILENCE else 0
+            level = self._hold(over_soft > 0, over_loud > 0)
+            loudness = _loudness(over_soft, over_loud, span)
+            yield Moment(self._frames / FRAME_RATE, level, dbfs, whole_dbfs, over_soft, loudness)
 
-    def _update_level(self, powers: list[float]) -> None:
-        total = sum(powers)
-        self._count_silence(total)
-        if self._room:
-            soft = self._room.overall
-            stands_out = self._room.stands_out(powers)
-            self._room.learn(powers)
-        else:
-            soft = self._soft
-            stands_out = total > soft
+    def _stand_out(self, raw: Powers, powers: Powers) -> tuple[list[float], Left]:
+        """By how many decibels each frame stands out, and what is left of it without the known sounds."""
+        knows, is_expected = self.knows_soundtrack, self.soundtrack is not None and self.soundtrack.is_playing
+        whole = Left(powers, np.ones(len(powers), bool))
+        without_own, without_any = self._known.remove(raw, powers) if self._known else (whole, whole)
+        over = self._room.judge(*without_own) if self.needs_learning else [0.0] * len(powers)
+        if is_expected:
+            over_rest = self._rest.judge(*without_any)
+            if self._rest.is_learned:
+                return (over_rest if knows else list(map(min, over, over_rest))), without_any
+        return over, without_own
 
-        now = self._blocks = self._blocks + 1
-        if stands_out:
-            self._soft_until = now + self._blocks_in(HOLD_S)
-        if total > (self._loud or soft * power_of(LOUD_OVER_SOFT_DB)):
-            self._loud_until = now + self._blocks_in(HOLD_S)
-        level = 2 if now < self._loud_until else 1 if now < self._soft_until else 0
-        if level != self._level:
-            self._level = level
-            self._report_level(level)
+    def _hold(self, is_soft: bool, is_loud: bool) -> int:
+        now = self._frames
+        if is_soft:
+            self._soft_until = now + frames_in(HOLD_S)
+        if is_loud:
+            self._loud_until = now + frames_in(HOLD_S)
+        return 2 if now < self._loud_until else 1 if now < self._soft_until else 0
 
-        self._peak = max(self._peak, total)
-        if now % self._blocks_in(METER_S) == 0:
-            self._report_meter(round(decibels(self._peak), 1))
-            self._peak = 0.0
 
-    def _count_silence(self, total: float) -> None:
-        self._silent_blocks = self._silent_blocks + 1 if total < SILENCE else 0
-
-    def _blocks_in(self, seconds: float) -> int:
-        return round(seconds / self._meter.block_s)
+def _loudness(over_soft: float, over_loud: float, span: float) -> int:
+    """`span` is how far under the threshold of level 1 it begins to move."""
+    if over_loud > 0:
+        return 100
+    if over_soft > 0:
+        return int(50 + 50 * over_soft / (over_soft - over_loud))
+    return int(50 * max(0, 1 + over_soft / span))

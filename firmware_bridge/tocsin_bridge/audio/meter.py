@@ -1,26 +1,34 @@
-"""From samples to power in a few frequency bands, with DC and rumble removed."""
+"""From samples to frames: the power in each frequency band, 50 times a second, with no DC or rumble."""
 
 import math
-from collections import deque
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
-"""Each row is a frame and each column is a channel. Full scale is 1."""
+"""Each row is a moment and each column is a channel. Full scale is 1."""
+
+Powers = NDArray[np.float64]
+"""Mean squares. The last axis is the band, and the one before it, if there is one, is the frame."""
+
+Levels = NDArray[np.float32]
+"""Like Powers, in decibels, and with the whole sound as one more band."""
 
 BLOCK_S = 0.01
-"""Two blocks must fit in 25 ms, as a sound server may delay by one. Shorter blocks cost more wake-ups."""
+"""A microphone is read in blocks this long. A sound server may delay the sound by one."""
 
-MAX_BLOCKS = 10
-"""This many blocks can be measured in one call."""
+FRAME_RATE = 50
+"""One frame and one block of delay fit in the 40 ms that a verdict may take."""
+
+BANDS = 24
+BAND_EDGES_HZ = np.geomspace(60 + 300, 7600 + 300, BANDS + 1) - 300
+"""From 60 Hz to 7.6 kHz. The offset keeps the lowest bands as wide as a frame can resolve."""
 
 RUMBLE_HZ = 100
-BANDS_HZ = (0, 400, 1200, 3500)
-"""The bands' lower edges. A voice or a footstep stands out in its own band long before it does overall."""
-
-WINDOW_BLOCKS = 6
-"""Energy is summed over this many blocks, as a raindrop peaks like a clap but has far less energy."""
+LONGEST_PIECE_S = 0.1
+"""The rumble filter's numbers would overflow on a much longer piece."""
 
 SILENCE = 1e-12
 
@@ -33,9 +41,12 @@ def power_of(level_db: float) -> float:
     return math.pow(10, level_db / 10)
 
 
-def block_frames(rate: int) -> int:
-    """About BLOCK_S of sound, in a length that the FFT is quick at."""
-    return max(1, round(rate * BLOCK_S / 32)) * 32
+def frames_in(seconds: float) -> int:
+    return round(seconds * FRAME_RATE)
+
+
+def block_length(rate: int) -> int:
+    return round(rate * BLOCK_S)
 
 
 class RumbleFilter:
@@ -78,32 +89,62 @@ class RumbleFilter:
         return filtered
 
 
+class Frames(NamedTuple):
+    bands: Powers
+    totals: NDArray[np.float64]
+    """The mean square of each frame's own samples, at all frequencies."""
+
+
 class Meter:
-    """The power in each band over the last few blocks. The bands add up to the mean square of the sound."""
+    """Takes samples in pieces of any length, and gives the frames that they complete.
+
+    A frame's spectrum covers its own time and that of the frame before. The window rises slowly and falls
+    quickly, so that a sound counts almost as soon as it begins.
+    """
 
     def __init__(self, rate: int) -> None:
-        self.frames = block_frames(rate)
-        self.block_s = self.frames / rate
-        self._filter = RumbleFilter(rate, self.frames * MAX_BLOCKS)
-        self._window: deque[list[float]] = deque(maxlen=WINDOW_BLOCKS)
-        band = np.searchsorted(BANDS_HZ, np.fft.rfftfreq(self.frames, 1 / rate), side="right") - 1
-        weights = np.eye(len(BANDS_HZ))[band] * 2 / self.frames**2 / WINDOW_BLOCKS
-        weights[[0, -1]] /= 2  # every other bin also stands for its mirror image
-        self._weights = weights.repeat(2, axis=0)  # a row each for the real and imaginary parts
+        self._rate, self._step = rate, rate // FRAME_RATE
+        self._piece = round(rate * LONGEST_PIECE_S)
+        self._filter = RumbleFilter(rate, self._piece)
+        length, fall = 2 * self._step, self._step // 2
+        self._window = np.hstack(
+            [np.hanning(2 * (length - fall))[: length - fall], np.hanning(2 * fall)[fall:]]
+        )
+        # Each bin of the spectrum is shared among the bands that it overlaps.
+        bins = np.arange(length // 2 + 1)[:, None]
+        overlap = np.diff(np.clip(BAND_EDGES_HZ * length / rate - bins, -0.5, 0.5))
+        self._weights = overlap * 2 / length / np.square(self._window).sum()
+        self._waiting: list[Samples] = []
+        self._filtered: NDArray[np.float64] | None = None
+        self._samples = self._frames = 0
 
     def restart(self) -> None:
+        """Call this after a gap in the sound, or the jump between two samples would count as a click."""
         self._filter.restart()
-        self._window.clear()
 
-    def measure(self, blocks: list[Samples]) -> list[list[float]]:
-        """The powers as each block ends."""
-        channels = self._filter(np.concatenate(blocks).T.astype(np.float64, order="C"))
-        spectra = np.fft.rfft(channels.reshape(-1, self.frames))
-        parts = np.ascontiguousarray(spectra).view(np.float64)
-        bands = np.square(parts).dot(self._weights).reshape(len(channels), len(blocks), -1).tolist()
-        measured: list[list[float]] = []
-        for each_channel in zip(*bands, strict=True):
-            # Use the loudest channel, not the mean: an I2S microphone fills only one of two.
-            self._window.append(max(each_channel, key=sum))
-            measured.append(list(map(sum, zip(*self._window, strict=True))))
-        return measured
+    def measure(self, samples: Samples) -> Frames | None:
+        self._waiting.append(samples)
+        self._samples += len(samples)
+        first, self._frames = self._frames, self._samples * FRAME_RATE // self._rate
+        if first == self._frames:
+            return None
+        sound = self._filter_waiting()
+        ends = np.arange(first + 1, self._frames + 1) * self._rate // FRAME_RATE - self._samples
+        length = len(self._window)
+        windows = sliding_window_view(sound, length, axis=1)[:, ends - 1]
+        bands = np.square(abs(np.fft.rfft(windows * self._window))) @ self._weights
+        totals = np.square(windows[..., self._step :]).mean(axis=2)
+        # The loudest channel sets the level, not the mean: an I2S microphone fills only one of two.
+        loudest = totals.max(axis=0)
+        share = (loudest + SILENCE) / (totals.sum(axis=0) + SILENCE)
+        return Frames(bands.sum(axis=0) * share[:, None], loudest)
+
+    def _filter_waiting(self) -> NDArray[np.float64]:
+        """The new sound, filtered, after as much of the old as its first frame needs."""
+        new = np.concatenate(self._waiting).T.astype(np.float64, order="C")
+        self._waiting.clear()
+        kept = 3 * self._step + 1
+        old = np.zeros((len(new), kept)) if self._filtered is None else self._filtered[:, -kept:]
+        pieces = (self._filter(new[:, at : at + self._piece]) for at in range(0, new.shape[1], self._piece))
+        self._filtered = np.concatenate([old, *pieces], axis=1)
+        return self._filtered

@@ -8,15 +8,12 @@ import numpy as np
 
 from tocsin_bridge.audio.files import SoundFile
 from tocsin_bridge.audio.meter import Samples
-from tocsin_bridge.audio.sound import Sound
+from tocsin_bridge.audio.sound import DUCKED_GAIN, Sound
 from tocsin_bridge.port import DeviceError
 
 BLOCK_S = 0.02
 FADE_S = 0.005
 """A change of level that takes this long makes no click."""
-
-DUCKED_GAIN = 0.2
-"""The share of their volume that other sounds keep while an urgent one plays."""
 
 MAX_SAMPLE = 2.0
 """A damaged file can hold huge values. To keep those from clipping, the limiter would silence the siren."""
@@ -77,6 +74,14 @@ def _played(file: SoundFile, channels: int, *, loop: bool) -> Iterator[Samples]:
             yield chunk
         repeating = True
     yield last_two[1] * _ramp(1, 0, fade, fade + 1)
+
+
+def with_fades(file: SoundFile) -> Iterator[Samples]:
+    """The file in long chunks, beginning and ending as a speaker plays it."""
+    fade = round(file.rate * FADE_S)
+    for number, chunk in enumerate(file.chunks(file.rate)):
+        yield chunk if number else chunk * _ramp(0, 1, fade, len(chunk))
+    yield chunk[-1] * _ramp(1, 0, fade, fade + 1)
 
 
 class _Voice:

@@ -2,28 +2,49 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice, repeat
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from tocsin_bridge.audio.background import HOLD_S, LEARNING_S
 from tocsin_bridge.audio.files import SoundFile
-from tocsin_bridge.audio.listener import HOLD_S, Listener
+from tocsin_bridge.audio.listener import Listener, Moment
 from tocsin_bridge.audio.meter import decibels
+from tocsin_bridge.audio.reports import Reporter
+from tocsin_bridge.audio.tracks import load_track
 from tocsin_bridge.port import DeviceError, Port
+
+
+def listener_for(
+    file: SoundFile, soft: float | None, loud: float | None, soundtrack: Sequence[Path]
+) -> Listener:
+    return Listener(file.rate, soft=soft, loud=loud, soundtrack=[load_track(path) for path in soundtrack])
+
+
+def moments(file: SoundFile, listener: Listener) -> Iterator[Moment]:
+    for chunk in file.chunks(file.rate):
+        yield from listener.receive(chunk)
 
 
 class Recording:
     """Plays a file to the listener once, in real time. Decoding can block, so it has a thread."""
 
-    def __init__(self, port: Port, *, path: Path, soft: float | None, loud: float | None) -> None:
+    def __init__(
+        self,
+        port: Port,
+        *,
+        path: Path,
+        soft: float | None,
+        loud: float | None,
+        soundtrack: Sequence[Path] = (),
+    ) -> None:
         self._port = port
         self._path = path
-        self._soft = soft
-        self._loud = loud
+        self._listener_for = partial(listener_for, soft=soft, loud=loud, soundtrack=soundtrack)
         self._due = 0.0
         self._loop = asyncio.get_event_loop()
         self._closed = False
@@ -32,19 +53,11 @@ class Recording:
 
     def start(self) -> None:
         file = SoundFile(self._path)
-        listener = Listener(
-            file.rate,
-            soft=self._soft,
-            loud=self._loud,
-            level=partial(self._when_due, self._port.level),
-            meter=partial(self._when_due, self._port.meter),
-            cautious=False,  # most files are shorter than the cautious period
-        )
-        # Learn the room from the file's first seconds in advance, so that they can be measured too.
-        silence = repeat(np.zeros((listener.frames, file.channels), np.float32))
-        for block in islice(chain(file.blocks(listener.frames), silence), listener.learning_blocks):
-            listener.learn(block)
-        listener.restart()
+        listener = self._listener_for(file)
+        if listener.is_learning and not listener.soundtrack:
+            # Learn the room from the file's first seconds in advance, so that they can be measured too.
+            first = next(file.chunks(file.rate * LEARNING_S))
+            listener.learn_in_advance(np.pad(first, ((0, file.rate * LEARNING_S - len(first)), (0, 0))))
         self._port.level(0)
         self._thread = threading.Thread(target=self._play, args=(file, listener), name="wav", daemon=True)
         self._loop.call_soon(self._thread.start)
@@ -56,23 +69,27 @@ class Recording:
             self._thread.join()
 
     def _play(self, file: SoundFile, listener: Listener) -> None:
-        self._due = self._loop.time()
+        port, began = self._port, self._loop.time()
+        reports = (port.level, port.meter, port.loudness, port.note)
+        when_due = SimpleNamespace(**{report.__name__: partial(self._when_due, report) for report in reports})
+        reporter = Reporter(listener, when_due)
         try:
-            for block in file.blocks(listener.frames):
+            for moment in moments(file, listener):
                 if self._closed:
                     return
-                self._due += listener.frames / file.rate
-                listener.receive(block)
+                self._due = began + moment.seconds
+                reporter.add(moment)
         except DeviceError as error:
-            self._port.fault(str(error))
+            port.fault(str(error))
             return
-        listener.flush()
-        self._due += HOLD_S
-        self._when_due(self._port.level, 0)
-        self._when_due(self._port.meter, decibels(0))
+        self._due = began + file.seconds + HOLD_S
+        when_due.level(0)
+        when_due.meter(decibels(0))
+        when_due.loudness(0)
+        when_due.note(None)
 
-    def _when_due(self, report: Callable[[Any], None], value: float) -> None:
-        """The file is read ahead of the clock and only reports wait, which saves waking for each block."""
+    def _when_due(self, report: Callable[[Any], None], value: object) -> None:
+        """The file is read ahead of the clock and only reports wait, which saves waking for each frame."""
         self._wake.clear()
         if not self._closed:
             self._loop.call_soon_threadsafe(self._loop.call_at, self._due, self._wake.set)

@@ -1,6 +1,12 @@
-"""What the daemon tells a speaker's process about each sound."""
+"""What the daemon tells the processes of speakers and microphones about each sound."""
 
 from typing import NamedTuple
+
+METER_S = 0.1
+"""A microphone reports its meter this often."""
+
+DUCKED_GAIN = 0.2
+"""The share of their volume that other sounds keep while an urgent one plays."""
 
 
 class Sound(NamedTuple):

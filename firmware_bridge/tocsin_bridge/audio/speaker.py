@@ -11,11 +11,16 @@ class Speakers:
     """All the sounds of one board. Add every sound before any of them starts."""
 
     def __init__(self) -> None:
+        self.sounds: list[Sound] = []
+        """A sound's number is its place here."""
+        self.on_switch: list[Callable[[int, bool], None]] = []
+        """Each gets a sound's number as its speaker is told to play it or to stop."""
         self._waiting: dict[int, SoundOutput] = {}
 
     def add(self, sound: Sound, on_fault: Callable[[str | None], None] = lambda _: None) -> "SoundOutput":
         """`on_fault` gets the reason when the speaker or the file fails, and None when both are ready."""
-        number = len(self._waiting)
+        number = len(self.sounds)
+        self.sounds.append(sound)
         self._waiting[number] = SoundOutput(self, number, sound, on_fault)
         return self._waiting[number]
 
@@ -24,7 +29,7 @@ class Speakers:
         while self._waiting:
             # Named devices come first, so that the default joins one of them if it is the same card.
             offered = sorted(self._waiting.values(), key=lambda output: output.sound.device is None)
-            speaker = _Speaker(offered)
+            speaker = _Speaker(offered, self.on_switch)
             try:
                 speaker.start()
             except DeviceError as error:
@@ -75,11 +80,11 @@ class SoundOutput:
 class _Speaker(Supervisor):
     """The process for the device of the first output. It says which of the others are its own too."""
 
-    def __init__(self, offered: list[SoundOutput]) -> None:
+    def __init__(self, offered: list[SoundOutput], on_switch: list[Callable[[int, bool], None]]) -> None:
         sounds = [(output.number, output.sound) for output in offered]
         super().__init__("tocsin_bridge.audio.playback", {"sounds": sounds, "name": None}, noun="speaker")
         self._outputs = {output.number: output for output in offered}
-        self._ready = False
+        self._on_switch, self._ready = on_switch, False
 
     def start(self) -> None:
         super().start()
@@ -92,6 +97,8 @@ class _Speaker(Supervisor):
 
     def switch(self, output: SoundOutput) -> None:
         if self._ready:
+            for tell in self._on_switch:
+                tell(output.number, output.on)
             self._send(f"{'play' if output.on else 'stop'} {output.number}")
 
     def _on_health(self, fault: str | None) -> None:
@@ -99,6 +106,8 @@ class _Speaker(Supervisor):
         for output in self._outputs.values():
             if fault:
                 output.set_fault(fault)
+                for tell in self._on_switch:
+                    tell(output.number, False)
             elif output.on and output.sound.loop:  # A sound that plays only once is not played late.
                 self.switch(output)
 

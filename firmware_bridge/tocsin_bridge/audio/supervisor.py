@@ -5,7 +5,8 @@ It can also hang or abort when a device is pulled out. So each microphone and sp
 of its own: one can be killed and restarted while the others keep working.
 
 The process gets its settings as a JSON argument, and writes lines of a word and a value:
-`open`, `warming`, `ok`, `level 1`, `meter -41.5`, `fault REASON` and, as it ends, `fatal REASON`.
+`open`, `warming`, `ok`, `level 1`, `meter -41.5`, `loudness 60`, `note TEXT`, `fault REASON` and,
+as it ends, `fatal REASON`.
 """
 
 import contextlib

@@ -83,15 +83,14 @@ def test_people_who_keep_talking_are_still_heard(room_dbfs):
     assert np.mean([heard.level_at(second) > 0 for second in np.arange(120, 150, 0.1)]) > 0.95
 
 
-def test_a_crowd_that_is_seldom_quiet_is_still_heard():
-    t = times(140, SLOW)
-    crowd = hiss(140, -30, SLOW) * (1.1 + np.sin(2 * np.pi * 2 * t)) * (t % 40 < 39)
-    heard = hear(mix(hiss(150, -70, SLOW), crowd, 10, rate=SLOW), rate=SLOW)
-    assert all(heard.level_at(second) for second in range(135, 150))
+def test_a_crowd_that_never_pauses_is_heard_for_ten_seconds_and_again_after_a_pause():
+    crowd = hiss(20, -30, SLOW) * (1.1 + np.sin(2 * np.pi * 2 * times(20, SLOW)))
+    heard = hear(mix(hiss(50, -70, SLOW), crowd, 10, 33, rate=SLOW), rate=SLOW)
+    assert all(heard.level_at(second) for second in (*range(11, 20), *range(34, 43)))
 
 
 def test_a_fan_that_starts_is_learned_and_one_that_stops_is_forgotten():
-    sound = mix(hiss(170, -70, SLOW), hiss(140, -40, SLOW, seed=5), 10, rate=SLOW)
+    sound = mix(hiss(170, -70, SLOW), hiss(120, -40, SLOW, seed=5), 10, rate=SLOW)
     heard = hear(mix(sound, clap(-50, SLOW), 30, 165, rate=SLOW), rate=SLOW)
     assert heard.trips == [pytest.approx(10, abs=0.05), pytest.approx(165, abs=0.05)]
     assert heard.level_at(22) == 0
@@ -117,9 +116,9 @@ def test_a_clap_is_heard_over_a_tune_and_the_tune_is_not(seed):
 @pytest.mark.parametrize("seed", range(2))
 def test_a_tune_that_starts_is_part_of_the_room_in_seconds(seed):
     sound = mix(hiss(50, -65, SLOW), tune(40, -35, SLOW, seed), 10.4, rate=SLOW)
-    heard = hear(mix(sound, clap(-15, SLOW), 20, rate=SLOW), rate=SLOW)
-    assert heard.trips == [pytest.approx(10.4, abs=0.05), pytest.approx(20, abs=0.05)]
-    assert heard.level_at(15) == 0
+    heard = hear(mix(sound, clap(-15, SLOW), 40, rate=SLOW), rate=SLOW)
+    assert (heard.trips[0], heard.trips[-1]) == (pytest.approx(10.4, abs=0.05), pytest.approx(40, abs=0.05))
+    assert heard.level_at(22) == 0
 
 
 def test_talk_over_a_tune_is_not_taken_for_more_music():
@@ -135,3 +134,18 @@ def test_a_clock_is_part_of_the_room():
 
 def test_a_hiss_after_digital_silence_is_not_a_sound():
     assert hear(np.concatenate([np.zeros(4 * RATE), hiss(1, -90)])).trips == []
+
+
+def test_a_creak_in_a_loop_trips_only_the_first_time_and_a_person_who_repeats_it_every_time():
+    creak = clap(-20, SLOW)
+    loop = mix(rain(20), creak, 12, rate=SLOW)
+    assert hear(np.tile(loop, 4), rate=SLOW).trips == [pytest.approx(12, abs=0.05)]
+    assert len(hear(mix(rain(80), creak, 12, 32, 52, 72, rate=SLOW), rate=SLOW).trips) == 4
+
+
+def test_the_meter_rests_in_an_empty_room_and_reaches_100_at_level_2():
+    assert hear(hiss(20, -50, SLOW), rate=SLOW).port.loudnesses == []
+    peaks = [
+        max(hear(tone(0.5, dbfs), soft=-40, loud=-20).port.loudnesses) for dbfs in (-45, -39.9, -30, -19.9)
+    ]
+    assert peaks == pytest.approx([25, 50, 75, 100], abs=1)

@@ -1,10 +1,12 @@
 """From sound in a room to an alarm on the broker, through the real daemon."""
 
+import contextlib
+
 import pytest
 
 from support.devices.ports import RecordingPort
 from support.devices.sound_card import sound_cards
-from support.devices.sounds import clap, hiss, mix, tone, write
+from support.devices.sounds import clap, hiss, mix, silence, tone, tune, write
 from support.waiting import wait_for
 from tocsin.cli.sound_check import run_in_background
 from tocsin_bridge.audio.microphone import Microphone
@@ -82,6 +84,18 @@ def test_our_own_sound_is_played_and_never_trips_the_microphone(card, site, play
 
     card.play(write(site.folder / "clap.wav", clap(-10)))
     dashboard.event("alarm")
+
+
+@pytest.mark.parametrize("player", ["Tocsin", "other software"])
+def test_a_step_is_heard_under_a_soundtrack_and_shows_on_the_meter(card, site, play_live, player):
+    music = write(site.folder / "music.wav", tune(120, -20))
+    own = '[outputs.music]\nsound = "music.wav"\ndevice = "hall_speaker"\nwhen = ["armed", "alarm"]'
+    venue = VENUE + 'device = "hall_mic"\n' + (own if player == "Tocsin" else 'soundtrack = "music.wav"')
+    step = write(site.folder / "step.wav", mix(silence(8), clap(-24), 7))
+    with contextlib.nullcontext() if player == "Tocsin" else card.playing(music):
+        _, dashboard = play_live(venue)
+        wait_for(lambda: card.play(step) or dashboard.events("alarm"), "a step to be heard", timeout=60)
+        wait_for(lambda: max(map(int, dashboard.values("input/mic/meter"))) >= 50, "the meter")
 
 
 def test_a_missing_microphone_stops_the_start_and_lists_the_others(card, site, mosquitto):

@@ -182,8 +182,8 @@ def test_an_old_noise_makes_no_check(site, mosquitto):
         until_commands_count(dashboard)
         dashboard.until("input/mic/health", "ok")
         assert checked(dashboard) == set()
-        card.play(noise)
-        dashboard.event("check")
+        # A clap that comes while the old one may still be fading is taken for part of it.
+        wait_for(lambda: card.play(noise) or checked(dashboard), "a check")
 
 
 def test_a_quiet_spell_is_no_freeze(site, mosquitto):

@@ -4,14 +4,23 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from support.devices.ports import RecordingPort
 from support.devices.sounds import RATE
 from tocsin_bridge.audio.listener import Listener
+from tocsin_bridge.audio.reports import Reporter
+from tocsin_bridge.audio.tracks import load_track
 
 
 @dataclass
 class Heard:
+    port: RecordingPort = field(default_factory=RecordingPort)
     changes: list = field(default_factory=list)
-    meters: list = field(default_factory=list)
+    known: list = field(default_factory=list)
+    """The times at which it knew its place in the soundtrack."""
+
+    @property
+    def meters(self):
+        return self.port.meters
 
     @property
     def levels(self):
@@ -28,16 +37,28 @@ class Heard:
         return next((level for time, level in reversed(self.changes) if time <= second), 0)
 
 
-def hear(sound, *, rate=RATE, soft=None, loud=None):
-    """As a live microphone would: with no `soft`, the first seconds are only learned from."""
-    heard, now = Heard(), 0.0
+def hear(sound, *, rate=RATE, soft=None, loud=None, soundtrack=(), own=(), switches=(), piece=None):
+    """As a live microphone would. A switch is a time, the number of an `own` sound, and on or off."""
     listener = Listener(
-        rate, soft=soft, loud=loud, level=lambda n: heard.changes.append((now, n)), meter=heard.meters.append
+        rate,
+        soft=soft,
+        loud=loud,
+        soundtrack=[load_track(path) for path in soundtrack],
+        own_sounds={number: (each, load_track(each.path)) for number, each in enumerate(own)},
     )
-    count = len(sound) // listener.frames
-    blocks = sound[: count * listener.frames].astype(np.float32).reshape(count, listener.frames, -1)
-    for index, block in enumerate(blocks):
-        now = (index + 1) * listener.frames / rate
-        (listener.learn if index < listener.learning_blocks else listener.receive)(block)
-    listener.flush()
+    heard, level = Heard(), 0
+    reporter = Reporter(listener, heard.port)
+    samples = sound.astype(np.float32).reshape(len(sound), -1)
+    switching = {round(second * rate): switch for second, *switch in switches}
+    cuts = sorted({*range(0, len(samples), piece or rate), *switching})
+    for first, end in zip(cuts, [*cuts[1:], None], strict=True):
+        if first in switching:
+            listener.switch(*switching[first])
+        for moment in listener.receive(samples[first:end]):
+            reporter.add(moment)
+            if moment.level != level:
+                level = moment.level
+                heard.changes.append((moment.seconds, level))
+            if listener.knows_soundtrack:
+                heard.known.append(moment.seconds)
     return heard

@@ -85,8 +85,17 @@ class SoundCard:
 
     def play(self, path):
         """Play a file in the room, and return when it has ended."""
+        with self.playing(path) as player:
+            assert player.wait() == 0
+
+    @contextlib.contextmanager
+    def playing(self, path):
         command = [program("paplay"), f"--server=unix:{self._socket}", "--latency-msec=200", path]
-        subprocess.run(command, check=True, env={"HOME": str(self._folder)})
+        with subprocess.Popen(command, env={"HOME": str(self._folder)}) as player:
+            try:
+                yield player
+            finally:
+                player.kill()
 
     def tap(self):
         """A process whose output is the room's sound as it happens: 48 kHz mono, 32-bit floats."""

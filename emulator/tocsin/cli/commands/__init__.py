@@ -22,6 +22,7 @@ GROUPS = {
     },
     "Hardware": {
         "calibrate": "Find a microphone's thresholds from an empty room, sneaking and walking.",
+        "listen": "Show what a microphone would make of a recording of its room.",
         "doctor": "Check this machine's pins, ports, sound, broker and disk for a venue.",
         "node": 'Run one more board: the inputs and outputs marked node = "NAME".',
     },

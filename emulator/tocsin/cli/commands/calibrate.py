@@ -1,11 +1,11 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
 from tocsin.cli import common
-from tocsin.cli.sound_check import SoundCheck, run_in_background
-from tocsin.venue import Venue
+from tocsin.cli.sound_check import SoundCheck, choose_microphone, run_in_background
 from tocsin.venue.editing import edit_venue
 from tocsin.venue.inputs.microphone import Microphone
 from tocsin_bridge.audio.calibration import LEAST_GAP_DB, Take, threshold
@@ -45,17 +45,17 @@ def calibrate(
 ) -> None:
     if take_ms not in TAKE_MS:
         raise click.BadParameter("should be from 1s to 10min", param_hint="--for")
-    name, table = _choose_microphone(common.venue_from(venue_file), name)
+    name, table = choose_microphone(common.venue_from(venue_file), name)
     try:
         takes = (
-            [Take.from_file(path) for path in recordings]
+            [Take.from_file(path, table.soundtrack) for path in recordings]
             if recordings
             else _record_takes(name, table, take_ms)
         )
     except DeviceError as error:
         raise (common.BadInput if recordings else click.ClickException)(str(error)) from None
 
-    soft, loud = _propose(takes)
+    soft, loud = _propose(takes, table)
     click.secho(f"\n[inputs.{name}]\nsoft = {soft:g}\nloud = {loud:g}\n", bold=True)
     if not (yes or _confirm(f"Write these into {venue_file}?")):
         click.echo("Nothing was written. --yes writes without asking.", err=True)
@@ -64,32 +64,20 @@ def calibrate(
     click.secho(f"Written to {venue_file}. They apply when Tocsin next starts.", fg="green")
 
 
-def _choose_microphone(venue: Venue, name: str | None) -> tuple[str, Microphone]:
-    microphones = venue.tables("inputs", Microphone)
-    if not microphones:
-        raise common.BadInput('This venue has no input with type = "microphone".')
-    if name is None and len(microphones) == 1:
-        (name,) = microphones
-    if name is None or name not in microphones:
-        problem = "Say which microphone" if name is None else f"{name} is not a microphone. Name one"
-        raise common.BadInput(f"{problem}: {', '.join(microphones)}.")
-    return name, microphones[name]
-
-
 def _record_takes(name: str, table: Microphone, take_ms: int) -> list[Take]:
     if table.wav:
         raise common.BadInput(f"{name} plays {table.wav.name}, so there is nothing live. Use --recordings.")
     check = SoundCheck()
-    # Only the meter is needed. With thresholds that no sound reaches, the driver does not stop to learn the
-    # room.
-    with run_in_background(lambda: MicrophoneDriver(check, device=table.device, soft=0, loud=0)):
+    # Only the meter is needed. With thresholds, the driver does not stop to learn the room.
+    build = partial(MicrophoneDriver, check, device=table.device, soft=0, loud=0, soundtrack=table.soundtrack)
+    with run_in_background(build):
         return [
             check.take(f"{number}/{len(TAKES)} {take.capitalize()}", advice, take_ms / 1000)
             for number, (take, advice) in enumerate(TAKES.items(), 1)
         ]
 
 
-def _propose(takes: list[Take]) -> tuple[float, float]:
+def _propose(takes: list[Take], table: Microphone) -> tuple[float, float]:
     """Print the takes, and return the soft and loud thresholds. Raises if the takes are too alike."""
     click.secho(f"{'dBFS':12}{'usual peak':>12}{'loudest':>10}", bold=True)
     for label, take in zip(TAKES, takes, strict=True):
@@ -109,6 +97,8 @@ def _propose(takes: list[Take]) -> tuple[float, float]:
             "Sneaking cannot be told from the empty room. Move the microphone nearer the players' path, "
             "turn the soundtrack down, or lay a noisier floor."
         )
+        if not table.soundtrack:
+            lines.append("If other software plays music here, list its files as the input's `soundtrack`.")
     if loud is None:
         lines.append(
             "Walking cannot be told from sneaking. Sneak again with no stumble, and turn off the "

@@ -131,10 +131,7 @@ def _draw(
     else:
         draw = partial(draw_chart, venue, party, suspicious=suspicious)
         notes = [f"No input has a position, so {file} shows the odds against distance."]
-    try:
-        file.write_bytes(render(draw, file.suffix.lower()[1:]))
-    except OSError as error:
-        raise common.BadInput(f"{file} cannot be written: {error.strerror}") from None
+    common.write_file(file, render(draw, file.suffix.lower()[1:]))
     return notes
 
 

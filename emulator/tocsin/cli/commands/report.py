@@ -61,8 +61,5 @@ def report(
     if out is None:
         click.echo(text.encode(), nl=False)
         return
-    try:
-        out.write_bytes(text.encode())
-    except OSError as error:
-        raise common.BadInput(f"{out} cannot be written: {error.strerror}.") from None
+    common.write_file(out, text.encode())
     click.echo(f"Written to {out}.", err=True)

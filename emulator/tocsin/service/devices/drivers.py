@@ -68,13 +68,22 @@ class DriverFactory:
             case Microphone(wav=Path() as file):
                 from tocsin_bridge.audio.recording import Recording  # It loads numpy.
 
-                return Recording(port, path=file, soft=table.soft, loud=table.loud)
+                return Recording(
+                    port, path=file, soft=table.soft, loud=table.loud, soundtrack=table.soundtrack
+                )
             case Pulses(port=None):
                 return self._pulses(table, port)
             case _ if self._mock:  # The drivers below need real hardware.
                 return None
             case Microphone():
-                return microphone.Microphone(port, device=table.device, soft=table.soft, loud=table.loud)
+                return microphone.Microphone(
+                    port,
+                    device=table.device,
+                    soft=table.soft,
+                    loud=table.loud,
+                    soundtrack=table.soundtrack,
+                    speakers=self._speakers,
+                )
             case Pulses():
                 return self._pulses(table, port)
             case Analog():
