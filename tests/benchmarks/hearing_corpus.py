@@ -53,8 +53,8 @@ TUNING = Corpus(
 
 HELD_OUT = Corpus(
     music=[
-        *_in("games/singularity/music", "Aberrations, Awakening, Enemy Unknown, Nebula, Media Threat"),
-        *_in(f"{_FLARE}/music", "battle_theme, cave_theme, dungeon_theme, magical_theme, unrest_theme"),
+        *_in("games/singularity/music", "By-Product, Coherence, Deprecation, Inevitable, Through Space"),
+        *_in(f"{_FLARE}/music", "boss_theme, cave_theme, dungeon_theme, magical_theme, unrest_theme"),
         *_in("hyperrogue/music", "hr3-graveyard, hr3-hell, hr3-rlyeh, hr3-laboratory, hr-domina-mountain"),
         *_in("games/openclonk/Music.ocg", "Cavern, LucidDream, Motorway, UrbanBolero"),
         *_in("games/dink/dink/Sound", "1, 106, denube"),

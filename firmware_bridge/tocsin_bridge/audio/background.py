@@ -27,22 +27,23 @@ LEARNING_S = 3
 HOLD_S = 0.4
 """A level is held this long, so that a sentence or a slammed door is one sound."""
 
-STRONGEST, WHOLE, JUMP = 0.5, 0.225, 0.275
+STRONGEST, WHOLE, JUMP = 0.7, 0.18, 0.12
 STRONGEST_BANDS = 3
 JUST_BEFORE = 5
 """A jump is measured from the peak of this many frames, which ended as many frames ago."""
-LARGEST_JUMP_DB = 9
-USUAL_JUMP_SHARE = 0.6
+LARGEST_JUMP_DB = 12
+USUAL_JUMP_SHARE = 0.7
 JUMP_MEMORY_S = 30
 
-MARGIN_DB = 1.7
-EARLY_MARGIN_DB = 10
+MARGIN_DB = 1.85
+EARLY_MARGIN_DB = 23
 """Little has been heard at first. So this is added, divided by the square root of the seconds so far."""
-NEAR_DB = 1.3
-NEAR_SHARE = 0.2
-"""A sound within NEAR_DB of standing out may have been a person, so it raises the ceilings only in part."""
+TRUSTED_S = 6
+"""The first seconds are taken to be the room's own."""
+CLEAR_DB, CLEAR_TRUST = 6, 0.4
+"""A later second is trusted in part if it was this far from standing out, and otherwise not at all."""
 
-EVEN_DB, EVEN_S = 9, 2
+EVEN_DB, EVEN_S = 7, 2
 """A sound is learned if it stays within EVEN_DB of its peak for EVEN_S,"""
 UNBROKEN_S = 10
 """or if it stays over the ceiling for this long,"""
@@ -60,6 +61,7 @@ class Background:
         ) = 0
         self._second: list[Levels] = []
         self._most_excess = self._largest_jump = -math.inf
+        self._had_repeat = False
         """In the present second."""
         self._sound = self._ceilings.levels.copy()
         """The peaks of the latest sound that stood out."""
@@ -74,32 +76,34 @@ class Background:
         return float(self._ceilings.levels[BANDS])
 
     def assume(self, powers: Powers) -> None:
-        """Begin as if the usual second of these frames had been heard for a minute."""
+        """Begin as if the usual second of these frames had been heard for a long time."""
         seconds = np.array_split(levels_of(powers), round(len(powers) / FRAME_RATE))
         usual = np.median([second.max(axis=0) for second in seconds], axis=0).astype(np.float32)
-        self._ceilings.add(usual)
+        self._ceilings.add(usual, 1)
         self._wholes.extend([float(usual[BANDS])] * 2 * JUST_BEFORE)
-        self._seconds = 60
+        self._seconds = 600
 
-    def judge(self, powers: Powers, allowed: NDArray[np.bool_] | bool = True) -> list[float]:
+    def judge(self, powers: Powers, allowed: NDArray[np.bool_], heard: Levels) -> list[float]:
         """By how many decibels each frame stands out. They must not cross the end of a whole second.
 
-        A frame that is not `allowed` to stand out is known to be nobody's, and is only learned.
+        A frame that is not `allowed` to stand out is known to be nobody's, and is only learned. `heard` is
+        the same frames with any known sounds still in them, by which a repeat is recognised.
         """
         levels = levels_of(powers)
-        over = levels - self._ceilings.widened
+        over = levels - self._ceilings.levels
         strongest = np.sort(over[:, :BANDS])[:, -STRONGEST_BANDS:].sum(axis=1) / STRONGEST_BANDS
         margin = MARGIN_DB + EARLY_MARGIN_DB / math.sqrt(self._seconds) if self.is_learned else math.inf
         steady_parts = np.where(allowed, STRONGEST * strongest + WHOLE * over[:, BANDS] - margin, -math.inf)
-        excesses = [self._judge(*frame) for frame in zip(powers, levels, steady_parts.tolist(), strict=True)]
+        excesses = [self._judge(*frame) for frame in zip(heard, levels, steady_parts.tolist(), strict=True)]
         self._most_excess = max(self._most_excess, *excesses)
         self._second.append(levels)
         if self._frames % FRAME_RATE == 0:
             self._learn(np.concatenate(self._second))
-            self._second, self._most_excess, self._largest_jump = [], -math.inf, -math.inf
+            self._second, self._had_repeat = [], False
+            self._most_excess = self._largest_jump = -math.inf
         return excesses
 
-    def _judge(self, powers: Powers, levels: Levels, steady_part: float) -> float:
+    def _judge(self, heard: Levels, levels: Levels, steady_part: float) -> float:
         whole = float(levels[BANDS])
         before = max(list(self._wholes)[:JUST_BEFORE]) if len(self._wholes) > JUST_BEFORE else whole
         jump = min(whole - before, LARGEST_JUMP_DB)
@@ -107,15 +111,15 @@ class Background:
         excess = steady_part + JUMP * (jump - USUAL_JUMP_SHARE * self._usual_jump)
         if excess > 0 and self._frames >= self._held_until:
             self._sound = levels.copy()
-            if self._repeats.is_repeat(self._sound):
-                excess = -NEAR_DB
+            if self._repeats.is_repeat(heard):
+                excess, self._had_repeat = -math.inf, True
         if excess > 0:
             self._held_until = self._frames + frames_in(HOLD_S)
         is_held = self._frames < self._held_until
         if is_held:
             np.maximum(self._sound, levels, out=self._sound)
         self._wholes.append(min(whole, before) if is_held else whole)
-        self._repeats.add(None if is_held else powers)
+        self._repeats.add(heard, is_held)
         self._frames += 1
         return excess
 
@@ -129,9 +133,12 @@ class Background:
         )
         self._seconds += 1
         if not stood_out:
-            self._ceilings.add(peaks, NEAR_SHARE if self._most_excess > -NEAR_DB else 1)
+            trust = CLEAR_TRUST if self._most_excess < -CLEAR_DB else 0
+            is_nobody = self._had_repeat or self._most_excess == -math.inf or self._seconds <= TRUSTED_S
+            self._ceilings.add(peaks, 1 if is_nobody else trust)
         elif self._even_s >= EVEN_S or self._unbroken_s >= UNBROKEN_S or self._ticking_s >= TICKING_S:
             self._ceilings.add_lasting(np.maximum(peaks, self._sound))
         else:
+            self._ceilings.skip()
             return
         self._usual_jump += (self._largest_jump - self._usual_jump) / min(self._seconds, JUMP_MEMORY_S)

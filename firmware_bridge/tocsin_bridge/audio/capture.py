@@ -87,7 +87,9 @@ def capture(
 
 class _Microphone:
     def __init__(self, read: Callable[[], tuple[Any, bool]], playing: list[str]) -> None:
-        self._read = read
+        from tocsin_bridge.audio.gathering import Gatherer
+
+        self._read, self._gatherer = read, Gatherer()
         self.commands: SimpleQueue[str] = SimpleQueue()
         self._latest = {command.split()[1]: command for command in playing}
         """The last command for each sound, which a new listener needs too."""
@@ -127,13 +129,18 @@ class _Microphone:
                 return
 
     def _hear(self, listener: "Listener", on_moment: Callable[["Moment"], None]) -> None:
-        block, overflowed = self._read()
-        if overflowed:
-            listener.restart()
-        while not self.commands.empty():
-            self._switch(listener, self.commands.get())
-        for moment in listener.receive(block):
+        """A command also ends the gathering, since its time is counted back from the latest frame."""
+        is_due = False
+        while not is_due:
+            block, overflowed = self._read()
+            if overflowed:
+                listener.restart()
+            is_due = self._gatherer.add(block) or not self.commands.empty()
+        commands = [self.commands.get() for _ in range(self.commands.qsize())]
+        for moment in listener.receive(self._gatherer.take()):
             on_moment(moment)
+        for command in commands:
+            self._switch(listener, command)
 
     def _switch(self, listener: "Listener", command: str) -> None:
         word, number, sent = command.split()

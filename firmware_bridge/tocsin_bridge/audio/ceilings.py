@@ -1,4 +1,8 @@
-"""How loud a room's own sound gets in each band, and when that is forgotten."""
+"""How loud a room's own sound gets in each band, and when that is forgotten.
+
+A single peak may have been a person who was missed. If it were kept, the next person would be missed too. So
+it counts only for a few seconds, unless the room was as loud a few seconds before.
+"""
 
 from collections import deque
 
@@ -6,12 +10,17 @@ import numpy as np
 
 from tocsin_bridge.audio.meter import BANDS, Levels, Powers, power_of
 
-MEMORY_S = 350
-"""Ceilings sink this slowly towards lower peaks, since a soundtrack's loud passages come again."""
+MEMORY_S = 1000
+"""Lasting ceilings sink this slowly towards lower peaks, since a soundtrack's loud passages come again."""
 LARGEST_GAP_DB = 12
 """They sink no faster in a silence."""
+PASSING_FALL_DB = 1
+"""A single peak is forgotten by this much each second."""
+EARLIER = slice(-6, -3)
+CONFIRMED_DB = 2.4
+"""A peak lasts as far as it is this much under one of the EARLIER seconds."""
 
-SLOPE_DB = 6
+SLOPE_DB = 9
 """For each band of distance."""
 _APART = abs(np.arange(BANDS) - np.arange(BANDS)[:, None]).astype(np.float32)
 
@@ -38,32 +47,45 @@ def levels_of(powers: Powers) -> Levels:
 
 class Ceilings:
     def __init__(self) -> None:
-        self.levels = self._before_siren = levels_of(np.zeros(BANDS))
-        self.widened = self.levels
-        """A tune moves, so a band's ceiling also raises those of the bands beside it."""
+        self._lasting = self._passing = self._before_siren = self.levels = levels_of(np.zeros(BANDS))
         self._recent: deque[Levels] = deque(maxlen=STOPPED_S)
         self._siren_s = self._fading_s = 0
 
-    def add(self, peaks: Levels, share: float = 1) -> None:
-        """Learn one second's peaks. A ceiling rises by `share` of the way to a higher one."""
-        change = np.maximum(peaks - self.levels, -LARGEST_GAP_DB)
-        self.levels = self.levels + change * np.where(change > 0, share, 1 / MEMORY_S).astype(np.float32)
+    def add(self, peaks: Levels, trust: float) -> None:
+        """Learn one second's peaks. `trust`, from 0 to 1, is how surely they are the room's own."""
         self._recent.append(peaks)
+        lasting = self._lasting - (self._lasting - peaks).clip(0, LARGEST_GAP_DB) / MEMORY_S
+        if earlier := list(self._recent)[EARLIER]:
+            lasting = np.maximum(lasting, np.minimum(peaks, np.max(earlier, axis=0) - CONFIRMED_DB))
+        self._lasting = lasting + trust * (peaks - lasting).clip(min=0)
+        self._passing = np.maximum(self._passing - PASSING_FALL_DB, peaks)
+
         wholes = [each[BANDS] for each in self._recent]
         if self._siren_s:
             self._follow_siren(peaks[BANDS])
-        elif max(wholes) < min(*wholes, self.levels[BANDS] - 2 * STEADY_DB) + STEADY_DB:
-            self.levels = np.max(self._recent, axis=0)
-        self.widened = np.append((self.levels[:BANDS] - SLOPE_DB * _APART).max(axis=1), self.levels[BANDS])
+        elif max(wholes) < min(*wholes, self._lasting[BANDS] - 2 * STEADY_DB) + STEADY_DB:
+            self._lasting = np.max(self._recent, axis=0)
+        self._widen()
+
+    def skip(self) -> None:
+        """A second has passed from which nothing can be learned."""
+        self._passing = self._passing - PASSING_FALL_DB
+        self._widen()
 
     def add_lasting(self, peaks: Levels) -> None:
         """Learn a sound that stood out at first."""
-        if not self._siren_s and peaks[BANDS] > self.levels[BANDS] + SIREN_DB:
-            self._before_siren, self._siren_s = self.levels, SIREN_S
-        self.add(peaks)
+        if not self._siren_s and peaks[BANDS] > self._lasting[BANDS] + SIREN_DB:
+            self._before_siren, self._siren_s = self._lasting, SIREN_S
+        self.add(peaks, 1)
+
+    def _widen(self) -> None:
+        """A tune moves, so a band's ceiling also raises those of the bands beside it."""
+        levels = np.maximum(self._lasting, self._passing)
+        self.levels = np.append((levels[:BANDS] - SLOPE_DB * _APART).max(axis=1), levels[BANDS])
 
     def _follow_siren(self, peak: float) -> None:
-        self._fading_s = self._fading_s + 1 if peak < self.levels[BANDS] - SIREN_DB / 2 else 0
+        self._fading_s = self._fading_s + 1 if peak < self._lasting[BANDS] - SIREN_DB / 2 else 0
         self._siren_s = 0 if self._fading_s > FADING_S else self._siren_s - 1
         if self._siren_s and peak < self._before_siren[BANDS] + STEADY_DB:
-            self.levels, self._siren_s = self._before_siren, 0
+            self._lasting = self._passing = self._before_siren
+            self._siren_s = 0

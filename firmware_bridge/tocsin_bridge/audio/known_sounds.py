@@ -40,9 +40,10 @@ STOPPED, SLOW_TURN = power_of(-20), power_of(-0.5)
 """A source that is suddenly so much softer has more likely stopped, so it is turned down only slowly."""
 LARGEST_TURN = power_of(12)
 """The most that the volume may be turned up at once."""
-MISSING_DB, MISSING_SHARE = 9, 0.25
+MISSING, MISSING_SHARE = power_of(-8), 0.25
 """People only add sound. If this share of what was predicted is this much too soft, the place is in doubt."""
-DOUBT = frames_in(1.5)
+DOUBT, TRIAL = frames_in(2), frames_in(0.8)
+"""It is so for DOUBT. A doubted or new place is trusted once it has explained all sound for TRIAL."""
 
 OVER_LOUDEST = power_of(5)
 """A sound whose place is not known is taken to be this much louder than anything that was heard."""
@@ -77,8 +78,9 @@ class KnownSounds:
         self._past = np.full((COMPARED + SMOOTHING, BANDS), QUIETEST)
         self._was_over = np.zeros(len(self._past), bool)
         self._since_step: list[tuple[Powers, Powers, Powers, NDArray[np.bool_]]] = []
-        self._now, self._doubted_at = 0, -DOUBT
-        self._own = self._all = self._allowances = np.zeros((STEP, BANDS))
+        self._now = self._doubted_until = 0
+        self._own = self._all = self._allowances = self._least = np.zeros((STEP, BANDS))
+        """For the present step. `_least` is the soundtrack alone, with no caution."""
 
     @property
     def is_playing(self) -> bool:
@@ -87,8 +89,7 @@ class KnownSounds:
 
     @property
     def hears_through_soundtrack(self) -> bool:
-        is_settled = self._now - self._doubted_at >= DOUBT
-        return self.soundtrack is not None and self.soundtrack.is_in_step and is_settled
+        return self.soundtrack is not None and self.soundtrack.is_in_step and self._now >= self._doubted_until
 
     def switch(self, number: int, on: bool, frames_ago: int) -> None:
         for speaker in self._speakers:
@@ -131,9 +132,8 @@ class KnownSounds:
         self._since_step.clear()
         self._past = np.concatenate([self._past[STEP:], powers])
         self._was_over = np.concatenate([self._was_over[STEP:], over])
-        audible = errors[self._all > AUDIBLE * self._noise]
-        if np.count_nonzero(audible < -MISSING_DB) > MISSING_SHARE * max(len(audible), 4 * STEP):
-            self._doubted_at = self._now
+        if self.soundtrack:
+            self._check_place(self.soundtrack, powers, over)
         sources = [source for source in self._echoes if source.is_playing]
         if sources and all(source.is_in_step for source in sources):
             self._misfit.learn(errors, over)
@@ -145,6 +145,14 @@ class KnownSounds:
         if self._now >= LAG + 2 * STEP:
             self._learn(parts)
 
+    def _check_place(self, soundtrack: Soundtrack, powers: Powers, over: NDArray[np.bool_]) -> None:
+        audible = self._least > AUDIBLE * self._noise
+        missing = np.count_nonzero(audible & (powers < self._least * MISSING))
+        if not soundtrack.is_in_step or (self._now <= self._doubted_until and over.any()):
+            self._doubted_until = max(self._doubted_until, self._now + TRIAL)
+        elif missing > MISSING_SHARE * max(int(audible.sum()), 4 * STEP):
+            self._doubted_until = self._now + DOUBT
+
     def _predict(self, first: int) -> dict[Source, Powers]:
         """Predict the step that begins at `first`. Returns the parts of the step that ended LAG before it."""
         parts = {
@@ -155,15 +163,17 @@ class KnownSounds:
         own = every = np.zeros((2 * STEP, BANDS))
         for source, part in parts.items():
             whole = part[:, -2 * STEP - 1 :].sum(axis=0)
-            coming = np.maximum(whole[:-1], whole[1:])  # a sharp sound may come a frame early
-            if source is not self.soundtrack:  # A cue may be too short to learn from.
-                coming *= self._echoes[source].caution
+            # A sharp sound may come a frame early.
+            coming = np.maximum(whole[:-1], whole[1:]) * self._echoes[source].caution
+            if source is self.soundtrack:
+                self._least = np.minimum(whole[-STEP - 1 : -1], whole[-STEP - 2 : -2])
+            else:
                 own = own + coming
             every = every + coming
         self._all, self._own = every[STEP:], own[STEP:]
         if parts:
             with_noise = np.maximum(every + self._noise, self._quietest)
-            self._allowances = allowances(with_noise[:STEP], with_noise[STEP:])
+            self._allowances = allowances(with_noise, STEP)
         return {source: part[:, :STEP] for source, part in parts.items()}
 
     def _learn(self, parts: dict[Source, Powers]) -> None:
@@ -190,6 +200,8 @@ class KnownSounds:
                 if turn < STOPPED and echo.is_known:
                     echo.learn(part * 0, ratios, SLOW_TURN)
                     continue
+                if self._was_over[then].any():  # it is more likely a person than the knob
+                    turn = min(turn, 1 / SLOW_TURN)
                 in_doubt = source is self.soundtrack and not self.hears_through_soundtrack
                 echo.learn(part * shares * (PEOPLE_WEIGHT if in_doubt else 1), ratios / turn, turn)
             elif source is not self.soundtrack:

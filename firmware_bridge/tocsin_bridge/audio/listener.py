@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tocsin_bridge.audio.background import HOLD_S, NEAR_DB, Background
+from tocsin_bridge.audio.background import HOLD_S, Background
+from tocsin_bridge.audio.ceilings import levels_of
 from tocsin_bridge.audio.finder import STEP
 from tocsin_bridge.audio.known_sounds import KnownSounds, Left
 from tocsin_bridge.audio.matching import SMOOTHING, smoothed
@@ -26,8 +27,8 @@ LOUD_OVER_SOFT_DB = 15
 LOUD_OVER_ROOM_DB = 22
 """Where loud begins when the venue does not say."""
 
-METER_RANGE_DB = 10
-"""The players' meter begins to move this far under `soft`."""
+METER_RANGE_DB, NEAR_DB = 10, 1.5
+"""The players' meter begins to move this far under `soft`, or this far from standing out."""
 
 MASKED_DB = 30
 """A frame in which only known sounds can be heard reads this much quieter than it is."""
@@ -138,9 +139,15 @@ class Listener:
         knows, is_expected = self.knows_soundtrack, self.soundtrack is not None and self.soundtrack.is_playing
         whole = Left(powers, np.ones(len(powers), bool))
         without_own, without_any = self._known.remove(raw, powers) if self._known else (whole, whole)
-        over = self._room.judge(*without_own) if self.needs_learning else [0.0] * len(powers)
+        heard = levels_of(powers)
+        allowed = without_any.is_over if knows else without_own.is_over
+        over = (
+            self._room.judge(without_own.bands, allowed, heard)
+            if self.needs_learning
+            else [0.0] * len(powers)
+        )
         if is_expected:
-            over_rest = self._rest.judge(*without_any)
+            over_rest = self._rest.judge(*without_any, heard)
             if self._rest.is_learned:
                 return (over_rest if knows else list(map(min, over, over_rest))), without_any
         return over, without_own

@@ -28,11 +28,15 @@ def smoothed(powers: Powers, frames: int = SMOOTHING) -> Powers:
     return sum((powers[first : first + count] for first in range(1, frames)), powers[:count]) / frames
 
 
+def limited(differences: NDArray[np.floating]) -> Changes:
+    result: Changes = differences.clip(-LARGEST_CHANGE_DB, LARGEST_CHANGE_DB).astype(np.float32, copy=False)
+    return result
+
+
 def changes(powers: Powers, apart: int = SMOOTHING) -> Changes:
     """How each band differs from `apart` frames before. The result is shorter by `apart`."""
     levels = 10 * np.log10(powers + SILENCE, dtype=np.float32)
-    result: Changes = np.clip(levels[apart:] - levels[:-apart], -LARGEST_CHANGE_DB, LARGEST_CHANGE_DB)
-    return result
+    return limited(levels[apart:] - levels[:-apart])
 
 
 def without_beat(whole: Changes) -> Changes:

@@ -1,7 +1,7 @@
 """Judging whether a frame is over what was predicted, by more than the prediction is usually wrong.
 
 A room makes some notes louder than others. So the prediction errs most in a band that holds one note, and
-most of all as the note begins. An allowance is made for both. What remains of each band's error is counted
+most of all as the note changes. An allowance is made for both. What remains of each band's error is counted
 in its own usual size, its spread.
 """
 
@@ -10,24 +10,26 @@ from numpy.typing import NDArray
 
 from tocsin_bridge.audio.meter import BANDS, FRAME_RATE, Powers
 
-LEAST_SPREAD_DB = 1.9
-FIRST_SPREAD_DB = 3.5
+LEAST_SPREAD_DB = 2.5
+FIRST_SPREAD_DB = 3.7
 LARGEST_ERROR_DB = 8
 """A larger one may be a person, and must not make the spread grow faster."""
 MEMORY = 20 * FRAME_RATE
-CARRIED = 0.3
+CARRIED = 0.5
 """A note that is too loud stays so. This share of a band's latest error is expected to go on."""
 
-UPWARDS = 1.25
+UPWARDS = 2.3
 """About half of the errors are upwards."""
 
-NOTE_SHARE, LARGEST_NOTE_DB = 0.3, 15
-RISE_SHARE, LARGEST_RISE_DB = 0.135, 10
-"""The allowance is these shares of how far a band differs from its neighbours, and has just risen."""
+OVER_LOWEST, OVER_MEAN, CHANGING = 0.39, 0.16, 0.25
+"""The allowance is these shares of how far a band is over the lowest and the mean of its neighbours, and of
+how far it differs from its own recent level."""
+LOW_BANDS_DB = 1.6 * np.exp(-np.arange(BANDS) / 4)
+"""The lowest bands always stand over the ones below them, which are filtered, so they get this much less."""
 
-UNUSUAL = 1.67
-MOST_FROM_A_BAND = 2.4
-ENOUGH = 1.35
+UNUSUAL = 0.74
+MOST_FROM_A_BAND = 3.3
+ENOUGH = 3.3
 """A frame is over if its bands' errors, in spreads beyond UNUSUAL, add up to this."""
 
 PEOPLE_WEIGHT = 0.15
@@ -38,15 +40,18 @@ def weights(over: NDArray[np.bool_]) -> NDArray[np.float64]:
     return np.where(over, PEOPLE_WEIGHT, 1)
 
 
-def allowances(earlier: Powers, predicted: Powers) -> Powers:
-    """In decibels. `earlier` is the prediction for as many frames, a fifth of a second before."""
-    levels = 10 * np.log10(predicted)
-    wide = np.hstack([levels[:, :1]] * 2 + [levels] + [levels[:, -1:]] * 2)
-    beside = [wide[:, first : first + BANDS] for first in range(5)]
-    note = np.maximum(levels - np.minimum.reduce(beside), np.maximum(beside[1], beside[3]) - levels)
-    rise = levels - 10 * np.log10(earlier)
-    allowed: Powers = NOTE_SHARE * note.clip(0, LARGEST_NOTE_DB) + RISE_SHARE * rise.clip(0, LARGEST_RISE_DB)
-    return allowed
+def allowances(predicted: Powers, recent: int) -> Powers:
+    """In decibels, for all but the first `recent` frames."""
+    with_earlier = 10 * np.log10(predicted)
+    levels, sums = with_earlier[recent:], with_earlier.cumsum(axis=0) - with_earlier
+    wide = levels.take(np.arange(-2, BANDS + 2), axis=1, mode="clip")
+    beside = np.array([wide[:, first : first + BANDS] for first in (0, 1, 3, 4)])
+    allowed: Powers = (
+        OVER_LOWEST * (levels - beside.min(axis=0)).clip(0, 15)
+        + OVER_MEAN * (levels - beside.mean(axis=0)).clip(0, 10)
+        + CHANGING * abs(levels - (sums[recent:] - sums[:-recent]) / recent).clip(0, 10)
+    )
+    return allowed - LOW_BANDS_DB
 
 
 class Misfit:

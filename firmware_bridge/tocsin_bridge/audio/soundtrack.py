@@ -21,6 +21,8 @@ CLEARLY_BETTER = 1.5
 """How much better another place must score before the present one is given up."""
 LOOPS = 2
 """A track that has looped this often is expected to do so again."""
+SETTLING = frames_in(1.2)
+"""It takes this long to tell a track that loops from one that has given way to another."""
 OPENING = frames_in(30)
 """For this long after a track has ended, the openings are expected."""
 
@@ -77,8 +79,8 @@ class Soundtrack:
         ends_soon &= self._loops < LOOPS
         if was_in_step and (ends_soon or not self._places or self._found_at == now):
             self._lost_at, self._last_place = now, self._places[0] if self._places else None
-        has_settled = now - self._found_at > COMPARED // 2 and own_score > FOUND and self._places
-        if has_settled and self._lost_at is not None and now - self._lost_at > COMPARED:
+        has_settled = now - self._found_at > SETTLING // 2 and own_score > FOUND and self._places
+        if has_settled and self._lost_at is not None and now - self._lost_at > SETTLING:
             self._loops = self._loops + 1 if self._last_place in self._places else 0
             self._lost_at = None
 

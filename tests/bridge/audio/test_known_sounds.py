@@ -69,7 +69,7 @@ def test_it_finds_its_place_follows_the_loop_and_hears_what_is_left(files, liste
 def test_a_louder_track_after_the_first_is_no_trip(files, listen, gap_s):
     played = np.concatenate([files["ambience"][1][10 * RATE :], silence(gap_s, RATE), files["finale"][1]])
     loud_step = clap(MUSIC_DBFS + 10, RATE)
-    assert listen(mix(heard_in_room(played), loud_step, 50, rate=RATE)).trips == at_about(50)
+    assert listen(mix(heard_in_room(played), loud_step, 50.4, rate=RATE)).trips == at_about(50.4)
 
 
 @pytest.mark.parametrize(("turn_db", "over_s"), [(6, 0.001), (-10, 0.001), (9, 2)])

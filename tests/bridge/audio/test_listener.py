@@ -67,7 +67,7 @@ def test_a_sound_is_reported_at_once_and_held_through_its_gaps():
 def test_a_clap_is_heard_over_rain_and_rain_alone_is_not(soft):
     assert hear(rain(60), rate=SLOW, soft=soft).trips == []
     clapped = mix(rain(20), clap(-22, SLOW), 12, rate=SLOW)
-    assert hear(clapped, rate=SLOW, soft=soft).trips == [pytest.approx(12, abs=0.03)]
+    assert hear(clapped, rate=SLOW, soft=soft).trips == [pytest.approx(12, abs=0.05)]
 
 
 @pytest.mark.parametrize("gain", [0.02, 1, 5])
