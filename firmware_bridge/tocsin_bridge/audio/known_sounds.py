@@ -40,7 +40,7 @@ STOPPED, SLOW_TURN = power_of(-20), power_of(-0.5)
 """A source that is suddenly so much softer has more likely stopped, so it is turned down only slowly."""
 LARGEST_TURN = power_of(12)
 """The most that the volume may be turned up at once."""
-MISSING, MISSING_SHARE = power_of(-8), 0.25
+MISSING, MISSING_SHARE = power_of(-7), 0.25
 """People only add sound. If this share of what was predicted is this much too soft, the place is in doubt."""
 DOUBT, TRIAL = frames_in(2), frames_in(0.8)
 """It is so for DOUBT. A doubted or new place is trusted once it has explained all sound for TRIAL."""
@@ -80,7 +80,7 @@ class KnownSounds:
         self._since_step: list[tuple[Powers, Powers, Powers, NDArray[np.bool_]]] = []
         self._now = self._doubted_until = 0
         self._own = self._all = self._allowances = self._least = np.zeros((STEP, BANDS))
-        """For the present step. `_least` is the soundtrack alone, with no caution."""
+        """For the present step. `_least` is the soundtrack alone, with no caution or late echo."""
 
     @property
     def is_playing(self) -> bool:
@@ -166,7 +166,8 @@ class KnownSounds:
             # A sharp sound may come a frame early.
             coming = np.maximum(whole[:-1], whole[1:]) * self._echoes[source].caution
             if source is self.soundtrack:
-                self._least = np.minimum(whole[-STEP - 1 : -1], whole[-STEP - 2 : -2])
+                direct = part[0] + part[1]
+                self._least = np.minimum(direct[-STEP - 1 : -1], direct[-STEP - 2 : -2])
             else:
                 own = own + coming
             every = every + coming

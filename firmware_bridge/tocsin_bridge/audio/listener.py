@@ -87,7 +87,7 @@ class Listener:
         return self._known is not None and self._known.hears_through_soundtrack and self._rest.is_learned
 
     def learn_in_advance(self, samples: Samples) -> None:
-        """Take the typical half second of some sound as the room's usual peak."""
+        """Take the usual second of some sound as the room's usual peak."""
         if frames := Meter(self._rate).measure(samples):
             self._room.assume(smoothed(frames.bands))
 
@@ -136,21 +136,15 @@ class Listener:
 
     def _stand_out(self, raw: Powers, powers: Powers) -> tuple[list[float], Left]:
         """By how many decibels each frame stands out, and what is left of it without the known sounds."""
-        knows, is_expected = self.knows_soundtrack, self.soundtrack is not None and self.soundtrack.is_playing
+        heard, known = levels_of(powers), self._known
         whole = Left(powers, np.ones(len(powers), bool))
-        without_own, without_any = self._known.remove(raw, powers) if self._known else (whole, whole)
-        heard = levels_of(powers)
-        allowed = without_any.is_over if knows else without_own.is_over
-        over = (
-            self._room.judge(without_own.bands, allowed, heard)
-            if self.needs_learning
-            else [0.0] * len(powers)
-        )
-        if is_expected:
-            over_rest = self._rest.judge(*without_any, heard)
-            if self._rest.is_learned:
-                return (over_rest if knows else list(map(min, over, over_rest))), without_any
-        return over, without_own
+        knows, is_trusted = self.knows_soundtrack, known is not None and known.hears_through_soundtrack
+        without_own, without_any = known.remove(raw, powers) if known else (whole, whole)
+        if not self.needs_learning:
+            return [0.0] * len(powers), without_own
+        over_room = self._room.judge(without_own.bands, without_any.is_over, heard)
+        over_rest = self._rest.judge(*without_any, heard) if is_trusted else over_room
+        return (over_rest, without_any) if knows else (over_room, without_own)
 
     def _hold(self, is_soft: bool, is_loud: bool) -> int:
         now = self._frames
