@@ -17,7 +17,7 @@ from tocsin_bridge.audio.sound import Sound
 from tocsin_bridge.port import DeviceError
 
 if TYPE_CHECKING:
-    from tocsin_bridge.audio.listener import Listener, Moment
+    from tocsin_bridge.audio.listening.listener import Listener, Moment
 
 MUTED = "The microphone gives pure silence. Unmute it, turn off noise suppression, or check its wires."
 
@@ -48,9 +48,9 @@ def capture(
     found = find_device(device, "input")
     # These imports are late so that looking for an unplugged microphone does not load numpy each time.
     from tocsin_bridge.audio.files import SoundFile
-    from tocsin_bridge.audio.listener import Listener
+    from tocsin_bridge.audio.listening.listener import Listener
+    from tocsin_bridge.audio.listening.tracks import load_track
     from tocsin_bridge.audio.meter import block_length
-    from tocsin_bridge.audio.tracks import load_track
 
     def prepare() -> Callable[[], Listener]:
         own = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tocsin_bridge.audio.files import SoundFile
-from tocsin_bridge.audio.listener import Listener
+from tocsin_bridge.audio.listening.listener import Listener
 from tocsin_bridge.audio.meter import FRAME_RATE
 from tocsin_bridge.audio.recording import moments
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from tocsin_bridge.audio.background import HOLD_S, LEARNING_S
 from tocsin_bridge.audio.files import SoundFile
-from tocsin_bridge.audio.listener import Listener, Moment
+from tocsin_bridge.audio.listening.background import HOLD_S, LEARNING_S
+from tocsin_bridge.audio.listening.listener import Listener, Moment
+from tocsin_bridge.audio.listening.tracks import load_track
 from tocsin_bridge.audio.meter import decibels
 from tocsin_bridge.audio.reports import Reporter
-from tocsin_bridge.audio.tracks import load_track
 from tocsin_bridge.port import DeviceError, Port
 
 

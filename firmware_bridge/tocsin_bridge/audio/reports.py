@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from tocsin_bridge.audio.listener import Listener, Moment
+from tocsin_bridge.audio.listening.listener import Listener, Moment
 from tocsin_bridge.audio.meter import frames_in
 from tocsin_bridge.audio.sound import METER_S
 

@@ -6,7 +6,7 @@ import pytest
 from support.devices.acoustics import drifted, in_room, through_speaker
 from support.devices.hearing import hear
 from support.devices.sounds import at, clap, hiss, mix, silence, talk, times, tone, tune, write
-from tocsin_bridge.audio import tracks
+from tocsin_bridge.audio.listening import tracks
 from tocsin_bridge.audio.mixer import Mixer
 from tocsin_bridge.audio.reports import LOST
 from tocsin_bridge.audio.sound import Sound

@@ -6,9 +6,9 @@ import numpy as np
 
 from support.devices.ports import RecordingPort
 from support.devices.sounds import RATE
-from tocsin_bridge.audio.listener import Listener
+from tocsin_bridge.audio.listening.listener import Listener
+from tocsin_bridge.audio.listening.tracks import load_track
 from tocsin_bridge.audio.reports import Reporter
-from tocsin_bridge.audio.tracks import load_track
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tocsin_bridge.audio.matching import SMOOTHING, Changes, likeness, limited
+from tocsin_bridge.audio.listening.matching import SMOOTHING, Changes, likeness, limited
 from tocsin_bridge.audio.meter import BANDS, Levels, frames_in
 
 LEAD_IN = frames_in(2)

@@ -19,9 +19,9 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from tocsin_bridge.audio.ceilings import Ceilings, levels_of
+from tocsin_bridge.audio.listening.ceilings import Ceilings, levels_of
+from tocsin_bridge.audio.listening.repeats import Repeats
 from tocsin_bridge.audio.meter import BANDS, FRAME_RATE, Levels, Powers, frames_in
-from tocsin_bridge.audio.repeats import Repeats
 
 LEARNING_S = 3
 HOLD_S = 0.4
@@ -38,6 +38,7 @@ JUMP_MEMORY_S = 30
 MARGIN_DB = 1.85
 EARLY_MARGIN_DB = 23
 """Little has been heard at first. So this is added, divided by the square root of the seconds so far."""
+LONG_TIME_S = 600
 TRUSTED_S = 6
 """The first seconds are taken to be the room's own."""
 CLEAR_DB, CLEAR_TRUST = 6, 0.4
@@ -56,9 +57,8 @@ class Background:
         self._ceilings, self._repeats = Ceilings(), Repeats()
         self._wholes: deque[float] = deque(maxlen=2 * JUST_BEFORE)
         self._usual_jump = 0.0
-        self._frames = self._held_until = self._seconds = self._even_s = self._unbroken_s = (
-            self._ticking_s
-        ) = 0
+        self._frames = self._held_until = self._seconds = 0
+        self._even_s = self._unbroken_s = self._ticking_s = 0
         self._second: list[Levels] = []
         self._most_excess = self._largest_jump = -math.inf
         self._had_repeat = False
@@ -81,7 +81,7 @@ class Background:
         usual = np.median([second.max(axis=0) for second in seconds], axis=0).astype(np.float32)
         self._ceilings.add(usual, 1)
         self._wholes.extend([float(usual[BANDS])] * 2 * JUST_BEFORE)
-        self._seconds = 600
+        self._seconds = LONG_TIME_S
 
     def judge(self, powers: Powers, allowed: NDArray[np.bool_], heard: Levels) -> list[float]:
         """By how many decibels each frame stands out. They must not cross the end of a whole second.
@@ -128,9 +128,8 @@ class Background:
         wholes = np.sort(second[:, BANDS])
         self._even_s = self._even_s + 1 if stood_out and wholes[-1] - wholes[0] < EVEN_DB else 0
         self._unbroken_s = self._unbroken_s + 1 if stood_out and wholes[0] > self.usual_peak else 0
-        self._ticking_s = (
-            self._ticking_s + 1 if stood_out and wholes[len(wholes) // 2] < self.usual_peak else 0
-        )
+        is_brief = wholes[len(wholes) // 2] < self.usual_peak
+        self._ticking_s = self._ticking_s + 1 if stood_out and is_brief else 0
         self._seconds += 1
         if not stood_out:
             trust = CLEAR_TRUST if self._most_excess < -CLEAR_DB else 0

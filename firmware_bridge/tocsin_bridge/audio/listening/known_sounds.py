@@ -12,34 +12,28 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tocsin_bridge.audio.ceilings import QUIETEST
-from tocsin_bridge.audio.echo import AHEAD, EARLY_SHAPES, LARGEST_RATIO, TAIL, Echo
-from tocsin_bridge.audio.finder import STEP
-from tocsin_bridge.audio.matching import SMOOTHING, changes
+from tocsin_bridge.audio.listening.ceilings import QUIETEST
+from tocsin_bridge.audio.listening.echo import AHEAD, LARGEST_RATIO, TAIL, Echo
+from tocsin_bridge.audio.listening.finder import STEP
+from tocsin_bridge.audio.listening.knob import AUDIBLE, turn_of, turned_up
+from tocsin_bridge.audio.listening.matching import SMOOTHING, changes
+from tocsin_bridge.audio.listening.misfit import PEOPLE_WEIGHT, Misfit, allowances, weights
+from tocsin_bridge.audio.listening.own_sounds import SLACK, OwnSounds
+from tocsin_bridge.audio.listening.playing import COMPARED
+from tocsin_bridge.audio.listening.soundtrack import Soundtrack
+from tocsin_bridge.audio.listening.tracks import Track
 from tocsin_bridge.audio.meter import BANDS, SILENCE, Powers, frames_in, power_of
-from tocsin_bridge.audio.misfit import PEOPLE_WEIGHT, Misfit, allowances, weights
-from tocsin_bridge.audio.own_sounds import SLACK, OwnSounds
-from tocsin_bridge.audio.playing import COMPARED
 from tocsin_bridge.audio.sound import Sound
-from tocsin_bridge.audio.soundtrack import Soundtrack
-from tocsin_bridge.audio.tracks import Track
 
 Source = Soundtrack | OwnSounds
 
 LAG = 2 * SLACK
 """Frames are learned from when they are this old. By then a new sound's place is known."""
 
-AUDIBLE = 3
-"""A source shows its volume in the bands where it is this many times the rest."""
 MASKED = 30
 """A band that is no more than this many times the prediction may hold nothing else."""
-DEPTH = power_of(-30)
-"""And where it is no further than this under its strongest band."""
-FEWEST_BANDS = 4
 STOPPED, SLOW_TURN = power_of(-20), power_of(-0.5)
 """A source that is suddenly so much softer has more likely stopped, so it is turned down only slowly."""
-LARGEST_TURN = power_of(12)
-"""The most that the volume may be turned up at once."""
 MISSING, MISSING_SHARE = power_of(-7), 0.25
 """People only add sound. If this share of what was predicted is this much too soft, the place is in doubt."""
 DOUBT, TRIAL = frames_in(2), frames_in(0.8)
@@ -117,11 +111,7 @@ class KnownSounds:
         """Also returns the errors of the prediction, in decibels."""
         if not expected.any():
             return Left(powers, (powers / self._quietest).max(axis=1) > OVER_QUIETEST), expected
-        # The volume knob raises every band alike, and a person leaves some of them as they were.
-        audible = expected > AUDIBLE * self._noise
-        ratios = np.sort(np.where(audible, powers / (expected + self._noise), np.inf))
-        turn = ratios[np.arange(len(ratios)), audible.sum(axis=1) // 4]
-        expected = expected * np.where(turn < np.inf, turn, 1).clip(1, LARGEST_TURN)[:, None]
+        expected = turned_up(expected, self._noise, powers)
         errors = 10 * np.log10((powers + SILENCE) / np.maximum(expected + self._noise, self._quietest))
         over = self._misfit.is_over(errors - allowed)
         difference = powers - expected * np.where(over, 1, MASKED)[:, None]
@@ -187,37 +177,29 @@ class KnownSounds:
         if is_lost and not self.is_playing:
             return
 
-        wholes = {source: part.sum(axis=0) for source, part in parts.items()}
-        predicted = sum(wholes.values(), self._noise)
-        ratios, shares = heard / predicted, weights(self._was_over[then])[:, None] / predicted
+        predicted = sum((part.sum(axis=0) for part in parts.values()), self._noise)
+        ratios, trust = heard / predicted, weights(self._was_over[then])[:, None] / predicted
         for source, part in parts.items():
-            echo = self._echoes[source]
             if isinstance(source, OwnSounds) and source.was_cut_off:
                 continue
             if source.is_in_step:
-                whole, early = wholes[source], part[:EARLY_SHAPES].sum(axis=0)
-                is_audible = np.maximum(early, heard) > AUDIBLE * (predicted - early)
-                turn = _turn(ratios, is_audible & (early > whole.max() * DEPTH))
-                if turn < STOPPED and echo.is_known:
-                    echo.learn(part * 0, ratios, SLOW_TURN)
-                    continue
+                turn = turn_of(part, predicted, heard)
                 if self._was_over[then].any():  # it is more likely a person than the knob
                     turn = min(turn, 1 / SLOW_TURN)
-                in_doubt = source is self.soundtrack and not self.hears_through_soundtrack
-                echo.learn(part * shares * (PEOPLE_WEIGHT if in_doubt else 1), ratios / turn, turn)
+                self._learn_echo(source, part * trust, ratios, turn)
             elif source is not self.soundtrack:
                 # Its frames are the loudest that they may be, so they are compared with the loudest heard.
                 loudest = np.maximum(self._past[-2 * LAG - STEP :].max(axis=0), QUIETEST)
-                echo.learn(part * shares, loudest * OVER_LOUDEST / predicted, 1)
-        noise = self._noise * shares
+                self._echoes[source].learn(part * trust, loudest * OVER_LOUDEST / predicted)
+        noise = self._noise * trust
         wanted = ((noise * ratios.clip(max=LARGEST_RATIO)).sum(axis=0) + 1) / (noise.sum(axis=0) + 1)
         self._noise = np.maximum(self._noise * wanted**NOISE_RATE * NOISE_FALL, QUIETEST)
 
-
-def _turn(ratios: Powers, shown: NDArray[np.bool_]) -> float:
-    """How far a source's volume has been turned, if nearly all the bands that show it agree that it has."""
-    if np.count_nonzero(shown) < FEWEST_BANDS * STEP:
-        return 1
-    ordered = np.sort(ratios[shown])
-    low, middle, high = ordered[[len(ordered) // 6, len(ordered) // 2, -len(ordered) // 6]]
-    return float(middle) if low > 1 or high < 1 else 1
+    def _learn_echo(self, source: Source, shares: Powers, ratios: Powers, turn: float) -> None:
+        echo = self._echoes[source]
+        if turn < STOPPED and echo.is_known:
+            echo.turn(SLOW_TURN)
+            return
+        in_doubt = source is self.soundtrack and not self.hears_through_soundtrack
+        echo.turn(turn)
+        echo.learn(shares * (PEOPLE_WEIGHT if in_doubt else 1), ratios / turn)

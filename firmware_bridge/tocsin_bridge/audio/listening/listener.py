@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tocsin_bridge.audio.background import HOLD_S, Background
-from tocsin_bridge.audio.ceilings import levels_of
-from tocsin_bridge.audio.finder import STEP
-from tocsin_bridge.audio.known_sounds import KnownSounds, Left
-from tocsin_bridge.audio.matching import SMOOTHING, smoothed
+from tocsin_bridge.audio.listening.background import HOLD_S, Background
+from tocsin_bridge.audio.listening.ceilings import levels_of
+from tocsin_bridge.audio.listening.finder import STEP
+from tocsin_bridge.audio.listening.known_sounds import KnownSounds, Left
+from tocsin_bridge.audio.listening.matching import SMOOTHING, smoothed
+from tocsin_bridge.audio.listening.tracks import Track
 from tocsin_bridge.audio.meter import BANDS, FRAME_RATE, SILENCE, Meter, Powers, Samples, decibels, frames_in
 from tocsin_bridge.audio.sound import Sound
-from tocsin_bridge.audio.tracks import Track
 
 LOUD_OVER_SOFT_DB = 15
 LOUD_OVER_ROOM_DB = 22

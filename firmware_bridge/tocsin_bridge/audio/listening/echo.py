@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tocsin_bridge.audio.matching import SMOOTHING
+from tocsin_bridge.audio.listening.matching import SMOOTHING
 from tocsin_bridge.audio.meter import BANDS, Powers
 
 TAIL = 40
@@ -75,11 +75,12 @@ class Echo:
         parts: Powers = np.concatenate([shapes, spill]) * self._weights
         return parts
 
-    def learn(self, shares: Powers, ratios: Powers, turn: float) -> None:
-        """`shares` is each shape's share of all that was predicted, and `ratios` is heard over predicted.
+    def turn(self, gain: float) -> None:
+        """Follow the volume knob."""
+        self._weights *= gain
 
-        `turn` is how far the volume knob has moved, which changes every weight alike.
-        """
+    def learn(self, shares: Powers, ratios: Powers) -> None:
+        """`shares` is each shape's share of all that was predicted, and `ratios` is heard over predicted."""
         ratios = ratios.clip(max=LARGEST_RATIO)
         evidence, explained = shares.sum(axis=1), (shares * ratios).sum(axis=1)
         wanted = (explained + 1e-3) / (evidence + 1e-3)
@@ -87,7 +88,7 @@ class Echo:
         self._evidence = np.minimum(MEMORY, self._evidence + evidence * (wanted > 1 / LARGEST_RATIO))
         rates = evidence / (np.maximum(self._evidence, evidence) + 0.2)
         rates *= np.minimum(1, evidence.sum(axis=0) / FEWEST_FRAMES) ** 2
-        self._weights *= turn * (wanted**rates)[:, None]
+        self._weights *= (wanted**rates)[:, None]
         np.maximum(self._weights[:-1], self._weights[:-1].max(axis=0) * LEAST_SHARE, out=self._weights[:-1])
         # A note that the room happens to swallow says little about the next note in its band.
         bands = self._weights[:-1].sum(axis=(0, 1))

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tocsin_bridge.audio.finder import FOUND, SPACING, STEP, Finder
-from tocsin_bridge.audio.matching import Changes
+from tocsin_bridge.audio.listening.finder import FOUND, SPACING, STEP, Finder
+from tocsin_bridge.audio.listening.matching import Changes
+from tocsin_bridge.audio.listening.playing import COMPARED, IN_STEP, Playing
+from tocsin_bridge.audio.listening.tracks import Track
 from tocsin_bridge.audio.meter import BANDS, FRAME_RATE, Powers, frames_in
-from tocsin_bridge.audio.playing import COMPARED, IN_STEP, Playing
-from tocsin_bridge.audio.tracks import Track
 
 MOST_PLACES = 6
 CLEARLY_BETTER = 1.5

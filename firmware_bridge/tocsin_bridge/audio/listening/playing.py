@@ -5,9 +5,16 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tocsin_bridge.audio.matching import SMOOTHING, Changes, changes, likeness, smoothed, without_beat
+from tocsin_bridge.audio.listening.matching import (
+    SMOOTHING,
+    Changes,
+    changes,
+    likeness,
+    smoothed,
+    without_beat,
+)
+from tocsin_bridge.audio.listening.tracks import Track
 from tocsin_bridge.audio.meter import SILENCE, Powers, frames_in, power_of
-from tocsin_bridge.audio.tracks import Track
 
 COMPARED = frames_in(2)
 """So many of the latest frames are compared with the track."""

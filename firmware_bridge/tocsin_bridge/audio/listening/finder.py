@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tocsin_bridge.audio.matching import Changes, changes, smoothed, without_beat
+from tocsin_bridge.audio.listening.matching import Changes, changes, smoothed, without_beat
+from tocsin_bridge.audio.listening.tracks import Track
 from tocsin_bridge.audio.meter import BANDS, FRAME_RATE, Powers
-from tocsin_bridge.audio.tracks import Track
 
 STEP = 10
 """The frames between two steps."""

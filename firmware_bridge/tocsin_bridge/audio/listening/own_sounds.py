@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tocsin_bridge.audio.echo import TAIL
-from tocsin_bridge.audio.matching import Changes
+from tocsin_bridge.audio.listening.echo import TAIL
+from tocsin_bridge.audio.listening.matching import Changes
+from tocsin_bridge.audio.listening.playing import COMPARED, Playing
+from tocsin_bridge.audio.listening.tracks import Track
 from tocsin_bridge.audio.meter import BANDS, FRAME_RATE, Powers, frames_in
-from tocsin_bridge.audio.playing import COMPARED, Playing
 from tocsin_bridge.audio.sound import DUCKED_GAIN, Sound
-from tocsin_bridge.audio.tracks import Track
 
 DELAY, SLACK = frames_in(0.22), frames_in(0.3)
 """A sound reaches the microphone DELAY after its command, give or take SLACK."""

@@ -59,7 +59,7 @@ class Misfit:
         self._variance = np.full(BANDS, FIRST_SPREAD_DB**2)
         self._frames = FRAME_RATE
         self._limits = self._spreads = np.zeros(BANDS)
-        self.learn(np.zeros((1, BANDS)), np.ones(1, bool))
+        self.learn(np.zeros((1, BANDS)), np.ones(1, bool))  # this sets them
 
     def is_over(self, errors: Powers) -> NDArray[np.bool_]:
         """`errors` are in decibels."""

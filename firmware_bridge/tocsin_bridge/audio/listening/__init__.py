@@ -1,0 +1,1 @@
+"""From frames of sound to levels. `listener` puts the parts together."""
