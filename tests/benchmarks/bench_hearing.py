@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import numpy as np
 from hearing_corpus import HELD_OUT, PACKAGES, TUNING
-from hearing_scenes import RATE, scene
+from hearing_scenes import RATE, scene, without_rumble
 
 from support.devices.hearing import hear
 
@@ -33,7 +33,7 @@ def share_over_fixed_threshold(room):
     """The threshold is set with hindsight, just over the loudest 100 ms of the empty room."""
 
     def powers(sound):
-        energy = np.cumsum(np.square(sound, dtype=float))
+        energy = np.cumsum(np.square(without_rumble(sound)))
         return energy[RATE // 10 :] - energy[: -RATE // 10]
 
     limit, heard = powers(room.background).max(), powers(room.with_events(10))

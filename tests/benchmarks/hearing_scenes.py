@@ -49,6 +49,11 @@ def clips(folder, patterns):
     return found
 
 
+def without_rumble(sound):
+    """Levels are compared as Tocsin's dBFS are. Some games' steps are mostly under 100 Hz."""
+    return signal.sosfilt(signal.butter(4, 100, "highpass", fs=RATE, output="sos"), sound)
+
+
 def looped(path, rng):
     sound = read(path)
     return np.resize(np.roll(sound, rng.integers(len(sound)), axis=0), ((SCENE_S + 1) * RATE, 2))
@@ -74,7 +79,7 @@ def scene(folder, paths, events):
     speakers = played.T if rng.random() < 0.5 else [played.mean(axis=1)]
     sound = sum(in_room(each, RATE, rng, reverb_s, direct_db) for each in speakers)
     sound = drifted(through_speaker(sound, RATE, rng), rng.uniform(-150, 150))[RATE // 2 :][: SCENE_S * RATE]
-    sound = sound / sound.std() + rng.standard_normal(len(sound)) * 10 ** (HISS_DB / 20)
+    sound = sound / without_rumble(sound).std() + rng.standard_normal(len(sound)) * 10 ** (HISS_DB / 20)
 
     people, spans, start = np.zeros(EVENTS_S * RATE), [], QUIET_S + rng.uniform(0, 5)
     while start < EVENTS_S - 5:
@@ -82,7 +87,7 @@ def scene(folder, paths, events):
         choices = clips(folder, tuple(events[kind]))
         clip = choices[rng.integers(len(choices))]
         heard = in_room(clip, RATE, rng, reverb_s, rng.uniform(-6, 6))
-        loudest = signal.oaconvolve(heard**2, np.full(RATE // 10, 10 / RATE)).max()
+        loudest = signal.oaconvolve(without_rumble(heard) ** 2, np.full(RATE // 10, 10 / RATE)).max()
         people[round(start * RATE) :][: len(heard)] += heard / np.sqrt(loudest)
         spans.append((start, start + len(clip) / RATE, kind))
         start += rng.uniform(6, 12)

@@ -129,7 +129,7 @@ def test_talk_over_a_tune_is_not_taken_for_more_music():
 
 def test_a_clock_is_part_of_the_room():
     assert hear(ticking(30), rate=SLOW).trips == []
-    assert 10 < max(hear(ticking(80, start=10), rate=SLOW).trips) < 42
+    assert 10 < max(hear(ticking(80, start=10), rate=SLOW).trips) < 27
 
 
 def test_a_hiss_after_digital_silence_is_not_a_sound():
@@ -149,3 +149,8 @@ def test_the_meter_rests_in_an_empty_room_and_reaches_100_at_level_2():
         max(hear(tone(0.5, dbfs), soft=-40, loud=-20).port.loudnesses) for dbfs in (-45, -39.9, -30, -19.9)
     ]
     assert peaks == pytest.approx([25, 50, 75, 100], abs=1)
+
+
+def test_a_person_is_not_learned_with_a_beat_that_starts():
+    sound = mix(ticking(60, start=10), clap(-12, SLOW), 20.7, 50.7, rate=SLOW)
+    assert hear(sound, rate=SLOW).trips[-1] == pytest.approx(50.7, abs=0.05)

@@ -27,6 +27,9 @@ LEARNING_S = 3
 HOLD_S = 0.4
 """A level is held this long, so that a sentence or a slammed door is one sound."""
 
+MEMORY_S = 1000
+"""Ceilings sink this slowly towards lower peaks, since a soundtrack's loud passages come again."""
+
 STRONGEST, WHOLE, JUMP = 0.7, 0.18, 0.12
 STRONGEST_BANDS = 3
 JUST_BEFORE = 5
@@ -48,13 +51,13 @@ EVEN_DB, EVEN_S = 7, 2
 """A sound is learned if it stays within EVEN_DB of its peak for EVEN_S,"""
 UNBROKEN_S = 10
 """or if it stays over the ceiling for this long,"""
-TICKING_S = 30
+TICKING_S = 15
 """or if it comes briefly in every second for this long, as a clock or a dripping tap does."""
 
 
 class Background:
-    def __init__(self) -> None:
-        self._ceilings, self._repeats = Ceilings(), Repeats()
+    def __init__(self, memory_s: float = MEMORY_S) -> None:
+        self._ceilings, self._repeats = Ceilings(memory_s), Repeats()
         self._wholes: deque[float] = deque(maxlen=2 * JUST_BEFORE)
         self._usual_jump = 0.0
         self._frames = self._held_until = self._seconds = 0
@@ -63,8 +66,8 @@ class Background:
         self._most_excess = self._largest_jump = -math.inf
         self._had_repeat = False
         """In the present second."""
-        self._sound = self._ceilings.levels.copy()
-        """The peaks of the latest sound that stood out."""
+        self._standing_out: deque[Levels] = deque(maxlen=UNBROKEN_S)
+        """The peaks of the latest seconds in a row in which something stood out."""
 
     @property
     def is_learned(self) -> bool:
@@ -109,15 +112,11 @@ class Background:
         jump = min(whole - before, LARGEST_JUMP_DB)
         self._largest_jump = max(self._largest_jump, jump)
         excess = steady_part + JUMP * (jump - USUAL_JUMP_SHARE * self._usual_jump)
-        if excess > 0 and self._frames >= self._held_until:
-            self._sound = levels.copy()
-            if self._repeats.is_repeat(heard):
-                excess, self._had_repeat = -math.inf, True
+        if excess > 0 and self._frames >= self._held_until and self._repeats.is_repeat(heard):
+            excess, self._had_repeat = -math.inf, True
         if excess > 0:
             self._held_until = self._frames + frames_in(HOLD_S)
         is_held = self._frames < self._held_until
-        if is_held:
-            np.maximum(self._sound, levels, out=self._sound)
         self._wholes.append(min(whole, before) if is_held else whole)
         self._repeats.add(heard, is_held)
         self._frames += 1
@@ -131,12 +130,15 @@ class Background:
         is_brief = wholes[len(wholes) // 2] < self.usual_peak
         self._ticking_s = self._ticking_s + 1 if stood_out and is_brief else 0
         self._seconds += 1
+        self._standing_out.append(peaks)
         if not stood_out:
+            self._standing_out.clear()
             trust = CLEAR_TRUST if self._most_excess < -CLEAR_DB else 0
             is_nobody = self._had_repeat or self._most_excess == -math.inf or self._seconds <= TRUSTED_S
             self._ceilings.add(peaks, 1 if is_nobody else trust)
         elif self._even_s >= EVEN_S or self._unbroken_s >= UNBROKEN_S or self._ticking_s >= TICKING_S:
-            self._ceilings.add_lasting(np.maximum(peaks, self._sound))
+            # The loudest of those seconds may have held a person too.
+            self._ceilings.add_lasting(np.quantile(self._standing_out, 0.7, axis=0).astype(np.float32))
         else:
             self._ceilings.skip()
             return

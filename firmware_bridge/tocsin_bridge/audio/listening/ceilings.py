@@ -10,10 +10,8 @@ import numpy as np
 
 from tocsin_bridge.audio.meter import BANDS, Levels, Powers, power_of
 
-MEMORY_S = 1000
-"""Lasting ceilings sink this slowly towards lower peaks, since a soundtrack's loud passages come again."""
 LARGEST_GAP_DB = 12
-"""They sink no faster in a silence."""
+"""Lasting ceilings sink towards lower peaks, and no faster in a silence than over this gap."""
 PASSING_FALL_DB = 1
 """A single peak is forgotten by this much each second."""
 EARLIER = slice(-6, -3)
@@ -46,7 +44,8 @@ def levels_of(powers: Powers) -> Levels:
 
 
 class Ceilings:
-    def __init__(self) -> None:
+    def __init__(self, memory_s: float) -> None:
+        self._memory_s = memory_s
         self._lasting = self._passing = self._before_siren = self.levels = levels_of(np.zeros(BANDS))
         self._recent: deque[Levels] = deque(maxlen=STOPPED_S)
         self._siren_s = self._fading_s = 0
@@ -54,7 +53,7 @@ class Ceilings:
     def add(self, peaks: Levels, trust: float) -> None:
         """Learn one second's peaks. `trust`, from 0 to 1, is how surely they are the room's own."""
         self._recent.append(peaks)
-        lasting = self._lasting - (self._lasting - peaks).clip(0, LARGEST_GAP_DB) / MEMORY_S
+        lasting = self._lasting - (self._lasting - peaks).clip(0, LARGEST_GAP_DB) / self._memory_s
         if earlier := list(self._recent)[EARLIER]:
             lasting = np.maximum(lasting, np.minimum(peaks, np.max(earlier, axis=0) - CONFIRMED_DB))
         self._lasting = lasting + trust * (peaks - lasting).clip(min=0)

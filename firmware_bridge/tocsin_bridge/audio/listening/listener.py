@@ -30,6 +30,9 @@ LOUD_OVER_ROOM_DB = 22
 METER_RANGE_DB, NEAR_DB = 10, 1.5
 """The players' meter begins to move this far under `soft`, or this far from standing out."""
 
+REST_MEMORY_S = 10
+"""What is left under a soundtrack has no loud passages to remember, and an error must soon be forgotten."""
+
 MASKED_DB = 30
 """A frame in which only known sounds can be heard reads this much quieter than it is."""
 
@@ -69,7 +72,7 @@ class Listener:
         self.soundtrack = self._known.soundtrack if self._known else None
         self.needs_learning = soft is None or self.soundtrack is not None
         """Whether it hears nothing in its first few seconds."""
-        self._room, self._rest = Background(), Background()
+        self._room, self._rest = Background(), Background(REST_MEMORY_S)
         self._last = np.zeros((SMOOTHING - 1, BANDS + 1))
         self._frames = self._soft_until = self._loud_until = self._silent_frames = 0
 
