@@ -12,6 +12,7 @@ import click
 import pytest
 
 from support.daemons import tocsin
+from support.devices.sounds import tone, write
 from support.manual import ROOT, Terminal, page, pages
 from support.waiting import program
 from tocsin.cli import main
@@ -27,6 +28,7 @@ ELSEWHERE = {
     "tocsin demo": ".ci/try-wheel",
     "tocsin tune": "tests/cli/test_design.py",
     "tocsin calibrate": "tests/cli/test_calibrate.py",
+    "tocsin listen": "tests/cli/test_listen.py",
     "tocsin doctor": "tests/cli/test_doctor.py",
 }
 
@@ -142,6 +144,9 @@ def test_the_toml_loads(manual, tmp_path):
         tables = tomllib.loads(text)
         for file in re.findall(r'^(?:sound|wav|\w+_file) = "(.*?)"', text, re.MULTILINE):
             (tmp_path / file).touch()
+        for line in re.findall(r"^soundtrack = .*", text, re.MULTILINE):
+            for file in re.findall(r'"(.*?)"', line):
+                write(tmp_path / file, tone(0.1, -20))
         if "step" in tables:
             (tmp_path / "scenario.toml").write_text(text, encoding="utf-8")
             assert load_scenario(tmp_path / "scenario.toml", load_venue(examples() / "starter/venue.toml"))

@@ -52,13 +52,13 @@ def capture(
     from tocsin_bridge.audio.listening.tracks import load_track
     from tocsin_bridge.audio.meter import block_length
 
-    def prepare() -> Callable[[], Listener]:
+    def new_listener() -> Listener:
         own = {}
         for number, fields in sounds:
             with contextlib.suppress(DeviceError):  # it will not play either, and its speaker says why
                 own[number] = Sound(*fields), load_track(Path(fields[0]))
         tracks = [load_track(Path(path)) for path in soundtrack]
-        return partial(Listener, rate, soft=soft, loud=loud, soundtrack=tracks, own_sounds=own)
+        return Listener(rate, soft=soft, loud=loud, soundtrack=tracks, own_sounds=own)
 
     for path in soundtrack:
         SoundFile(Path(path))
@@ -82,7 +82,7 @@ def capture(
     report("warming")
     report("open")
     with contextlib.suppress(sounddevice.PortAudioError):  # the daemon sees the process end, and reports it
-        microphone.run(prepare)
+        microphone.run(new_listener)
 
 
 class _Microphone:
@@ -94,15 +94,11 @@ class _Microphone:
         self._latest = {command.split()[1]: command for command in playing}
         """The last command for each sound, which a new listener needs too."""
 
-    def run(self, prepare: Callable[[], Callable[[], "Listener"]]) -> None:
+    def run(self, new_listener: Callable[[], "Listener"]) -> None:
         from tocsin_bridge.audio.reports import Reporter
 
-        # A new soundtrack takes a while to analyse, and a microphone that says nothing counts as dead.
-        preparing = ThreadPoolExecutor(1).submit(prepare)
-        self._settle(preparing.done)
-        new_listener = preparing.result()
+        listener = self._warm_up(new_listener)
         while True:
-            listener = new_listener()
             for command in self._latest.values():
                 self._switch(listener, command)
             while listener.is_learning and not listener.is_muted:
@@ -117,28 +113,31 @@ class _Microphone:
                 self._hear(listener, reporter.add)
             # It has learned silence, so any sound would trip it. With only thresholds, the next listens at
             # once: behind a noise gate, the sound that ended the silence counts.
-            if listener.needs_learning:
-                self._settle(lambda: True)
+            listener = self._warm_up(new_listener) if listener.needs_learning else new_listener()
 
-    def _settle(self, is_ready: Callable[[], bool]) -> None:
-        while True:
-            for _ in range(SETTLING_BLOCKS):
-                self._read()
-            report("warming")
-            if is_ready():
-                return
+    def _warm_up(self, new_listener: Callable[[], "Listener"]) -> "Listener":
+        """A soundtrack takes a while to load, and a microphone that says nothing counts as dead."""
+        with ThreadPoolExecutor(1) as thread:
+            loading = thread.submit(new_listener)
+            while True:
+                for _ in range(SETTLING_BLOCKS):
+                    self._read()
+                report("warming")
+                if loading.done():
+                    return loading.result()
 
     def _hear(self, listener: "Listener", on_moment: Callable[["Moment"], None]) -> None:
         """A command also ends the gathering, since its time is counted back from the latest frame."""
-        is_due = False
-        while not is_due:
+        block, overflowed = self._read()
+        while not (overflowed or self._gatherer.add(block) or not self.commands.empty()):
             block, overflowed = self._read()
-            if overflowed:
-                listener.restart()
-            is_due = self._gatherer.add(block) or not self.commands.empty()
         commands = [self.commands.get() for _ in range(self.commands.qsize())]
-        for moment in listener.receive(self._gatherer.take()):
-            on_moment(moment)
+        if blocks := self._gatherer.take():
+            for moment in listener.receive(*blocks):
+                on_moment(moment)
+        if overflowed:
+            listener.restart()
+            self._gatherer.add(block)
         for command in commands:
             self._switch(listener, command)
 

@@ -29,6 +29,6 @@ class Gatherer:
         self._blocks.append(block)
         return self._alert_blocks > 0 or len(self._blocks) >= MOST_BLOCKS
 
-    def take(self) -> Samples:
+    def take(self) -> list[Samples]:
         blocks, self._blocks = self._blocks, []
-        return np.concatenate(blocks)
+        return blocks

@@ -103,9 +103,9 @@ class Listener:
         if self._known:
             self._known.switch(number, on, frames_in(seconds_ago))
 
-    def receive(self, samples: Samples) -> Iterator[Moment]:
+    def receive(self, *pieces: Samples) -> Iterator[Moment]:
         """Samples may come in pieces of any length. Read each call's moments before the next call."""
-        if (frames := self._meter.measure(samples)) is None:
+        if (frames := self._meter.measure(np.concatenate(pieces))) is None:
             return
         rows = np.concatenate([self._last, np.column_stack(frames)])
         self._last, powers = rows[len(frames.bands) :], smoothed(rows)
