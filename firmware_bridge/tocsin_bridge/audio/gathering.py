@@ -10,7 +10,7 @@ from tocsin_bridge.audio.meter import Samples
 MOST_BLOCKS = 10
 JUMP = 1.7
 """A block with this much more energy than the last few may be the start of a sound."""
-ALERT_BLOCKS = 4
+ALERT_BLOCKS = 8
 """So many blocks are then passed on at once, which is enough for a verdict."""
 
 

@@ -21,7 +21,7 @@ COMPARED = frames_in(2)
 
 IN_STEP, OUT_OF_STEP = 0.2, 0.12
 """The likeness at which a track is recognised, and at which it no longer is."""
-BETTER, FAR_BETTER = 1.05, 1.5
+BETTER, FAR_BETTER = 1.01, 1.5
 """The place moves only for a clearly better fit, so that it does not flicker between two frames."""
 DRIFT = 1
 """How many frames the place may move in one step, once it is known."""
@@ -68,14 +68,14 @@ class Playing:
         expected = changes(smoothed(powers + peak * DEPTH))
         # Only the frames in which the track may sound are compared, or a short cue would never be in step.
         sounds = np.convolve(abs(expected).sum(axis=1) > 1, np.ones(2 * reach + 1), "valid") > 0
-        if not by_beat:
-            heard, expected = without_beat(heard), without_beat(expected)
-        fits = likeness(heard * sounds[:, None], expected)
+        heard = heard * sounds[:, None]
+        own_heard, own_expected = (heard, expected) if by_beat else map(without_beat, (heard, expected))
+        # Once the place is known, it is the beat that shows a drift of one frame.
+        fits = likeness(heard, expected) if reach == DRIFT else likeness(own_heard, own_expected)
         distances = abs(np.arange(-reach, reach + 1))
-        best = int(
-            (fits / np.where(distances > usual_reach, FAR_BETTER, np.where(distances, BETTER, 1))).argmax()
-        )
-        self.likeness = float(fits[best])
+        handicaps = np.where(distances > usual_reach, FAR_BETTER, np.where(distances, BETTER, 1))
+        best = int((fits / handicaps).argmax())
+        self.likeness = likeness(own_heard, own_expected[best : best + COMPARED]).item()
 
         if self.is_in_step and self.likeness < IN_STEP and peak < self.track.usual_peak * self.gain * QUIET:
             return
