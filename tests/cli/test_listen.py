@@ -52,7 +52,7 @@ def test_it_says_what_tripped_and_why_and_draws_it(venue):
     found, trip, summary = result.stdout.splitlines()
     assert "found music.ogg at 0:" in found
     assert trip.split()[:2] == ["0:20.0", "soft"]
-    assert "with the soundtrack taken away" in trip
+    assert "more than the soundtrack explains" in trip
     assert summary.startswith("1 trip in 0:30.0.")
     assert plot.read_bytes().startswith(b"\x89PNG")
 

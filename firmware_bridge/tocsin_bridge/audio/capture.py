@@ -4,6 +4,7 @@ It reads `play NUMBER TIME` and `stop NUMBER TIME` for Tocsin's own sounds, with
 """
 
 import contextlib
+import importlib
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -60,6 +61,7 @@ def capture(
         tracks = [load_track(Path(path)) for path in soundtrack]
         return Listener(rate, soft=soft, loud=loud, soundtrack=tracks, own_sounds=own)
 
+    importlib.import_module("numpy.ma")  # quantiles would load it later, which `follow_daemon` forbids
     for path in soundtrack:
         SoundFile(Path(path))
     sounddevice = portaudio()

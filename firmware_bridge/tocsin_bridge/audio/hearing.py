@@ -18,6 +18,7 @@ class Trip(NamedTuple):
     lasts_s: float
     level: int
     dbfs: float
+    whole_dbfs: float
     over_soft: float
     through_soundtrack: bool
 
@@ -59,6 +60,7 @@ class Hearing:
                 lasts_s=(end - first) / FRAME_RATE,
                 level=int(self.levels[first:end].max()),
                 dbfs=float(self.dbfs[first:end].max()),
+                whole_dbfs=float(self.whole_dbfs[first:end].max()),
                 over_soft=float(self.over_soft[first:end].max()),
                 through_soundtrack=bool(self.known[first]),
             )

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.fft import rfft  # np.fft would load only when first used: see `follow_daemon`
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -132,7 +133,7 @@ class Meter:
         ends = np.arange(first + 1, self._frames + 1) * self._rate // FRAME_RATE - self._samples
         length = len(self._window)
         windows = sliding_window_view(sound, length, axis=1)[:, ends - 1]
-        bands = np.square(abs(np.fft.rfft(windows * self._window))) @ self._weights
+        bands = np.square(abs(rfft(windows * self._window))) @ self._weights
         totals = np.square(windows[..., self._step :]).mean(axis=2)
         # The loudest channel sets the level, not the mean: an I2S microphone fills only one of two.
         loudest = totals.max(axis=0)

@@ -1,5 +1,6 @@
 """Sound through real PortAudio streams."""
 
+import os
 import signal
 
 import numpy as np
@@ -95,7 +96,7 @@ def test_no_microphone_at_all(started):
 
 def test_no_portaudio(started, tmp_path, monkeypatch):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     with pytest.raises(DeviceError, match="apt install libportaudio2"):
         started(Microphone(RecordingPort(), device=None, soft=None, loud=None))
 

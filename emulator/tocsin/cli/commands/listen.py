@@ -61,10 +61,16 @@ def _print(hearing: Hearing) -> None:
 
 
 def _describe(trip: Trip, hearing: Hearing) -> str:
-    reason = "over `soft`" if hearing.has_soft else "over what stands out from the room"
+    if trip.over_soft <= 0:
+        why = "over `loud`"
+    elif hearing.has_soft:
+        why = f"{trip.over_soft:.1f} dB over `soft`"
+    elif trip.through_soundtrack:
+        why = "more than the soundtrack explains"
+    else:
+        why = f"stands out from the room by {trip.over_soft:.1f} dB"
     if trip.through_soundtrack:
-        reason += ", with the soundtrack taken away"
-    why = f"{trip.over_soft:.1f} dB {reason}" if trip.over_soft > 0 else "over `loud`"
+        why += f"; with the soundtrack it was {trip.whole_dbfs:.1f}"
     return f"{_LEVELS[trip.level]}  for {trip.lasts_s:4.1f} s  {trip.dbfs:6.1f} dBFS  {why}"
 
 
