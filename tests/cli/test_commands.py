@@ -156,6 +156,7 @@ def test_without_gpio_a_venue_with_pins_says_what_to_do_and_one_without_runs(sit
 
 def test_the_demo_reaches_an_alarm_even_if_its_ports_are_taken(site):
     with socket.socket() as squatter:
+        squatter.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # closed connections may linger
         with suppress(OSError):  # taken already, which does as well
             squatter.bind(("127.0.0.1", 1883))
             squatter.listen()
