@@ -21,7 +21,7 @@ _MOST_WAITING = 10_000
 _BATCH_S = 0.02
 
 
-def _format_time(game_ms: int) -> str:
+def format_time(game_ms: int) -> str:
     minutes, tenths = divmod(game_ms // 100, 600)
     return f"{minutes:2}:{tenths / 10:04.1f}"
 
@@ -58,7 +58,7 @@ def format_event(event: Event) -> str:
 
 
 def _line(event: Event, word: str, text: str) -> str:
-    return f"{click.style(_format_time(event.game_ms), dim=True)}  {word}  {text}"
+    return f"{click.style(format_time(event.game_ms), dim=True)}  {word}  {text}"
 
 
 def echo(text: str) -> None:

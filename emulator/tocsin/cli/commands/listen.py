@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from tocsin.cli import common
+from tocsin.cli.event_printer import format_time
 from tocsin.cli.sound_check import choose_microphone
 from tocsin_bridge.audio.files import SoundFile
 from tocsin_bridge.audio.hearing import Hearing, Trip
@@ -75,5 +76,4 @@ def _describe(trip: Trip, hearing: Hearing) -> str:
 
 
 def _clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"
+    return format_time(100 * round(10 * seconds)).strip()

@@ -18,7 +18,8 @@ Decibels = Annotated[float, Meta(ge=-120, le=0)]
 LONGEST_SOUNDTRACK_H = 4
 
 
-def _seconds_of(path: Path) -> float:
+def seconds_of(path: Path) -> float:
+    """How long a sound file lasts. Raises ValueError if it is not one."""
     import soundfile  # It loads numpy, which most venues do not need.
 
     try:
@@ -28,13 +29,13 @@ def _seconds_of(path: Path) -> float:
 
 
 def _holds_sound(path: Path, scope: Scope) -> Path:
-    if scope.folder and not _seconds_of(path):
+    if scope.folder and not seconds_of(path):
         raise ValueError(f"{path.name} holds no sound: export it again")
     return path
 
 
 def _not_too_long(paths: tuple[Path, ...], scope: Scope) -> tuple[Path, ...]:
-    if scope.folder and (hours := sum(map(_seconds_of, set(paths))) / 3600) > LONGEST_SOUNDTRACK_H:
+    if scope.folder and (hours := sum(map(seconds_of, set(paths))) / 3600) > LONGEST_SOUNDTRACK_H:
         raise ValueError(f"should last at most {LONGEST_SOUNDTRACK_H} hours in all, and lasts {hours:.1f}")
     return tuple(dict.fromkeys(paths))
 

@@ -10,7 +10,7 @@ from tocsin.schema.units import Span, SpanOrNever
 from tocsin.venue.fields import ExistingFile, InputName, Label, Many, Name, ZoneName
 from tocsin.venue.game.zones import ZoneState
 from tocsin.venue.inputs.base import Input
-from tocsin.venue.inputs.microphone import Microphone
+from tocsin.venue.inputs.microphone import Microphone, seconds_of
 from tocsin.venue.interfaces import Interface, interface_of_sound_card
 from tocsin.venue.outputs.rule import DEFAULT_PULSE_MS, DIMMED_MODES, InPause, Mode, OutputRule
 from tocsin.venue.ports import Bridgeable, EitherPin, SerialPort
@@ -151,9 +151,7 @@ class Output(Bridgeable):
         """The file is read only for a sound that plays once, because reading it loads numpy."""
         if self.sound is None or (self.mode != "pulse" and set(self.when) <= set(ZoneState)):
             return None
-        import soundfile
-
         try:
-            return round(1000 * float(soundfile.info(self.sound).duration))
-        except soundfile.SoundFileError:
+            return round(1000 * seconds_of(self.sound))
+        except ValueError:
             return None  # The speaker's driver reports what is wrong with the file.

@@ -19,7 +19,7 @@ CARRIED = 0.5
 """A note that is too loud stays so. This share of a band's latest error is expected to go on."""
 
 UPWARDS = 2.3
-"""About half of the errors are upwards."""
+"""From the mean square of the upward errors to a spread. It is fitted, as are the constants below."""
 
 OVER_LOWEST, OVER_MEAN, CHANGING = 0.39, 0.16, 0.25
 """The allowance is these shares of how far a band is over the lowest and the mean of its neighbours, and of

@@ -1,6 +1,7 @@
 """Sound files as a microphone knows them: the level of each band in each frame, and no audio."""
 
 import contextlib
+import copy
 import hashlib
 import os
 import tempfile
@@ -33,7 +34,9 @@ class Track:
 
     def once(self) -> "Track":
         """With its last frames, which a loop leaves out."""
-        return Track(self.name, self._levels, len(self._levels) / FRAME_RATE)
+        whole = copy.copy(self)
+        whole.length = len(self._levels)
+        return whole
 
     def powers(self, first: int, count: int) -> Powers:
         """Frames of the track, as if it were looped for ever."""
